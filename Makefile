@@ -1,0 +1,47 @@
+# Each target sets up what it needs in .venv. Only Python, make and a C compiler are assumed.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+KERNELS := setup.py $(wildcard src/huetree/kernels/*.py src/huetree/kernels/*.pxd)
+PHOTO := docs/images/coffee.png
+
+.PHONY: demo test test-checked lint bench clean
+
+demo: $(VENV)/built
+	mkdir -p demo
+	$(BIN)/huetree quantize $(PHOTO) -n 16 -o demo/coffee-16-colors.png --force
+	$(BIN)/huetree segment $(PHOTO) -n 300 -o demo/coffee-300-regions.png --force
+
+test: $(VENV)/test $(VENV)/built
+	$(BIN)/python -m pytest -q
+
+# The same tests on kernels that check every index, built outside the source tree.
+test-checked: $(VENV)/test
+	HUETREE_BOUNDS_CHECKS=1 $(BIN)/python setup.py -q build --build-base build/checked \
+		--build-lib build/checked/lib
+	PYTHONPATH=$(CURDIR)/build/checked/lib $(BIN)/python -m pytest -q
+
+lint: $(VENV)/test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(VENV)/bench $(VENV)/built
+	$(BIN)/python -m benchmarks $(ARGS)
+
+clean:
+	rm -rf $(VENV) build demo src/huetree/kernels/portable src/huetree/kernels/avx2
+
+$(VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q "setuptools>=77" "Cython>=3.2,<4"
+	$(BIN)/pip install -q --no-build-isolation -e .
+	touch $@ $(VENV)/built
+
+$(VENV)/built: $(KERNELS) | $(VENV)/installed
+	$(BIN)/python setup.py -q build_ext --inplace
+	touch $@
+
+$(VENV)/test $(VENV)/bench: $(VENV)/installed
+	$(BIN)/pip install -q --no-build-isolation -e ".[$(@F)]"
+	touch $@

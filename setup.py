@@ -1,0 +1,86 @@
+"""Compile the kernels. Everything else about the package is in pyproject.toml."""
+
+import os
+import platform
+import sys
+import sysconfig
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+KERNELS = Path("src/huetree/kernels")
+# Cython's array-view code, compiled once rather than into every kernel.
+SHARED = "huetree.kernels.cython_shared"
+# The kernels that gain over 20% from AVX2. They are compiled twice, and chosen at import.
+WIDE = {"colors"}
+
+CHECKED = os.environ.get("HUETREE_BOUNDS_CHECKS") == "1"
+CORES = os.cpu_count() or 1
+
+# No fast-math and no fused multiply-add, so that every build gives the same bytes.
+if sys.platform == "win32":
+    FLAGS, AVX2_FLAGS = ["/O2", "/fp:precise"], ["/arch:AVX2"]
+    HAS_AVX2_BUILD = sysconfig.get_platform() == "win-amd64"
+else:
+    FLAGS = ["-O1" if CHECKED else "-O3", "-g0", "-ffp-contract=off"]
+    FLAGS += ["-fno-math-errno", "-fno-trapping-math", "-fno-wrapv", "-fno-strict-aliasing"]
+    AVX2_FLAGS = ["-mavx2"]
+    HAS_AVX2_BUILD = platform.machine() == "x86_64" and "x86_64" in sysconfig.get_platform()
+
+
+class BuildKernels(build_ext):
+    """Build on all cores, and keep apart the two builds of one source."""
+
+    def finalize_options(self):
+        super().finalize_options()
+        self.parallel = CORES
+
+    def build_extension(self, extension):
+        source = Path(extension.sources[0])
+        if ".avx2." in extension.name:
+            twin = source.with_suffix(".avx2.c")
+            if not twin.exists() or twin.stat().st_mtime < source.stat().st_mtime:
+                twin.write_bytes(source.read_bytes())
+            extension.sources = [twin.as_posix()]
+        super().build_extension(extension)
+
+    def copy_extensions_to_source(self):
+        for build in ("portable", "avx2"):
+            (KERNELS / build).mkdir(exist_ok=True)
+        super().copy_extensions_to_source()
+
+
+def extensions():
+    sources = sorted(path for path in KERNELS.glob("*.py") if path.stem != "__init__")
+    translated = cythonize(
+        [Extension(SHARED, [])]
+        + [Extension(f"huetree.kernels.{path.stem}", [path.as_posix()]) for path in sources],
+        build_dir="build/checked" if CHECKED else "build/unchecked",
+        include_path=["src"],
+        nthreads=CORES if sys.platform == "linux" else 0,
+        shared_utility_qualified_name=SHARED,
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": CHECKED,
+            "initializedcheck": CHECKED,
+            "wraparound": False,
+            "cdivision": True,
+            "cpow": True,
+            "binding": False,
+            "auto_pickle": False,
+        },
+    )
+    for module in translated:
+        name = module.name.rpartition(".")[2]
+        builds = {"portable": FLAGS}
+        if name in WIDE and HAS_AVX2_BUILD and not CHECKED:
+            builds["avx2"] = FLAGS + AVX2_FLAGS
+        for build, flags in builds.items():
+            path = f"huetree.kernels.{build}.{name}"
+            yield Extension(path, module.sources, extra_compile_args=flags)
+
+
+if __name__ == "__main__":
+    setup(ext_modules=list(extensions()), cmdclass={"build_ext": BuildKernels})

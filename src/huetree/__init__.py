@@ -1,0 +1,43 @@
+"""Reduce an image to a few colours or a few regions."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    pass
+
+# Each name is imported on first use, so that a command loads only what it runs.
+_HOMES = {
+    "Animation": "palettes.animation",
+    "Hierarchy": "regions.hierarchy",
+    "ImageError": "formats.errors",
+    "Indexed": "palettes.indexed",
+    "Palette": "palettes.palette",
+    "Poster": "posters.poster",
+    "Regions": "regions.regions",
+    "cluster": "jobs.cluster",
+    "compare": "jobs.compare",
+    "fit_palette": "jobs.fit_palette",
+    "poster": "jobs.poster",
+    "quantize": "jobs.quantize",
+    "quantize_animation": "jobs.quantize_animation",
+    "read": "jobs.read",
+    "remap": "jobs.remap",
+    "segment": "jobs.segment",
+    "shrink": "jobs.shrink",
+}
+_MODULES = {"methods": "palettes.methods", "metrics": "metrics"}
+
+__all__ = [*_HOMES, *_MODULES]
+
+
+def __getattr__(name: str) -> object:
+    if name in _MODULES:
+        return import_module(f"{__name__}.{_MODULES[name]}")
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

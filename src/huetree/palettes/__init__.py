@@ -1,0 +1,1 @@
+"""Palettes: fitting them to checked arrays, and painting with them."""

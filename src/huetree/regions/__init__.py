@@ -1,0 +1,1 @@
+"""Regions: building, cutting and refining hierarchies over checked arrays."""

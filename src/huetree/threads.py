@@ -1,0 +1,58 @@
+"""Spreading kernels over threads.
+
+Work is cut by the size of the input, never by the number of threads, so any number gives the same
+bytes. Threads live for one call, which makes it safe to fork and to call from other threads.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+
+def available_cores() -> int:
+    """The number of cores that this process may run on."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def spans(length: int, size: int) -> list[slice]:
+    """Cut `range(length)` into near-equal slices of at most `size`."""
+    count = -(-length // max(size, 1))
+    return [slice(length * part // count, length * (part + 1) // count) for part in range(count)]
+
+
+def spread(
+    work: Callable[[Task], Outcome], tasks: Sequence[Task], threads: int | None
+) -> list[Outcome]:
+    """Return `[work(task) for task in tasks]`, computed on up to `threads` threads (None: all).
+
+    The caller's thread works too, so Ctrl-C is seen after one task: keep tasks short.
+    """
+    outcomes: dict[int, Outcome] = {}
+    failures: list[BaseException] = []
+    waiting = iter(range(len(tasks)))
+
+    def drain() -> None:
+        try:
+            for number in waiting:
+                if failures:
+                    return
+                outcomes[number] = work(tasks[number])
+        except BaseException as failure:
+            failures.append(failure)
+
+    count = min(threads or available_cores(), len(tasks))
+    helpers = [threading.Thread(target=drain, daemon=True) for _ in range(count - 1)]
+    for helper in helpers:
+        helper.start()
+    drain()
+    for helper in helpers:
+        helper.join()
+    if failures:
+        raise failures[0]
+    return [outcomes[number] for number in range(len(tasks))]
