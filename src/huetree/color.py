@@ -23,7 +23,7 @@ def srgb_to_linear(values: NDArray[Any]) -> NDArray[Any]:
 @cache
 def linear_table(levels: int) -> NDArray[np.float32]:
     """The linear light of each of `levels` sRGB values."""
-    return srgb_to_linear(np.linspace(0, 1, levels)).astype(np.float32)
+    return np.asarray(srgb_to_linear(np.linspace(0, 1, levels)), np.float32)
 
 
 def to_perceptual(
