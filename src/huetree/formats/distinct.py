@@ -1,0 +1,26 @@
+"""Pictures of few colours as indices and a palette, exactly."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.kernels import scanlines
+
+# Which stored channel gives each of red, green, blue and alpha, by the number of channels.
+AS_COLOR = {1: [0, 0, 0], 2: [0, 0, 0, 1], 3: [0, 1, 2], 4: [0, 1, 2, 3]}
+
+
+def distinct_colors(
+    pixels: NDArray[np.uint8], limit: int
+) -> tuple[NDArray[np.uint16], NDArray[np.uint8]] | None:
+    """Indices and their `(K, 3)` or `(K, 4)` colours in reading order, or None above `limit`."""
+    pixels = np.ascontiguousarray(np.atleast_3d(pixels))
+    flat = pixels.reshape(-1, pixels.shape[2])
+    indices = np.empty(len(flat), np.uint16)
+    colors = np.empty((limit, flat.shape[1]), np.uint8)
+    # A hash table that is at most a quarter full.
+    slots = np.full(4 << limit.bit_length(), -1, np.int64)
+    count = scanlines.index_colors(flat, slots, indices, colors)
+    if count > limit:
+        return None
+    palette = np.ascontiguousarray(colors[:count, AS_COLOR[flat.shape[1]]])
+    return indices.reshape(pixels.shape[:2]), palette

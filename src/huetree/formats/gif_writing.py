@@ -1,0 +1,66 @@
+"""Writing GIF, with every index kept as it is."""
+
+import struct
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.kernels import lzw
+
+MAX_SIDE = 65535
+MAX_COLORS = 256
+KEEP, CLEAR = 1, 2
+BLOCK_BYTES = 255
+TRAILER = b";"
+
+
+def encode_gif(indices: NDArray[np.uint8], colors: NDArray[np.uint8]) -> bytes:
+    """A still GIF. Entries with alpha 0 all become the first such entry."""
+    clear = transparent_entries(colors)
+    control = b""
+    if len(clear):
+        control = frame_control(0, 0, int(clear[0]))
+    if len(clear) > 1:
+        indices = np.where(np.isin(indices, clear), np.uint8(clear[0]), indices)
+    return screen(indices.shape, colors) + control + image_block(indices, 0, 0) + TRAILER
+
+
+def transparent_entries(colors: NDArray[np.uint8]) -> NDArray[np.intp]:
+    """The entries with alpha 0, having checked that GIF can hold the palette."""
+    if len(colors) > MAX_COLORS:
+        raise ValueError(f"GIF holds {MAX_COLORS} colours, not {len(colors)}: use PNG or WebP")
+    alphas = colors[:, 3:]
+    if ((alphas > 0) & (alphas < 255)).any():
+        raise ValueError(
+            "GIF cannot hold partly transparent colours: use PNG or WebP, or fit with binary alpha"
+        )
+    return np.flatnonzero(alphas == 0)
+
+
+def screen(shape: tuple[int, ...], colors: NDArray[np.uint8], background: int = 0) -> bytes:
+    """The header and the palette, padded to a power of two."""
+    if max(shape) > MAX_SIDE:
+        raise ValueError(f"GIF holds at most {MAX_SIDE:,} pixels a side: use PNG")
+    bits = max((len(colors) - 1).bit_length(), 1)
+    has_palette_of_eight_bits = 0xF0
+    flags = has_palette_of_eight_bits | (bits - 1)
+    header = struct.pack("<6sHHBBB", b"GIF89a", shape[1], shape[0], flags, background, 0)
+    return header + colors[:, :3].tobytes().ljust(3 << bits, b"\0")
+
+
+def frame_control(hundredths: int, disposal: int, transparent: int | None) -> bytes:
+    flags = disposal << 2 | (transparent is not None)
+    return b"!\xf9\x04" + struct.pack("<BHBB", flags, hundredths, transparent or 0, 0)
+
+
+def image_block(indices: NDArray[np.uint8], top: int, left: int) -> bytes:
+    """A rectangle of indices, placed and compressed."""
+    height, width = indices.shape
+    bits = max(int(indices.max()).bit_length(), 2)
+    # At worst each pixel takes a code of 12 bits, and a few codes reset the table.
+    out = np.empty(indices.size * 8 // 5 + 16, np.uint8)
+    codes = out[: lzw.compress(np.ascontiguousarray(indices).reshape(-1), bits, out)]
+    whole = len(codes) // BLOCK_BYTES * BLOCK_BYTES
+    blocks = np.insert(codes[:whole].reshape(-1, BLOCK_BYTES), 0, BLOCK_BYTES, axis=1).tobytes()
+    rest = bytes([len(codes) - whole]) + codes[whole:].tobytes() if whole < len(codes) else b""
+    return struct.pack("<cHHHHBB", b",", left, top, width, height, 0, bits) + blocks + rest + b"\0"

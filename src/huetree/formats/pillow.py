@@ -1,0 +1,159 @@
+"""Pillow's images as pictures, and the formats whose headers Pillow reads.
+
+Decoders make the plugin's class themselves, since `Image.open` applies Pillow's own pixel limit.
+"""
+
+import struct
+from collections.abc import Iterator
+from typing import IO, Any
+
+import imagecodecs
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from huetree.formats.decoder import Decoder
+from huetree.formats.picture import Picture, Tags, resolution, upright
+from huetree.formats.profiles import cmyk_to_srgb
+
+ORIENTATION = 0x0112
+X_RESOLUTION = 0x011A
+# Modes whose values NumPy takes as they are.
+PLAIN_MODES = ("L", "LA", "RGB", "RGBA", "1", "I", "F", "I;16", "I;16L", "I;16B", "I;16N")
+# Pillow keeps cHRM and gAMA as fractions of this.
+PNG_UNIT = 100_000
+
+
+def from_pil(image: Image.Image) -> Picture:
+    """The current frame of a PIL image, upright, with its tags."""
+    # Pillow turns a TIFF as it loads it and drops the tag, so ask for the orientation afterwards.
+    image.load()
+    tags = tags_of(image)
+    if image.mode == "CMYK":
+        picture = Picture(cmyk_to_srgb(np.asarray(image), tags), Tags(dpi=tags.dpi))
+    else:
+        picture = Picture(_pixels_of(image), tags)
+    return upright(picture, orientation_of(image))
+
+
+def tags_of(image: Image.Image) -> Tags:
+    info = image.info
+    chunks = []
+    if "srgb" in info:
+        chunks.append((b"sRGB", bytes([info["srgb"]])))
+    if "gamma" in info:
+        chunks.append((b"gAMA", struct.pack(">I", round(info["gamma"] * PNG_UNIT))))
+    if len(info.get("chromaticity", ())) == 8:
+        points = (round(value * PNG_UNIT) for value in info["chromaticity"])
+        chunks.append((b"cHRM", struct.pack(">8I", *points)))
+    dpi = resolution(*info["dpi"]) if "dpi" in info and not _dpi_is_made_up(image) else None
+    return Tags(info.get("icc_profile") or None, tuple(chunks), dpi)
+
+
+def orientation_of(image: Image.Image) -> object:
+    """The EXIF orientation. Like a viewer, take unreadable EXIF data for none."""
+    try:
+        return image.getexif().get(ORIENTATION)
+    except (SyntaxError, ValueError, struct.error):
+        return None
+
+
+def exif_orientation(exif: bytes) -> object:
+    holder = Image.new("1", (1, 1))
+    holder.info["exif"] = exif
+    return orientation_of(holder)
+
+
+def _dpi_is_made_up(image: Image.Image) -> bool:
+    """Pillow reports 72 for a JPEG, and 1 for a TIFF, that states no resolution."""
+    if image.format in ("JPEG", "MPO") and image.info.get("jfif_unit") not in (1, 2):
+        return image.info["dpi"] == (72, 72) and X_RESOLUTION not in image.getexif()
+    return image.format == "TIFF" and image.info["dpi"] == (1, 1)
+
+
+def _pixels_of(image: Image.Image) -> NDArray[Any]:
+    if image.mode in ("L", "1", "La") and image.has_transparency_data:
+        image = image.convert("LA")
+    elif image.mode == "RGB" and image.has_transparency_data:
+        image = image.convert("RGBA")
+    elif image.mode not in PLAIN_MODES:
+        image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+    if image.mode == "1":
+        # Pillow stores True as 255, which arithmetic on bools would see.
+        return np.asarray(image.convert("L")).astype(bool)
+    pixels = np.asarray(image)
+    return pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
+
+
+class PillowDecoder(Decoder):
+    """A still image or an animation that Pillow decodes."""
+
+    def __init__(self, image: Image.Image) -> None:
+        self.image = image
+        self.count = getattr(image, "n_frames", 1)
+        self.animated = self.count > 1
+        self.plays = image.info.get("loop", 0)
+
+    def shape(self, page: int) -> tuple[int, int, int]:
+        return self.image.height, self.image.width, 4
+
+    def picture(self, page: int) -> Picture:
+        self.image.seek(page)
+        return from_pil(self.image)
+
+    def frames(self) -> Iterator[tuple[Picture, float]]:
+        for number in range(self.count):
+            picture = self.picture(number)
+            yield picture, float(self.image.info.get("duration", 0))
+
+    def used_palette(self) -> NDArray[np.uint8] | None:
+        if self.image.mode != "P":
+            return None
+        _, firsts = np.unique(np.asarray(self.image), return_index=True)
+        return np.asarray(self.image.convert("RGBA")).reshape(-1, 4)[firsts]
+
+
+class BmpDecoder(PillowDecoder):
+    def __init__(self, file: IO[bytes]) -> None:
+        from PIL.BmpImagePlugin import BmpImageFile
+
+        super().__init__(BmpImageFile(file))
+
+
+class GifDecoder(PillowDecoder):
+    def __init__(self, file: IO[bytes]) -> None:
+        from PIL.GifImagePlugin import GifImageFile
+
+        super().__init__(GifImageFile(file))
+        # A GIF counts repeats after the first play, and without a count plays once.
+        repeats = self.image.info.get("loop")
+        self.plays = 1 if repeats is None else repeats and repeats + 1
+
+
+class WebpDecoder(PillowDecoder):
+    def __init__(self, file: IO[bytes]) -> None:
+        from PIL.WebPImagePlugin import WebPImageFile
+
+        super().__init__(WebPImageFile(file))
+
+
+class JpegDecoder(PillowDecoder):
+    """The first picture of a JPEG. Any others are previews, depth or gain maps."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        from PIL.JpegImagePlugin import JpegImageFile
+
+        super().__init__(JpegImageFile(file))
+        self.file, self.scan_start = file, file.tell()
+
+    def picture(self, page: int) -> Picture:
+        self.file.seek(0)
+        data = self.file.read()
+        # libjpeg would paint the missing part grey.
+        if data.find(b"\xff\xd9", self.scan_start) < 0:
+            raise ValueError("the file ends early")
+        if self.image.mode == "CMYK":
+            return from_pil(self.image)
+        # The same library as Pillow's, but straight into the array: a third of the memory.
+        picture = Picture(imagecodecs.jpeg8_decode(data), tags_of(self.image))
+        return upright(picture, orientation_of(self.image))

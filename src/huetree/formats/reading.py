@@ -1,0 +1,161 @@
+"""Opening an image by its content, within limits, with every failure named."""
+
+import io
+import os
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from typing import IO, TypeAlias
+
+from huetree.formats.decoder import Decoder
+from huetree.formats.errors import ImageError
+from huetree.formats.picture import Picture, without_stray_profile
+
+FileSource: TypeAlias = str | os.PathLike[str] | IO[bytes]
+
+MAX_PIXELS = 500_000_000
+# A pixel of more bands than this counts as several.
+BANDS_PER_PIXEL = 4
+# Each frame costs memory and time however small it is.
+MAX_FRAMES = 100_000
+
+# Each format's first bytes, and its decoder as module and class.
+FORMATS = {
+    "png": (rb"\x89PNG\r\n\x1a\n", "png", "PngDecoder"),
+    "jpeg": (rb"\xff\xd8\xff", "pillow", "JpegDecoder"),
+    "gif": (rb"GIF8[79]a", "pillow", "GifDecoder"),
+    "webp": (rb"RIFF....WEBP", "pillow", "WebpDecoder"),
+    "tiff": (rb"II[*+]\0|MM\0[*+]", "tiff", "TiffDecoder"),
+    "bmp": (rb"BM.{12}.\0\0\0", "pillow", "BmpDecoder"),
+    "avif": (rb"....ftyp(....)*?avi[fs]", "heif", "AvifDecoder"),
+    "heic": (rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1)", "heif", "HeicDecoder"),
+    "netpbm": (rb"P[1-6]\s", "netpbm", "NetpbmDecoder"),
+}
+SIGNATURE_BYTES = 48
+SUFFIXES = frozenset(
+    {".png", ".apng", ".jpg", ".jpeg", ".jfif", ".gif", ".webp", ".tif", ".tiff", ".bmp"}
+    | {".avif", ".heic", ".heif", ".pbm", ".pgm", ".ppm", ".pnm"}
+)
+
+
+@dataclass(frozen=True)
+class ImageFile:
+    """An open image file. Only its header has been read."""
+
+    name: str
+    format: str
+    decoder: Decoder
+    max_pixels: int
+
+    def pixel_count(self, page: int | None = None) -> int:
+        """The pixels of one page, or of the first page or all frames, as the limit counts them."""
+        with _blaming(self.name, self.format):
+            height, width, bands = self.decoder.shape(page or 0)
+        frames = self.decoder.count if self.decoder.animated and page is None else 1
+        return height * width * -(-bands // BANDS_PER_PIXEL) * frames
+
+    def picture(self, page: int | None = None) -> Picture:
+        """Decode the only picture, or the page or frame asked for."""
+        count, last = self.decoder.count, self.decoder.count - 1
+        if page is None and self.decoder.animated:
+            raise ImageError(
+                f"{self.name}: an animation of {count} frames, where a still image is needed: "
+                f"choose one with page (0 to {last}), or keep them all with quantize_animation"
+            )
+        if page is None and count > 1:
+            raise ImageError(f"{self.name}: has {count} pages: choose one with page (0 to {last})")
+        if page is not None and page > last:
+            raise ImageError(f"{self.name}: has no page {page}: pages run from 0 to {last}")
+        # A frame is drawn over those before it, so they count too.
+        self._admit(self.pixel_count(None if self.decoder.animated and page else page or 0))
+        with _blaming(self.name, self.format):
+            return without_stray_profile(self.decoder.picture(page or 0))
+
+    def frames(self) -> Iterator[tuple[Picture, float]]:
+        """Decode each frame, with its duration in milliseconds. A still image is one frame."""
+        if not self.decoder.animated:
+            yield self.picture(), 0.0
+            return
+        if self.decoder.count > MAX_FRAMES:
+            raise ImageError(
+                f"{self.name}: {self.decoder.count:,} frames are over the limit of {MAX_FRAMES:,}"
+            )
+        self._admit(self.pixel_count())
+        with _blaming(self.name, self.format):
+            for picture, duration in self.decoder.frames():
+                yield without_stray_profile(picture), duration
+
+    def _admit(self, pixels: int) -> None:
+        if pixels == 0:
+            raise ImageError(f"{self.name}: the image has no pixels")
+        if pixels > self.max_pixels:
+            raise ImageError(
+                f"{self.name}: {pixels:,} pixels are over the limit of {self.max_pixels:,}: "
+                "raise max_pixels if the file is trusted"
+            )
+
+
+def name_of(source: object) -> str:
+    """What to call a path or an open file in a message."""
+    name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
+    return os.fspath(name) if isinstance(name, str | os.PathLike) else "the input"
+
+
+def identify(start: bytes) -> str | None:
+    """The name of the format of a file that starts with these bytes."""
+    start = start[:SIGNATURE_BYTES]
+    return next((name for name, (mark, *_) in FORMATS.items() if re.match(mark, start, re.S)), None)
+
+
+@contextmanager
+def open_binary(source: FileSource) -> Iterator[IO[bytes]]:
+    """A seekable file whose position 0 is the start of the content."""
+    with ExitStack() as stack:
+        if isinstance(source, str | os.PathLike):
+            try:
+                file: IO[bytes] = stack.enter_context(open(source, "rb"))  # noqa: PTH123
+            except OSError as error:
+                raise ImageError(f"{name_of(source)}: {error.strerror}") from error
+        elif isinstance(source, io.TextIOBase) or not hasattr(source, "read"):
+            raise TypeError(f"expected a path or a binary file, not {type(source).__name__}")
+        else:
+            file = source
+        rewound = isinstance(file, io.IOBase) and file.seekable() and file.tell() == 0
+        yield file if rewound else io.BytesIO(file.read())
+
+
+@contextmanager
+def open_image(
+    source: FileSource, max_pixels: int = MAX_PIXELS, name: str | None = None
+) -> Iterator[ImageFile]:
+    """Read the header of a path or a binary file. Its name plays no part."""
+    name = name or name_of(source)
+    with open_binary(source) as file:
+        start = file.read(SIGNATURE_BYTES)
+        file.seek(0)
+        if not start:
+            raise ImageError(f"{name}: the file is empty")
+        format = identify(start)
+        if format is None:
+            known = ", ".join(FORMATS).upper()
+            raise ImageError(f"{name}: not an image in a format that huetree reads ({known})")
+        _, module, decoder_class = FORMATS[format]
+        with _blaming(name, format):
+            decoder = getattr(import_module(f"huetree.formats.{module}"), decoder_class)(file)
+        yield ImageFile(name, format, decoder, max_pixels)
+
+
+@contextmanager
+def _blaming(name: str, format: str) -> Iterator[None]:
+    """Turn whatever a decoder raises on a bad file into an ImageError that names the file."""
+    try:
+        yield
+    except ImageError as error:
+        raise ImageError(f"{name}: {error}") from error
+    except (MemoryError, ImportError):
+        raise
+    except Exception as error:
+        cause = " ".join(str(error).split()) or type(error).__name__
+        raise ImageError(f"{name}: damaged or cut short {format.upper()} ({cause})") from error
