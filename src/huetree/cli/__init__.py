@@ -1,0 +1,71 @@
+"""The `huetree` command.
+
+A command is a module of this folder with a line in `COMMANDS`. Its docstring is its help, and it
+has `EXAMPLES`, `add_arguments(parser)` and `run(args)`, which returns the exit status. Only the
+chosen one is imported.
+"""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from huetree.cli.process import guarded, prepare_process
+
+COMMANDS: dict[str, str] = {}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command. The status is 0 when done, 1 if some input failed, 2 for bad usage."""
+    if argv is None:
+        prepare_process()
+    return guarded(lambda: _run(list(sys.argv[1:] if argv is None else argv)))
+
+
+def _run(argv: list[str]) -> int:
+    if not argv or argv[0] not in COMMANDS:
+        return _overview(argv)
+    command = import_module(f"huetree.cli.{argv[0]}")
+    parser = _parser(f"huetree {argv[0]}", command.__doc__, f"examples:\n{command.EXAMPLES}")
+    command.add_arguments(parser)
+    return int(command.run(parser.parse_intermixed_args(argv[1:])))
+
+
+def _overview(argv: list[str]) -> int:
+    if argv == ["--version"]:
+        from importlib.metadata import version
+
+        print("huetree", version("huetree"))
+        return 0
+    listing = "".join(f"  {name:10}{summary}\n" for name, summary in COMMANDS.items())
+    parser = _parser(
+        "huetree",
+        f"Reduce an image to a few colours or a few regions.\n\ncommands:\n{listing}",
+        "'huetree COMMAND --help' shows a command's options, with examples.",
+    )
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of the above")
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    if argv:
+        parser.parse_args(argv[:1])
+    parser.print_help(sys.stderr)
+    return 2
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str):  # type: ignore[no-untyped-def]
+        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def _parser(name: str, description: str | None, epilog: str) -> argparse.ArgumentParser:
+    # Left to find the width, argparse imports shutil and three compressors on every run.
+    width = os.get_terminal_size().columns if os.isatty(1) else 0
+    return _Parser(
+        prog=name,
+        description=description,
+        epilog=epilog,
+        allow_abbrev=False,
+        formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(
+            prog, width=min(width or 100, 100) - 2
+        ),
+    )

@@ -1,0 +1,157 @@
+"""Many files at once: in parallel, within memory, and on past a bad one."""
+
+import argparse
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from huetree.cli.console import explain, print_json, progress, say
+from huetree.cli.files import (
+    STANDARD_STREAM,
+    Input,
+    check_outputs,
+    identity,
+    is_output_folder,
+    write_output,
+)
+from huetree.formats.errors import ImageError
+from huetree.formats.reading import open_image
+from huetree.threads import available_cores, spread
+
+# Files run side by side while they have this many pixels in all. A larger one runs alone.
+PIXELS_AT_ONCE = 32_000_000
+# A smaller file gains little from threads of its own, when other files can use the cores.
+PIXELS_FOR_THREADS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Task:
+    """One input and where its result goes."""
+
+    input: Input
+    output: str
+    # Why it cannot run, if that is known beforehand.
+    refusal: str | None = None
+
+
+@dataclass(frozen=True)
+class Product:
+    """The bytes to write, the line to show, and the figures for --json."""
+
+    data: bytes
+    summary: str
+    figures: dict[str, Any]
+
+
+def plan(
+    inputs: Sequence[Input], args: argparse.Namespace, mark: str, suffix: Callable[[Input], str]
+) -> list[Task]:
+    """Name each output: `args.output`, a file in that folder, or the input's name with `mark`."""
+    if is_output_folder(args):
+        paths = [Path(args.output, item.relative.with_suffix(suffix(item))) for item in inputs]
+        outputs = [str(path) for path in paths]
+    else:
+        outputs = [args.output or item.beside(mark + suffix(item)) for item in inputs]
+    if STANDARD_STREAM in outputs:
+        check_outputs([STANDARD_STREAM], args)
+    readers = {identity(item.name): item for item in inputs}
+    written = {identity(output) for output in outputs}
+    writers: dict[str, Input] = {}
+    tasks = []
+    for item, output in zip(inputs, outputs, strict=True):
+        if args.output is None and identity(item.name) in written and item.name not in args.inputs:
+            continue  # What an earlier run left in the folder.
+        key, refusal = identity(output), None
+        if args.output is not None and key in readers and key != identity(item.name):
+            refusal = f"its output would replace the input {readers[key].name}"
+        elif writers.setdefault(key, item) is not item:
+            refusal = f"{writers[key].name} has the same output, {output}: rename one of them"
+        tasks.append(Task(item, output, refusal))
+    return tasks
+
+
+def run_batch(
+    tasks: Sequence[Task], make: Callable[[Task, int | None], Product], args: argparse.Namespace
+) -> list[dict[str, Any]]:
+    """Write `make(task, threads)` for each task. A record with "error" stands for a failure."""
+    budget = _Budget(PIXELS_AT_ONCE)
+    crowded = len(tasks) >= (args.threads or available_cores())
+
+    def produce(task: Task) -> dict[str, Any]:
+        if task.refusal:
+            raise ValueError(task.refusal)
+        check_outputs([task.output], args)
+        pixels = _pixels_of(task.input, args) if len(tasks) > 1 else PIXELS_AT_ONCE
+        with budget.taking(pixels):
+            product = make(task, 1 if crowded and pixels < PIXELS_FOR_THREADS else args.threads)
+        # Again: on a disk that ignores case, another task may have taken the name meanwhile.
+        check_outputs([task.output], args)
+        write_output(task.output, product.data)
+        if not args.quiet:
+            say(f"{task.input.name} -> {task.output}: {product.summary}")
+        return {"output": task.output, **product.figures}
+
+    def attempt(task: Task) -> dict[str, Any]:
+        try:
+            return {"input": task.input.name, **produce(task)}
+        except (ValueError, OSError, MemoryError) as error:
+            if task.output == STANDARD_STREAM and isinstance(error, OSError):
+                raise
+            return failure(task.input, error)
+        finally:
+            advance()
+
+    with progress("huetree", len(tasks)) as advance:
+        return spread(attempt, tasks, args.threads)
+
+
+def failure(item: Input, error: Exception) -> dict[str, Any]:
+    """Report why an input failed, and return its record."""
+    message = explain(error)
+    if not isinstance(error, OSError) and not message.startswith(item.name):
+        message = f"{item.name}: {message}"
+    say(f"huetree: {message}")
+    return {"input": item.name, "error": message}
+
+
+def finish(records: Sequence[dict[str, Any]], args: argparse.Namespace) -> int:
+    """Print the figures if asked, and return the exit status."""
+    failed = sum("error" in record for record in records)
+    if failed and len(records) > 1:
+        say(f"huetree: {failed} of {len(records)} files failed")
+    if args.json:
+        print_json(records)
+    return 1 if failed else 0
+
+
+def _pixels_of(item: Input, args: argparse.Namespace) -> int:
+    try:
+        with open_image(item.source()) as file:
+            page = getattr(args, "page", None)
+            return file.pixel_count(page if page and page < file.decoder.count else None)
+    except ImageError:
+        return 0  # The work itself will say what is wrong.
+
+
+class _Budget:
+    """A semaphore whose holders take different amounts."""
+
+    def __init__(self, size: int) -> None:
+        self.size = self.free = size
+        self.changed = threading.Condition()
+
+    @contextmanager
+    def taking(self, amount: int) -> Iterator[None]:
+        amount = min(amount, self.size)
+        with self.changed:
+            self.changed.wait_for(lambda: self.free >= amount)
+            self.free -= amount
+        try:
+            yield
+        finally:
+            with self.changed:
+                self.free += amount
+                self.changed.notify_all()

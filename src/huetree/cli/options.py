@@ -1,0 +1,40 @@
+"""The options that commands share."""
+
+import argparse
+from collections.abc import Callable
+
+from huetree.formats.reading import MAX_PIXELS
+
+
+def whole_number(least: int, most: int | None = None) -> Callable[[str], int]:
+    """An argument type for a whole number from `least` to `most`."""
+
+    def parse(text: str) -> int:
+        if text.isdecimal() and least <= int(text) <= (most or int(text)):
+            return int(text)
+        bounds = f"from {least} to {most}" if most else f"of at least {least}"
+        raise argparse.ArgumentTypeError(f"must be a whole number {bounds}, not {text!r}")
+
+    return parse
+
+
+def add_common(parser: argparse.ArgumentParser, *, pages: bool = True) -> None:
+    """Add --force, --json, --quiet, --threads, --max-pixels and, with `pages`, --page."""
+    group = parser.add_argument_group("files and reporting")
+    group.add_argument("-f", "--force", action="store_true", help="replace existing files")
+    group.add_argument("--json", action="store_true", help="put the figures on standard output")
+    group.add_argument("-q", "--quiet", action="store_true", help="report failures only")
+    group.add_argument(
+        "--threads", type=whole_number(1), metavar="N", help="cores to use (default: all)"
+    )
+    group.add_argument(
+        "--max-pixels",
+        type=whole_number(1),
+        default=MAX_PIXELS,
+        metavar="N",
+        help=f"refuse larger inputs, frames counted (default: {MAX_PIXELS})",
+    )
+    if pages:
+        group.add_argument(
+            "--page", type=whole_number(0), metavar="N", help="the page or frame to read, from 0"
+        )
