@@ -9,6 +9,8 @@ ACT_COLORS = 256
 # A colour table, then perhaps the number of colours used and the index of a transparent one.
 ACT_SIZES = (3 * ACT_COLORS, 3 * ACT_COLORS + 4)
 ACT_OPAQUE = 0xFFFF
+# The colour stored for the transparent entry: magenta, by custom.
+ACT_KEY = (255, 0, 255)
 ASE_COLOR_BLOCK = 1
 
 
@@ -17,8 +19,11 @@ def parse_act(data: bytes) -> list[Color]:
     count, transparent = struct.unpack(">HH", footer) if footer else (ACT_COLORS, ACT_OPAQUE)
     if not 0 < count <= ACT_COLORS:
         count = ACT_COLORS
-    entries = enumerate(struct.iter_unpack("3B", data[: 3 * count]))
-    return [(*color, 0) if index == transparent else color for index, color in entries]
+    colors: list[Color] = list(struct.iter_unpack("3B", data[: 3 * count]))
+    # Many programs leave the index at 0 to mean none, and many palettes start with black.
+    if transparent < count and (transparent > 0 or any(colors[0])):
+        colors[transparent] = (0, 0, 0, 0)
+    return colors
 
 
 def format_act(colors: Sequence[Color]) -> bytes:
@@ -28,7 +33,8 @@ def format_act(colors: Sequence[Color]) -> bytes:
             f".act holds {ACT_COLORS} colours, opaque but for one that may be fully transparent: "
             "use .hex, .json or .gpl"
         )
-    table = b"".join(bytes(color[:3]) for color in colors).ljust(3 * ACT_COLORS, b"\0")
+    entries = (ACT_KEY if i in see_through else color[:3] for i, color in enumerate(colors))
+    table = b"".join(map(bytes, entries)).ljust(3 * ACT_COLORS, b"\0")
     return table + struct.pack(">HH", len(colors), *(see_through or [ACT_OPAQUE]))
 
 

@@ -10,9 +10,10 @@ Color: TypeAlias = Sequence[int]
 
 HEX = re.compile(r"(?:#|0x)?([0-9a-f]{8}|[0-9a-f]{6})|#([0-9a-f]{3,4})", re.I)
 # "#" also starts colours. It starts a comment unless something like a code, even a mistyped one,
-# follows: six hex digits, a word with a digit in it, or a short code and nothing more.
-COMMENT = re.compile(r";|//|#(?![0-9a-f]{6}|[a-z]*\d|[0-9a-f]{3,5}$)", re.I)
+# follows: a word of hex digits, or one of a code's length with a digit in it.
+COMMENT = re.compile(r";|//|```|#(?![0-9a-f]{3,}\b|(?=[a-z]*\d)\w{5,9}\b)", re.I)
 GIMP_FIELD = re.compile(r"(name|columns|channels)\s*:\s*(.*)", re.I)
+TRAILING_COMMA = re.compile(r",(?=\s*+[\]}])")
 SEPARATORS = re.compile(r"[\s,;]+")
 
 
@@ -37,17 +38,19 @@ def format_hex(color: Iterable[int]) -> str:
 def parse_text(data: bytes) -> list[Color]:
     """The colours of a text palette, whose kind is told by its content."""
     text = data.decode(json.detect_encoding(data), errors="replace")
-    if text.lstrip().startswith(("[", "{")):
-        return _parse_json(text)
     numbered = [(number, line.strip()) for number, line in enumerate(text.splitlines(), 1)]
     lines = [(number, line) for number, line in numbered if line and not COMMENT.match(line)]
     heading = " ".join(lines[0][1].lower().split()) if lines else ""
+    if heading.startswith(("[", "{")):
+        # Comments become empty lines, so that messages count lines as the file does.
+        kept = dict(lines)
+        return _parse_json("\n".join(kept.get(number, "") for number, _ in numbered))
     if heading.startswith("gimp palette"):
         return _parse_gimp([entry for entry in lines[1:] if not entry[1].startswith("#")])
     if heading.startswith("jasc-pal"):
         return _parse_jasc([entry for entry in lines[1:] if not entry[1].startswith("#")])
     colors = [color for number, line in lines for color in _parse_hex_line(number, line)]
-    if re.match(r"\s*;\s*paint\.net palette", text, re.I):
+    if re.match(r"\s*;\s*paint\.net\s+palette", text, re.I):
         # Paint.NET puts alpha first.
         return [(*color[-3:], *color[:-3]) for color in colors]
     return colors
@@ -81,6 +84,11 @@ def _parse_hex_line(number: int, line: str) -> list[Color]:
     words = [word.strip("\"'") for word in SEPARATORS.split(content) if word]
     try:
         if len(words) > 1 and not any(HEX.fullmatch(word) for word in words[1:]):
+            if len(words[0]) < len("rrggbb") and words[0].startswith("#"):
+                raise ValueError(
+                    f"{line[:40]!r} could be a colour or a comment: "
+                    "write six digits, or a space after #"
+                )
             words = words[:1]
         return [parse_hex(word) for word in words]
     except ValueError as error:
@@ -117,7 +125,7 @@ def _parse_numbers(number: int, words: list[str], channels: int) -> Color:
 
 def _parse_json(text: str) -> list[Color]:
     try:
-        entries = json.loads(text)
+        entries = json.loads(TRAILING_COMMA.sub(" ", text))
     except (json.JSONDecodeError, RecursionError) as error:
         raise ValueError(f"not valid JSON ({error})") from None
     if isinstance(entries, dict):
@@ -130,8 +138,8 @@ def _parse_json(text: str) -> list[Color]:
 
 
 def _parse_json_entry(entry: object) -> Color:
-    if isinstance(entry, dict) and "hex" in entry:
-        entry = entry["hex"]
+    if isinstance(entry, dict):
+        entry = next((value for key, value in entry.items() if key.lower() == "hex"), entry)
     if isinstance(entry, str):
         return parse_hex(entry)
     # 1.0 might mean full brightness, so fractions are refused rather than guessed at.

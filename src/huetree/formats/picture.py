@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+# By the code that TIFF and EXIF give the unit of a resolution: unstated, inch, centimetre.
+UNITS_PER_INCH = {None: 1.0, 2: 1.0, 3: 2.54}
+
 
 @dataclass(frozen=True)
 class Tags:

@@ -5,6 +5,7 @@ Decoders make the plugin's class themselves, since `Image.open` applies Pillow's
 
 import struct
 from collections.abc import Iterator
+from numbers import Real
 from typing import IO, Any
 
 import imagecodecs
@@ -13,15 +14,14 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from huetree.formats.decoder import Decoder
-from huetree.formats.picture import Picture, Tags, resolution, upright
+from huetree.formats.picture import UNITS_PER_INCH, Picture, Tags, resolution, upright
+from huetree.formats.png_chunks import PNG_UNIT
 from huetree.formats.profiles import cmyk_to_srgb
 
 ORIENTATION = 0x0112
-X_RESOLUTION = 0x011A
+X_RESOLUTION, Y_RESOLUTION, RESOLUTION_UNIT = 0x011A, 0x011B, 0x0128
 # Modes whose values NumPy takes as they are.
 PLAIN_MODES = ("L", "LA", "RGB", "RGBA", "1", "I", "F", "I;16", "I;16L", "I;16B", "I;16N")
-# Pillow keeps cHRM and gAMA as fractions of this.
-PNG_UNIT = 100_000
 
 
 def from_pil(image: Image.Image) -> Picture:
@@ -46,16 +46,11 @@ def tags_of(image: Image.Image) -> Tags:
     if len(info.get("chromaticity", ())) == 8:
         points = (round(value * PNG_UNIT) for value in info["chromaticity"])
         chunks.append((b"cHRM", struct.pack(">8I", *points)))
-    dpi = resolution(*info["dpi"]) if "dpi" in info and not _dpi_is_made_up(image) else None
-    return Tags(info.get("icc_profile") or None, tuple(chunks), dpi)
+    return Tags(info.get("icc_profile") or None, tuple(chunks), _resolution_of(image))
 
 
 def orientation_of(image: Image.Image) -> object:
-    """The EXIF orientation. Like a viewer, take unreadable EXIF data for none."""
-    try:
-        return image.getexif().get(ORIENTATION)
-    except (SyntaxError, ValueError, struct.error):
-        return None
+    return _exif_field(image, ORIENTATION)
 
 
 def exif_orientation(exif: bytes) -> object:
@@ -64,11 +59,24 @@ def exif_orientation(exif: bytes) -> object:
     return orientation_of(holder)
 
 
-def _dpi_is_made_up(image: Image.Image) -> bool:
-    """Pillow reports 72 for a JPEG, and 1 for a TIFF, that states no resolution."""
-    if image.format in ("JPEG", "MPO") and image.info.get("jfif_unit") not in (1, 2):
-        return image.info["dpi"] == (72, 72) and X_RESOLUTION not in image.getexif()
-    return image.format == "TIFF" and image.info["dpi"] == (1, 1)
+def _exif_field(image: Image.Image, field: int) -> Any:
+    """Like a viewer, take unreadable EXIF data for none."""
+    try:
+        return image.getexif().get(field)
+    except (SyntaxError, ValueError, struct.error):
+        return None
+
+
+def _resolution_of(image: Image.Image) -> tuple[float, float] | None:
+    # Pillow makes up a resolution for a TIFF, or a JPEG without one in its header.
+    in_header = image.format not in ("JPEG", "MPO", "TIFF") or image.info.get("jfif_unit") in (1, 2)
+    if in_header and "dpi" in image.info:
+        return resolution(*image.info["dpi"])
+    dots = [_exif_field(image, field) for field in (X_RESOLUTION, Y_RESOLUTION)]
+    factor = UNITS_PER_INCH.get(_exif_field(image, RESOLUTION_UNIT))
+    if factor and all(isinstance(value, Real) for value in dots):
+        return resolution(*(float(value) * factor for value in dots))
+    return None
 
 
 def _pixels_of(image: Image.Image) -> NDArray[Any]:

@@ -1,6 +1,7 @@
 """Reading PNG, still and animated. libpng decodes the pixels."""
 
 import struct
+import zlib
 from collections.abc import Iterator
 from itertools import islice
 from typing import IO, Any
@@ -10,15 +11,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.formats.decoder import Decoder
+from huetree.formats.errors import ImageError
 from huetree.formats.picture import Picture, upright
 from huetree.formats.png_chunks import (
+    DEPTHS,
     FRAME_CONTROL,
     HEADER,
+    MAX_SIDE,
+    SAMPLES,
     join_chunks,
     read_chunks,
     tags_from_chunks,
 )
 
+# Where each pass of Adam7 starts, and its steps: left, top, across, down.
+INTERLACE_PASSES = [(0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4)]
+INTERLACE_PASSES += [(1, 0, 2, 2), (0, 1, 1, 2)]
 CLEAR_AFTER, RESTORE_AFTER = 1, 2
 # The specification's meaning of a delay whose denominator is 0.
 DEFAULT_TICKS_PER_SECOND = 100
@@ -28,7 +36,12 @@ class PngDecoder(Decoder):
     def __init__(self, file: IO[bytes]) -> None:
         self.file = file
         self.chunks = dict(read_chunks(file, stop=b"IDAT"))
-        self.width, self.height, *_ = HEADER.unpack(self.chunks[b"IHDR"])
+        header = HEADER.unpack(self.chunks[b"IHDR"])
+        self.width, self.height, self.depth, self.kind, _, _, self.interlaced = header
+        if self.depth not in DEPTHS.get(self.kind, ()):
+            raise ValueError(f"no colour type {self.kind} has a depth of {self.depth}")
+        if max(self.width, self.height) > MAX_SIDE:
+            raise ImageError(f"a PNG may have at most {MAX_SIDE:,} pixels a side")
         if b"acTL" in self.chunks:
             self.count, self.plays = struct.unpack(">II", self.chunks[b"acTL"])
             self.count = max(self.count, 1)
@@ -86,11 +99,28 @@ class PngDecoder(Decoder):
         return frames
 
     def _decode(self, width: int, height: int, parts: list[bytes]) -> NDArray[Any]:
+        if not self.interlaced:
+            return self._decode_plain(width, height, parts)
+        # Given an interlaced file, imagecodecs logs a warning. Each pass is a plain picture.
+        stream, inflater, pixels = b"".join(parts), zlib.decompressobj(), None
+        for left, top, across, down in INTERLACE_PASSES:
+            columns, rows = len(range(left, width, across)), len(range(top, height, down))
+            if columns and rows:
+                row_bytes = 1 + -(-columns * self.depth * SAMPLES[self.kind] // 8)
+                stored = zlib.compress(inflater.decompress(stream, rows * row_bytes), 0)
+                stream = inflater.unconsumed_tail
+                part = self._decode_plain(columns, rows, [stored])
+                if pixels is None:
+                    pixels = np.empty((height, width, *part.shape[2:]), part.dtype)
+                pixels[top::down, left::across] = part
+        return np.asarray(pixels)
+
+    def _decode_plain(self, width: int, height: int, parts: list[bytes]) -> NDArray[Any]:
         # libpng sees only the chunks that shape the pixels, so it has no others to complain of.
-        header = struct.pack(">II", width, height) + self.chunks[b"IHDR"][8:]
+        header = HEADER.pack(width, height, self.depth, self.kind, 0, 0, 0)
         tables = [(name, self.chunks[name]) for name in (b"PLTE", b"tRNS") if name in self.chunks]
         bare = join_chunks([(b"IHDR", header), *tables, *((b"IDAT", part) for part in parts)])
-        parts.clear()
+        parts.clear()  # So that the compressed pixels are in memory only once.
         return imagecodecs.png_decode(bare)
 
     def _finish(self, pixels: NDArray[Any]) -> Picture:

@@ -39,6 +39,8 @@ def encode_png(pixels: NDArray[Any], tags: Tags, effort: str) -> bytes:
 def assemble(
     shape: tuple[int, ...], depth: int, kind: int, tags: Tags, tables: list[Chunk], stream: bytes
 ) -> bytes:
+    if max(shape[:2]) > png_chunks.MAX_SIDE:
+        raise ValueError(f"PNG readers stop at {png_chunks.MAX_SIDE:,} pixels a side: use TIFF")
     header = (b"IHDR", HEADER.pack(shape[1], shape[0], depth, kind, 0, 0, 0))
     starts = range(0, len(stream), MAX_CHUNK_BYTES)
     data = [(b"IDAT", stream[start : start + MAX_CHUNK_BYTES]) for start in starts]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from huetree.color import linear_table
 from huetree.formats.errors import ImageError
+from huetree.formats.png_chunks import PNG_UNIT
 
 # The x and y of white, red, green and blue, by their code in ITU-T H.273.
 D65 = (0.3127, 0.3290)
@@ -22,7 +23,6 @@ PRIMARIES = {
 EXPONENTS = {1: 2.4, 4: 2.2, 5: 2.8, 6: 2.4, 8: 1.0, 13: None, 14: 2.4, 15: 2.4}
 # A gAMA of 1/2.2 is what sRGB files carry for old readers.
 SRGB_EXPONENTS = (2.15, 2.25)
-PNG_UNIT = 100_000
 BRADFORD = np.array(
     [[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]]
 )

@@ -6,15 +6,14 @@ from typing import IO, Any
 import numpy as np
 import tifffile
 from numpy.typing import NDArray
-from tifffile import EXTRASAMPLE, PHOTOMETRIC, RESUNIT
+from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
 from huetree.formats.decoder import Decoder
 from huetree.formats.depth import to_eight_bits
 from huetree.formats.errors import ImageError
-from huetree.formats.picture import Picture, Tags, contiguous, resolution, upright
+from huetree.formats.picture import UNITS_PER_INCH, Picture, Tags, contiguous, resolution, upright
 from huetree.formats.profiles import cmyk_to_srgb
 
-DOTS_PER_INCH = {RESUNIT.INCH: 1.0, RESUNIT.CENTIMETER: 2.54}
 JPEG_COMPRESSIONS = (tifffile.COMPRESSION.JPEG, tifffile.COMPRESSION.OJPEG)
 
 
@@ -116,7 +115,7 @@ def _palette_of(page: tifffile.TiffPage) -> NDArray[np.uint8]:
 
 def _tags_of(page: tifffile.TiffPage) -> Tags:
     dpi = None
-    if "XResolution" in page.tags and page.resolutionunit in DOTS_PER_INCH:
-        factor = DOTS_PER_INCH[RESUNIT(page.resolutionunit)]
+    if "XResolution" in page.tags and page.resolutionunit in UNITS_PER_INCH:
+        factor = UNITS_PER_INCH[page.resolutionunit]
         dpi = resolution(*(dots * factor for dots in page.resolution))
     return Tags(page.iccprofile or None, dpi=dpi)

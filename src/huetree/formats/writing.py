@@ -44,9 +44,9 @@ WEBP_EFFORTS = {"fast": (1, 20), "normal": (4, 60), "best": (5, 100)}
 
 def choose_format(target: Target | None, format: str | None = None) -> str:
     """The format named, or else that of the target's extension. An open file gets PNG."""
-    if format is None and not isinstance(target, str | os.PathLike):
-        return "png"
-    name = (Path(target).suffix if format is None else format).lower().lstrip(".")  # type: ignore[arg-type]
+    if format is None:
+        format = Path(target).suffix if isinstance(target, str | os.PathLike) else "png"
+    name = format.lower().lstrip(".")
     if name in LOSSY_FORMATS:
         raise ValueError(f"{name.upper()} would change the colours of the result: use PNG or WebP")
     if name not in FORMATS:
