@@ -106,7 +106,7 @@ def check_outputs(targets: Sequence[str | None], args: argparse.Namespace) -> No
             raise FileExistsError(errno.EEXIST, "exists: add --force to replace it", target)
 
 
-def write_output(target: str, data: bytes, *, text: bool = False) -> None:
+def write_output(target: str, data: bytes | memoryview, *, text: bool = False) -> None:
     """Write a file whole, making its folder, or write to standard output."""
     if target != STANDARD_STREAM:
         Path(target).parent.mkdir(parents=True, exist_ok=True)

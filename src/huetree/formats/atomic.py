@@ -8,7 +8,7 @@ from pathlib import Path
 UNFINISHED: set[Path] = set()
 
 
-def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
+def write_atomically(path: str | os.PathLike[str], data: bytes | memoryview) -> None:
     """Write beside `path`, then rename. Any failure leaves an existing file as it was."""
     try:
         _write(Path(path), data)
@@ -17,7 +17,7 @@ def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
 
 
-def _write(path: Path, data: bytes) -> None:
+def _write(path: Path, data: bytes | memoryview) -> None:
     mode = path.stat().st_mode if path.exists() else None
     if mode is not None and not stat.S_ISREG(mode):
         # A device or a pipe must be written to, not replaced.

@@ -55,7 +55,7 @@ def choose_format(target: Target | None, format: str | None = None) -> str:
     return FORMATS[name]
 
 
-def write_to(target: Target, data: bytes) -> None:
+def write_to(target: Target, data: bytes | memoryview) -> None:
     """Write to an open binary file, or atomically to a path."""
     if isinstance(target, str | os.PathLike):
         write_atomically(target, data)
@@ -77,9 +77,15 @@ def save_indexed(
 
 
 def save_pixels(
-    target: Target, pixels: NDArray[Any], tags: Tags, format: str | None = None
+    target: Target,
+    pixels: NDArray[Any],
+    tags: Tags,
+    format: str | None = None,
+    *,
+    all_bands: bool = False,
 ) -> None:
-    write_to(target, encode_pixels(pixels, tags, choose_format(target, format)))
+    format = choose_format(target, format)
+    write_to(target, encode_pixels(pixels, tags, format, all_bands=all_bands))
 
 
 def encode_indexed(
@@ -114,11 +120,17 @@ def encode_indexed(
 
 
 def encode_pixels(
-    pixels: NDArray[Any], tags: Tags, format: str, *, effort: str = "normal"
+    pixels: NDArray[Any],
+    tags: Tags,
+    format: str,
+    *,
+    effort: str = "normal",
+    all_bands: bool = False,
 ) -> bytes:
     """A file of `(H, W)` or `(H, W, C)` values. Whole numbers get the least depth that suits."""
     format = choose_format(None, format)
-    picture = Picture(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels, tags)
+    pixels = pixels[..., 0] if pixels.shape[2:] == (1,) else pixels
+    picture = Picture(pixels, tags, all_bands=all_bands)
     if format != "tiff":
         picture = replace(picture, pixels=_narrowed(picture, format))
     picture = _tagged_for(picture, format)
@@ -179,7 +191,7 @@ def _tagged_for(picture: Picture, format: str) -> Picture:
 def _narrowed(picture: Picture, format: str) -> NDArray[Any]:
     """The same values as uint8 or, for PNG, uint16."""
     pixels, name = picture.pixels, format.upper()
-    if picture.channels > 4:
+    if picture.channels - picture.has_alpha not in (1, 3):
         raise ValueError(f"{name} cannot hold {picture.channels} bands: use TIFF")
     if pixels.dtype == bool:
         return np.where(pixels, np.uint8(255), np.uint8(0))
