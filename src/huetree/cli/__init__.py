@@ -13,7 +13,9 @@ from importlib import import_module
 
 from huetree.cli.process import guarded, prepare_process
 
-COMMANDS: dict[str, str] = {}
+COMMANDS: dict[str, str] = {
+    "segment": "divide an image into connected regions",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,0 +1,148 @@
+"""What `segment` and `cluster` share: build or load a hierarchy, cut it, write what is asked."""
+
+import argparse
+import io
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from huetree.checks import check_number
+from huetree.cli.batch import finish
+from huetree.cli.console import progress, say
+from huetree.cli.files import STANDARD_STREAM, Input, check_outputs, single_input, write_output
+from huetree.cli.options import add_common, whole_number
+from huetree.color import SPACES
+from huetree.formats.reading import open_binary
+from huetree.formats.writing import choose_format
+from huetree.jobs.inputs import load
+from huetree.regions.hierarchy import Hierarchy
+from huetree.regions.regions import Regions, label_format
+
+# Each output's option, and its help.
+OUTPUTS = {
+    "output": "the mean-colour picture (default: beside the input, if no other output is named)",
+    "overlay": "the boundaries over the image",
+    "labels": "the labels, as a grey PNG or TIFF",
+    "table": "each region's area, mean, spread, centroid and box, as CSV",
+    "tree": "the hierarchy and the image as .npz, to give as INPUT later",
+}
+TEXT_OUTPUTS = ("table",)
+# These are absent from the arguments unless given, as a saved hierarchy must refuse them.
+BUILDING_OPTIONS = ("mask", "space", "connectivity", "smoothness", "superpixels")
+ZIP_SIGNATURE = b"PK\x03\x04"
+
+
+def add_arguments(parser: argparse.ArgumentParser, noun: str, count: int) -> Any:
+    """Add the shared options, and return the group for those that shape the hierarchy."""
+    parser.add_argument("input", metavar="INPUT", help="an image, a saved hierarchy, or -")
+    level = parser.add_mutually_exclusive_group()
+    level.add_argument(
+        "-n", "--count", type=whole_number(1), help=f"how many {noun} (default: {count})"
+    )
+    level.add_argument(
+        "--max-sigma",
+        type=float,
+        metavar="SIGMA",
+        help=f"instead, the fewest {noun} with at most this root mean square error",
+    )
+    parser.set_defaults(default_count=count)
+    outputs = parser.add_argument_group("outputs")
+    for name, text in OUTPUTS.items():
+        short = ["-o"] if name == "output" else []
+        outputs.add_argument(*short, f"--{name}", metavar="FILE", help=text)
+    building = parser.add_argument_group("building the hierarchy")
+    building.add_argument(
+        "--mask",
+        default=argparse.SUPPRESS,
+        metavar="FILE",
+        help="an image that is black or transparent where pixels are to be left out",
+    )
+    building.add_argument(
+        "--space",
+        choices=SPACES,
+        default=argparse.SUPPRESS,
+        help="where to measure error (default: the values as given)",
+    )
+    add_common(parser)
+    return building
+
+
+def run(args: argparse.Namespace, build: Callable[..., Hierarchy]) -> int:
+    start = time.perf_counter()
+    targets = {name: getattr(args, name) for name in OUTPUTS if getattr(args, name) is not None}
+    formats = {name: _format_of(name, target) for name, target in targets.items()}
+    if args.max_sigma is not None:
+        check_number("--max-sigma", args.max_sigma, 0)
+    check_outputs(list(targets.values()), args)
+    item = single_input(args.input)
+    with progress(item.name):
+        hierarchy = _hierarchy(item, args, build)
+        regions = _cut(hierarchy, args)
+        noun = "regions" if hierarchy.connectivity else "clusters"
+        if not targets:
+            formats["output"] = regions.format
+            extension = regions.format.replace("tiff", "tif")
+            targets["output"] = item.beside(f"-{regions.count}-{noun}.{extension}")
+            check_outputs([targets["output"]], args)
+        # All are made before any is written, so that a refusal leaves nothing behind.
+        files = {name: _encode(name, formats[name], hierarchy, regions) for name in targets}
+        for name, data in files.items():
+            write_output(targets[name], data, text=name in TEXT_OUTPUTS)
+    if not args.quiet:
+        summary = f"{regions.count:,} {noun}, sigma {regions.sigma:.4g}"
+        say(f"{item.name} -> {', '.join(targets.values())}: {summary}")
+    figures = {"count": regions.count, "sigma": regions.sigma}
+    figures |= {"min_count": hierarchy.min_count, "max_count": hierarchy.max_count}
+    seconds = round(time.perf_counter() - start, 3)
+    return finish([{"input": item.name, **targets, **figures, "seconds": seconds}], args)
+
+
+def _format_of(name: str, target: str) -> str | None:
+    """The format that an output's name asks for, checked before any work."""
+    if target == STANDARD_STREAM:
+        return None
+    if name in ("output", "overlay"):
+        return choose_format(target)
+    if name == "labels":
+        return label_format(target)
+    return Path(target).suffix.lower().lstrip(".")
+
+
+def _hierarchy(item: Input, args: argparse.Namespace, build: Callable[..., Hierarchy]) -> Hierarchy:
+    options = {name: getattr(args, name) for name in BUILDING_OPTIONS if name in args}
+    with open_binary(item.source()) as file:
+        is_saved = file.read(len(ZIP_SIGNATURE)) == ZIP_SIGNATURE
+    if is_saved:
+        if unused := [*options, *["page"] * (args.page is not None)]:
+            raise ValueError(f"--{unused[0]} needs an image: {item.name} is a finished hierarchy")
+        return Hierarchy.load(item.source(), threads=args.threads)
+    read = partial(load, max_pixels=args.max_pixels)
+    if "mask" in options:
+        options["mask"] = read(options["mask"])
+    return build(read(item.source(), page=args.page), threads=args.threads, **options)
+
+
+def _cut(hierarchy: Hierarchy, args: argparse.Namespace) -> Regions:
+    count = args.count
+    if count is None and args.max_sigma is None:
+        # Nobody asked for this count, so it gives way without a warning.
+        count = max(min(args.default_count, hierarchy.max_count), hierarchy.min_count, 1)
+    return hierarchy.cut(count, max_sigma=args.max_sigma)
+
+
+def _encode(name: str, format: str | None, hierarchy: Hierarchy, regions: Regions) -> memoryview:
+    file = io.BytesIO()
+    match name:
+        case "output":
+            regions.save(file, format or regions.format)
+        case "overlay":
+            regions.save_overlay(file, format)
+        case "labels":
+            regions.save_labels(file, format)
+        case "table":
+            regions.save_table(file)
+        case "tree":
+            hierarchy.save(file)
+    return file.getbuffer()

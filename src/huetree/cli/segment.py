@@ -1,0 +1,36 @@
+"""Divide an image into connected regions, and paint each in its mean colour."""
+
+import argparse
+
+from huetree.cli import hierarchies
+from huetree.jobs.segment import segment
+
+EXAMPLES = """\
+  huetree segment photo.jpg                      writes photo-100-regions.png
+  huetree segment photo.jpg -n 50 --labels labels.png --table regions.csv
+  huetree segment scan.tif --mask tissue.png --max-sigma 8 --overlay borders.png
+  huetree segment photo.jpg --tree photo.npz     build once,
+  huetree segment photo.npz -n 2000              and cut again
+"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    building = hierarchies.add_arguments(parser, "regions", 100)
+    building.add_argument(
+        "--connectivity",
+        type=int,
+        choices=(4, 8),
+        default=argparse.SUPPRESS,
+        help="8 lets regions connect at corners (default: 4)",
+    )
+    building.add_argument(
+        "--smoothness",
+        type=float,
+        default=argparse.SUPPRESS,
+        metavar="S",
+        help="prefer compact regions; 1 suits superpixels (default: 0)",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    return hierarchies.run(args, segment)

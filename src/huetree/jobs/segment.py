@@ -1,0 +1,45 @@
+"""`segment`: the hierarchy of connected regions."""
+
+from huetree.checks import check_choice, check_number, check_threads
+from huetree.color import Space
+from huetree.jobs.inputs import ImageSource
+from huetree.jobs.region_inputs import load_bands
+from huetree.regions.building import MAX_SMOOTHNESS, build_tree
+from huetree.regions.hierarchy import Hierarchy
+
+
+def segment(
+    image: ImageSource,
+    *,
+    mask: ImageSource | None = None,
+    connectivity: int = 4,
+    space: Space | None = None,
+    smoothness: float = 0.0,
+    threads: int | None = None,
+) -> Hierarchy:
+    """Divide an image into connected regions, for every count at once.
+
+    The two neighbours whose union adds the least squared error merge, again and again
+    (M. V. Kharinov, A model of quasi-optimal hierarchical segmentation of a colour image, 2015).
+
+    Args:
+        image: a path, a binary file, a PIL image, or an `(H, W)` or `(H, W, C)` array of any type,
+            range and number of bands. NaN and fully transparent pixels are masked.
+        mask: an `(H, W)` array or an image, true or non-zero for the pixels to segment.
+        connectivity: 4, or 8 to let regions connect at corners.
+        space: "oklab" or "lab" to measure error there. By default, the values as given.
+        smoothness: how much compact regions are preferred to a low error. 1 suits superpixels,
+            at any image size and depth.
+        threads: the number of cores to use, by default all. It does not change the result.
+
+    >>> import huetree as ht
+    >>> tree = ht.segment([[0, 1, 50, 51], [1, 0, 52, 9]])
+    >>> tree.cut(3).labels.tolist()
+    [[1, 1, 3, 3], [1, 1, 3, 2]]
+    """
+    connectivity = int(check_choice("connectivity", connectivity, (4, 8)))
+    smoothness = check_number("smoothness", smoothness, 0, MAX_SMOOTHNESS)
+    threads = check_threads(threads)
+    bands = load_bands(image, mask, space, threads)
+    tree = build_tree(bands, bands.mask, connectivity, smoothness, threads)
+    return Hierarchy(tree, bands, connectivity, smoothness, _threads=threads)

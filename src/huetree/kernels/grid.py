@@ -1,0 +1,67 @@
+"""From a tile of pixels to a graph in which each pixel is a region."""
+
+import cython
+
+
+def load_pixels(
+    values: cython.const[cython.double][:, :, ::1],
+    zones: cython.const[cython.int][:, ::1],
+    low: cython.double,
+    span: cython.double,
+    corner: cython.Py_ssize_t,
+    image_width: cython.Py_ssize_t,
+    numbers: cython.int[:, ::1],
+    moments: cython.double[:, ::1],
+    nodes: cython.int[:, ::1],
+) -> None:
+    """Number the pixels outside zone 0, and fill their moments (scaled to 0..1) and nodes."""
+    y: cython.Py_ssize_t
+    x: cython.Py_ssize_t
+    band: cython.Py_ssize_t
+    count: cython.int = 0
+    with cython.nogil:
+        for y in range(values.shape[0]):
+            for x in range(values.shape[1]):
+                numbers[y, x] = count
+                if not zones[y, x]:
+                    continue
+                moments[count, 0] = 1
+                moments[count, 2] = moments[count, 3] = 0
+                for band in range(values.shape[2]):
+                    moments[count, 1 + band] = (values[y, x, band] - low) / span
+                nodes[count, 0] = corner + y * image_width + x
+                nodes[count, 1] = 1
+                nodes[count, 2] = 0
+                count += 1
+
+
+def link_pixels(
+    zones: cython.const[cython.int][:, ::1],
+    numbers: cython.const[cython.int][:, ::1],
+    diagonal: cython.bint,
+    edges: cython.int[:, ::1],
+) -> cython.Py_ssize_t:
+    """Fill `edges` with the neighbours that share a zone, and return how many there are."""
+    y: cython.Py_ssize_t
+    x: cython.Py_ssize_t
+    beside: cython.Py_ssize_t
+    count: cython.Py_ssize_t = 0
+    width: cython.Py_ssize_t = zones.shape[1]
+    with cython.nogil:
+        for y in range(zones.shape[0]):
+            for x in range(width):
+                zone: cython.int = zones[y, x]
+                here: cython.int = numbers[y, x]
+                if not zone:
+                    continue
+                if x and zones[y, x - 1] == zone:
+                    edges[count, 0], edges[count, 1], edges[count, 2] = here - 1, here, 1
+                    count += 1
+                if not y:
+                    continue
+                for beside in range(max(x - diagonal, 0), min(x + diagonal + 1, width)):
+                    if zones[y - 1, beside] == zone:
+                        above: cython.int = numbers[y - 1, beside]
+                        edges[count, 0], edges[count, 1], edges[count, 2] = above, here, 1
+                        count += 1
+    return count

@@ -1,0 +1,55 @@
+# cython: infer_types=True
+"""Figures of labelled regions, added up over one block of pixels at a time."""
+
+import cython
+
+
+def add_moments(
+    values: cython.const[cython.double][:, :, ::1],
+    labels: cython.const[cython.int][:, ::1],
+    sums: cython.double[:, ::1],
+) -> None:
+    """Add 1 and each pixel's values to the row of its label."""
+    with cython.nogil:
+        for y in range(labels.shape[0]):
+            for x in range(labels.shape[1]):
+                label = labels[y, x]
+                sums[label, 0] += 1
+                for band in range(values.shape[2]):
+                    sums[label, 1 + band] += values[y, x, band]
+
+
+def add_errors(
+    values: cython.const[cython.double][:, :, ::1],
+    labels: cython.const[cython.int][:, ::1],
+    means: cython.const[cython.double][:, ::1],
+    errors: cython.double[::1],
+) -> None:
+    """Add each pixel's squared distance from the mean of its label."""
+    with cython.nogil:
+        for y in range(labels.shape[0]):
+            for x in range(labels.shape[1]):
+                label = labels[y, x]
+                distance: cython.double = 0
+                for band in range(values.shape[2]):
+                    distance += (values[y, x, band] - means[label, band]) ** 2
+                errors[label] += distance
+
+
+def add_places(
+    labels: cython.const[cython.int][:, ::1],
+    top: cython.Py_ssize_t,
+    left: cython.Py_ssize_t,
+    places: cython.longlong[:, ::1],
+) -> None:
+    """Keep each label's sums of rows and columns, their least, and one past their greatest."""
+    with cython.nogil:
+        for y in range(top, top + labels.shape[0]):
+            for x in range(left, left + labels.shape[1]):
+                label = labels[y - top, x - left]
+                places[label, 0] += y
+                places[label, 1] += x
+                places[label, 2] = min(places[label, 2], y)
+                places[label, 3] = min(places[label, 3], x)
+                places[label, 4] = max(places[label, 4], y + 1)
+                places[label, 5] = max(places[label, 5], x + 1)

@@ -1,0 +1,188 @@
+"""An image as the numbers that its regions are judged by."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.color import Space, to_perceptual
+from huetree.formats.depth import FLOAT_SLACK, to_eight_bits
+from huetree.formats.picture import Picture
+from huetree.formats.profiles import means_srgb, to_srgb
+from huetree.regions.figures import blocks, region_errors, region_moments
+
+# Pixels are numbered in 32 bits, and so are the four edges that each may have.
+MAX_PIXELS = 2**29 - 1
+MAX_BANDS = 4096
+# Sums of squares must stay within the range of float64.
+MAX_MAGNITUDE = 1e140
+# Alpha counts as much as lightness.
+WHITE_LIGHTNESS = {"oklab": 1.0, "lab": 100.0}
+
+
+@dataclass(frozen=True, eq=False)
+class Bands:
+    """Kernels work on `(values - low) / span`, so that depth and range make no difference.
+
+    Attributes:
+        picture: the image as given, which results are painted from.
+        values: `(H, W, C)` in `space`. Alpha is the last band, unless it is the same throughout.
+        mask: `(H, W)`, true for the pixels that take part.
+        light_bands: how many of the first bands add up to brightness.
+    """
+
+    picture: Picture
+    space: Space
+    values: NDArray[Any]
+    mask: NDArray[np.bool_]
+    low: float
+    span: float
+    light_bands: int
+
+    @cached_property
+    def area(self) -> int:
+        return int(np.count_nonzero(self.mask))
+
+    @cached_property
+    def contrast(self) -> float:
+        """The mean squared distance from the mean, in the kernels' units; 1 for a flat image."""
+        return self.error(self.mask) / max(self.area, 1) or 1.0
+
+    def moments(self, labels: NDArray[Any], count: int) -> NDArray[np.float64]:
+        """For each label from 0, its area and its mean, in the kernels' units and layout."""
+        found = region_moments(self.values, labels, count)
+        moments = np.zeros((count + 1, max(found.shape[1], 4)))
+        moments[:, 0] = found[:, 0]
+        moments[1:, 1 : found.shape[1]] = (found[1:, 1:] - self.low) / self.span
+        return moments
+
+    def error(self, labels: NDArray[Any], count: int = 1) -> float:
+        """The total squared error of a partition, in the kernels' units."""
+        return float(region_errors(self.values, labels, count).sum()) / self.span / self.span
+
+    def sigma(self, error: Any) -> Any:
+        """The root mean square per value, in the image's units, of errors in the kernels'."""
+        return self.span * np.sqrt(error / max(self.area * self.values.shape[2], 1))
+
+    def preview(self) -> NDArray[np.uint8]:
+        """The image as sRGB or sRGBA. Data with no agreed white is stretched to its range."""
+        picture, pixels = self.picture, np.atleast_3d(self.picture.pixels)
+        if _is_color(picture, _extremes(pixels, self.mask)):
+            pixels = to_srgb(replace(picture, pixels=_without_gaps(pixels, self.mask))).pixels
+        else:
+            shown = self.values[..., : 3 if self.light_bands >= 3 else 1]
+            pixels = np.empty(shown.shape, np.uint8)
+            for block in blocks(shown.shape):
+                scaled = (shown[block].astype(np.float64) - self.low) / self.span
+                pixels[block] = to_eight_bits(np.nan_to_num(scaled).clip(0, 1))
+        return pixels if pixels.shape[2] > 2 else pixels[..., [0, 0, 0, 1][: pixels.shape[2] + 2]]
+
+
+def check_size(shape: tuple[int, ...]) -> None:
+    """Refuse an `(H, W)` or `(H, W, C)` image that is beyond the limits."""
+    if shape[0] * shape[1] > MAX_PIXELS:
+        raise ValueError(
+            f"{shape[0] * shape[1]:,} pixels are over the limit of {MAX_PIXELS:,} for regions: "
+            "crop the image or scale it down"
+        )
+    if len(shape) > 2 and shape[2] > MAX_BANDS:
+        raise ValueError(
+            f"{shape[2]:,} bands are over the limit of {MAX_BANDS:,}: put the bands on the last "
+            "axis, or choose fewer"
+        )
+
+
+def find_bands(
+    picture: Picture, mask: NDArray[np.bool_], space: Space, threads: int | None
+) -> Bands:
+    """Prepare a picture. `mask` is narrowed in place, where it is NaN or fully transparent."""
+    values = np.atleast_3d(picture.pixels)
+    if values.dtype.kind == "f":
+        _mask_nan(values, mask)
+    extremes = _extremes(values, mask)
+    is_color = _is_color(picture, extremes)
+    picture = replace(picture, all_bands=not (is_color and picture.has_alpha))
+    if picture.has_alpha:
+        mask &= values[..., -1] > 0
+        least, most = _extremes(values[..., -1:], mask)
+        values = values if least < most else values[..., :-1]
+    light_bands = picture.channels - picture.has_alpha
+    if space != "rgb":
+        if not is_color:
+            raise ValueError(
+                f"space={space!r} needs grey or RGB as uint8, uint16 or floats from 0 to 1, not "
+                f"{picture.channels} bands of {values.dtype} from {extremes[0]:g} to "
+                f"{extremes[1]:g}: scale them, or leave out `space`"
+            )
+        values, light_bands = _perceptual(picture, values, mask, space, threads), 1
+    if space != "rgb" or picture.has_alpha:
+        extremes = _extremes(values, mask)
+    low, high = extremes
+    return Bands(picture, space, values, mask, low, high - low or 1.0, light_bands)
+
+
+def white_of(picture: Picture) -> float:
+    """The value of white, and of full opacity."""
+    dtype = picture.pixels.dtype
+    return picture.white or (np.iinfo(dtype).max if dtype.kind == "u" else 1)
+
+
+def _is_color(picture: Picture, extremes: tuple[float, float]) -> bool:
+    """Whether the values are grey or RGB with an agreed white, rather than mere numbers."""
+    dtype = picture.pixels.dtype
+    if picture.channels - picture.has_alpha not in (1, 3):
+        return False
+    if dtype.kind == "f":
+        return extremes[0] >= -FLOAT_SLACK and extremes[1] <= 1 + FLOAT_SLACK
+    return dtype.kind in "ub" and dtype.itemsize <= 2
+
+
+def _mask_nan(values: NDArray[Any], mask: NDArray[np.bool_]) -> None:
+    for block in blocks(values.shape):
+        gaps = np.isnan(values[block])
+        if gaps.any():
+            mask[block] &= ~gaps.any(axis=2)
+
+
+def _extremes(values: NDArray[Any], mask: NDArray[np.bool_]) -> tuple[float, float]:
+    """The least and greatest value among the pixels that take part."""
+    ends: list[float] = []
+    for block in blocks(values.shape):
+        part, keep = np.ascontiguousarray(values[block]), mask[block]
+        if not keep.all():
+            part = part.reshape(keep.size, -1).compress(keep.reshape(-1), axis=0)
+        if part.size:
+            ends += float(part.min()), float(part.max())
+    if not all(abs(end) <= MAX_MAGNITUDE for end in ends):
+        raise ValueError(
+            f"the image holds infinity or values beyond {MAX_MAGNITUDE:g}: mask those pixels, "
+            "as with mask=np.isfinite(image), or set them to NaN"
+        )
+    return min(ends, default=0.0), max(ends, default=0.0)
+
+
+def _without_gaps(pixels: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[Any]:
+    """Colours that any conversion accepts: masked floats may hold anything."""
+    if pixels.dtype.kind != "f" or mask.all():
+        return pixels
+    return np.asarray(np.nan_to_num(pixels).clip(0, 1))
+
+
+def _perceptual(
+    picture: Picture, values: NDArray[Any], mask: NDArray[np.bool_], space: Any, threads: int | None
+) -> NDArray[np.float32]:
+    """Lightness, then chroma unless the picture is grey, then alpha if `values` has it."""
+    channels, white = picture.channels - picture.has_alpha, white_of(picture)
+    color = _without_gaps(values[..., :channels], mask)
+    if not means_srgb(picture.tags):
+        color = to_srgb(replace(picture, pixels=color)).pixels
+    elif picture.white or color.dtype == bool:
+        color = color / np.float32(white)
+    rgb = np.broadcast_to(color, (*mask.shape, 3))
+    converted = to_perceptual(rgb, space, threads)[..., :channels]
+    if values.shape[2] == channels:
+        return np.ascontiguousarray(converted)
+    alpha = values[..., -1:].astype(np.float32) * np.float32(WHITE_LIGHTNESS[space] / white)
+    return np.concatenate([converted, alpha], axis=2)

@@ -1,0 +1,75 @@
+"""Areas, means, errors and places of labelled regions, without a float copy of the image."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.kernels import region_sums
+from huetree.threads import spans
+
+Block = tuple[slice, slice]
+
+# A block of this many float64 stays in cache.
+VALUES_PER_BLOCK = 1 << 17
+
+
+def blocks(shape: tuple[int, ...]) -> list[Block]:
+    """Cut an `(H, W)` or `(H, W, C)` image into runs of rows, or very long rows into pieces."""
+    pixels = VALUES_PER_BLOCK // (shape[2] if len(shape) > 2 else 1)
+    rows, columns = spans(shape[0], pixels // shape[1]), spans(shape[1], pixels)
+    return [(ys, xs) for ys in rows for xs in columns]
+
+
+def region_moments(values: NDArray[Any], labels: NDArray[Any], count: int) -> NDArray[np.float64]:
+    """`(count + 1, 1 + C)`: the area and the mean of each label. Label 0 gets no mean."""
+    moments = np.zeros((count + 1, 1 + values.shape[2]))
+    for part, part_labels in _parts(values, labels):
+        region_sums.add_moments(part, part_labels, moments)
+    moments[0, 1:] = 0
+    moments[:, 1:] /= np.maximum(moments[:, :1], 1)
+    return moments
+
+
+def region_errors(values: NDArray[Any], labels: NDArray[Any], count: int) -> NDArray[np.float64]:
+    """The squared error of each region, for labels from 1."""
+    means = np.ascontiguousarray(region_moments(values, labels, count)[:, 1:])
+    errors = np.zeros(count + 1)
+    for part, part_labels in _parts(values, labels):
+        region_sums.add_errors(part, part_labels, means, errors)
+    return errors[1:]
+
+
+def region_places(labels: NDArray[np.int32], count: int) -> NDArray[np.int64]:
+    """For labels from 1: the sums of their rows and columns, then top, left, bottom and right."""
+    places = np.zeros((count + 1, 6), np.int64)
+    places[:, 2:4] = labels.shape
+    for ys, xs in blocks(labels.shape):
+        region_sums.add_places(labels[ys, xs], ys.start, xs.start, places)
+    return places[1:]
+
+
+def brightness_ranks(moments: NDArray[np.float64], light_bands: int) -> NDArray[np.int32]:
+    """Each label's place from 1 in the order of brightness, ties by label. Label 0 stays 0."""
+    # Rounded, so that ties do not hang on the last bit.
+    brightness = moments[1:, 1 : 1 + light_bands].sum(axis=1).astype(np.float32)
+    ranks = np.zeros(len(moments), np.int32)
+    ranks[1 + np.argsort(brightness, kind="stable")] = np.arange(1, len(moments))
+    return ranks
+
+
+def look_up(table: NDArray[Any], labels: NDArray[Any]) -> NDArray[Any]:
+    """`table[labels]`, without the 64-bit copy of all the labels that NumPy would make."""
+    out = np.empty(labels.shape + table.shape[1:], table.dtype)
+    for block in blocks(out.shape):
+        table.take(labels[block], axis=0, out=out[block], mode="clip")
+    return out
+
+
+def _parts(
+    values: NDArray[Any], labels: NDArray[Any]
+) -> Iterator[tuple[NDArray[np.float64], NDArray[np.int32]]]:
+    for block in blocks(values.shape):
+        part = np.ascontiguousarray(values[block], np.float64)
+        yield part, np.ascontiguousarray(labels[block], np.int32)

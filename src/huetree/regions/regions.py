@@ -1,0 +1,184 @@
+"""One partition of an image, and what can be made of it."""
+
+from __future__ import annotations
+
+import io
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from huetree.formats.picture import Tags
+from huetree.formats.writing import Target, choose_format, encode_pixels, save_pixels, write_to
+from huetree.regions.bands import Bands, white_of
+from huetree.regions.figures import (
+    blocks,
+    brightness_ranks,
+    look_up,
+    region_errors,
+    region_moments,
+    region_places,
+)
+
+# Yellow stands out on most pictures.
+BOUNDARY_COLOR = (255, 255, 0, 255)
+ROWS_PER_STEP = 1 << 14
+
+
+@dataclass(frozen=True, eq=False)
+class Regions:
+    """The regions of one cut of a `Hierarchy`. `np.asarray` gives the mean-colour picture.
+
+    Attributes:
+        labels: `(H, W)` int32, from 1 to `count`, and 0 where masked. Read-only.
+        count: the number of regions.
+        sigma: the root mean square difference between a value and its region's mean, in the
+            hierarchy's space.
+
+    >>> import huetree as ht
+    >>> regions = ht.segment([[0, 2, 90, 92]]).cut(2)
+    >>> regions.labels.tolist(), regions.to_array().tolist(), round(regions.sigma, 6)
+    ([[1, 1, 2, 2]], [[1, 1, 91, 91]], 1.0)
+    """
+
+    labels: NDArray[np.int32] = field(repr=False)
+    count: int
+    sigma: float
+    _bands: Bands = field(repr=False)
+
+    def __post_init__(self) -> None:
+        self.labels.flags.writeable = False
+
+    @property
+    def tags(self) -> Tags:
+        """The colour profile and resolution of the image."""
+        return self._bands.picture.tags
+
+    @property
+    def format(self) -> str:
+        """The format that holds the mean-colour picture: "png" if it can, or else "tiff"."""
+        picture = self._bands.picture
+        is_plain = picture.channels - picture.has_alpha in (1, 3)
+        return "png" if is_plain and picture.pixels.dtype in (bool, "uint8", "uint16") else "tiff"
+
+    @cached_property
+    def ranks(self) -> NDArray[np.int32]:
+        """`(H, W)`: the rank of each pixel's region by mean brightness, from 1 for the darkest."""
+        moments = self._bands.moments(self.labels, self.count)
+        ranks = look_up(brightness_ranks(moments, self._bands.light_bands), self.labels)
+        ranks.flags.writeable = False
+        return ranks
+
+    def to_array(self) -> NDArray[Any]:
+        """Each region in its mean colour, in the image's shape and type.
+
+        Masked pixels keep their values, and opaque ones stay opaque.
+        """
+        picture = self._bands.picture
+        pixels = np.atleast_3d(picture.pixels)
+        painted = look_up(_as_type(self._moments[:, 1:], pixels.dtype), self.labels)
+        for block in blocks(pixels.shape):
+            masked = self.labels[block] == 0
+            if masked.any():
+                np.copyto(painted[block], pixels[block], where=masked[..., None])
+            if picture.has_alpha:
+                alpha = pixels[block][..., -1]
+                np.copyto(painted[block][..., -1], alpha, where=alpha == white_of(picture))
+        return painted.reshape(picture.pixels.shape)
+
+    def boundaries(self) -> NDArray[np.bool_]:
+        """`(H, W)`: true where the pixel to the right or below has another label."""
+        found = np.zeros(self.labels.shape, bool)
+        found[:, :-1] = self.labels[:, :-1] != self.labels[:, 1:]
+        found[:-1] |= self.labels[:-1] != self.labels[1:]
+        return found
+
+    def overlay(self) -> NDArray[np.uint8]:
+        """The boundaries in yellow over the image, as `(H, W, 3)` or `(H, W, 4)` sRGB."""
+        shown = np.array(self._bands.preview(), order="C")
+        channels = shown.shape[2]
+        shown.reshape(-1, channels)[np.flatnonzero(self.boundaries())] = BOUNDARY_COLOR[:channels]
+        return shown
+
+    def table(self) -> dict[str, NDArray[Any]]:
+        """Columns with one row a region, as `pandas.DataFrame` takes them.
+
+        They are `label`, `area`, `mean_0` and so on for each of the image's channels, `spread`
+        (the region's own sigma), `centroid_row`, `centroid_column`, and the box `top`, `left`,
+        `bottom`, `right`, whose last two are one past the region, as in a slice.
+        """
+        values = self._bands.values
+        area = self._moments[1:, 0].astype(np.int64)
+        errors = region_errors(values, self.labels, self.count)
+        rows, columns, *box = region_places(self.labels, self.count).T
+        return {
+            "label": np.arange(1, self.count + 1),
+            "area": area,
+            **{f"mean_{band}": mean.copy() for band, mean in enumerate(self._moments[1:, 1:].T)},
+            "spread": np.sqrt(errors / (area * values.shape[2])),
+            "centroid_row": rows / area,
+            "centroid_column": columns / area,
+            **dict(zip(("top", "left", "bottom", "right"), box, strict=True)),
+        }
+
+    def save(self, target: Target, format: str | None = None) -> None:
+        """Write the mean-colour picture. Floats and many bands need TIFF."""
+        all_bands = self._bands.picture.all_bands
+        save_pixels(target, self.to_array(), self.tags, format, all_bands=all_bands)
+
+    def save_overlay(self, target: Target, format: str | None = None) -> None:
+        """Write the boundaries over the image."""
+        save_pixels(target, self.overlay(), Tags(dpi=self.tags.dpi), format)
+
+    def save_labels(self, target: Target, format: str | None = None) -> None:
+        """Write the labels as a grey PNG (up to 65,535 regions) or a 32-bit TIFF."""
+        save_pixels(target, self.labels, Tags(dpi=self.tags.dpi), label_format(target, format))
+
+    def save_table(self, target: Target) -> None:
+        """Write `table()` as CSV."""
+        write_to(target, encode_csv(self.table()))
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("the picture of regions is painted anew each time: allow a copy")
+        return np.asarray(self.to_array(), dtype)
+
+    def _repr_png_(self) -> bytes:
+        shown = self._bands.preview()
+        means = _as_type(region_moments(shown, self.labels, self.count)[:, 1:], shown.dtype)
+        painted = np.where(self.labels[..., None] > 0, look_up(means, self.labels), shown)
+        return encode_pixels(painted, Tags(), "png", effort="fast")
+
+    @cached_property
+    def _moments(self) -> NDArray[np.float64]:
+        return region_moments(np.atleast_3d(self._bands.picture.pixels), self.labels, self.count)
+
+
+def label_format(target: Target | None, format: str | None = None) -> str:
+    """The format of a label image: only these two give back the numbers as one grey channel."""
+    format = choose_format(target, format)
+    if format not in ("png", "tiff"):
+        raise ValueError(f"{format.upper()} would not keep labels as numbers: use PNG or TIFF")
+    return format
+
+
+def encode_csv(columns: dict[str, NDArray[Any]]) -> bytes:
+    """Columns of numbers under their names."""
+    line = ",".join("%d" if values.dtype.kind == "i" else "%.9g" for values in columns.values())
+    file = io.StringIO()
+    print(*columns, sep=",", file=file)
+    for start in range(0, len(next(iter(columns.values()))), ROWS_PER_STEP):
+        parts = (values[start : start + ROWS_PER_STEP].tolist() for values in columns.values())
+        file.writelines(line % row + "\n" for row in zip(*parts, strict=True))
+    return file.getvalue().encode()
+
+
+def _as_type(means: NDArray[np.float64], dtype: np.dtype[Any]) -> NDArray[Any]:
+    if dtype.kind == "f":
+        return means.astype(dtype)
+    # The greatest 64-bit integers round up to a float that is out of their range.
+    top = 1 if dtype.kind == "b" else np.nextafter(np.iinfo(dtype).max + 1.0, 0)
+    rounded: NDArray[np.float64] = np.minimum(np.rint(means), top)
+    return rounded.astype(dtype)

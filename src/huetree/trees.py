@@ -1,0 +1,125 @@
+"""A binary tree over any leaves, held as flat arrays. Regions and palettes both build on it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.kernels import layout
+from huetree.threads import spans, spread
+
+# The columns of a merge record and of a node, as in kernels/merges.pxd.
+FIRST, SECOND, OFFSET, LEVEL, COST = range(5)
+MERGE_COLUMNS = 5
+NODE_COLUMNS = 3
+LEAVES_PER_TASK = 1 << 18
+MOST_SORT_PIECES = 16
+# A cut looks labels up in a table with this many entries a cluster, so it seldom needs to search.
+GUESSES_PER_CLUSTER = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """The leaves stand in a row, darker child first, so that every cluster is an unbroken run.
+
+    Attributes:
+        positions: each leaf's place in the row, from 1; 0 for a leaf that is left out.
+        starts: the first `g` of these are the places where the runs of level `g` begin.
+        gains: how far the error falls with each start.
+        roots: the least number of clusters. It is more than 1 in a forest.
+    """
+
+    positions: NDArray[np.int32]
+    starts: NDArray[np.int32]
+    gains: NDArray[np.float32]
+    roots: int
+
+    def labels(self, count: int, threads: int | None = None) -> NDArray[np.int32]:
+        """Number each leaf's cluster, from 1 to `count`, in the order of the row."""
+        positions = self.positions.reshape(-1)
+        end = len(positions) + 1
+        bounds = np.append(np.sort(self.starts[:count]), np.int32(end))
+        shift = (end // (len(bounds) * GUESSES_PER_CLUSTER)).bit_length()
+        blocks = np.diff((bounds + ((1 << shift) - 1)) >> shift, prepend=0)
+        guesses = np.repeat(np.arange(len(bounds), dtype=np.int32), blocks)
+        labels = np.empty(len(positions), np.int32)
+        spread(
+            lambda span: layout.label_leaves(positions[span], bounds, guesses, shift, labels[span]),
+            spans(len(labels), 4 * LEAVES_PER_TASK),
+            threads,
+        )
+        return labels.reshape(self.positions.shape)
+
+    def errors(self, most: int) -> NDArray[np.float64]:
+        """The error above the finest level's, indexed by the count, from 0 to `most`."""
+        rest = self.gains[most:].sum(dtype=np.float64)
+        return np.append(rest, self.gains[:most][::-1]).cumsum()[::-1]
+
+    def ancestors(self, count: int, coarser: int) -> NDArray[np.int32]:
+        """For each label at level `count`, from 0, the label that holds it at level `coarser`."""
+        runs = np.append(0, np.sort(self.starts[:count]))
+        return np.searchsorted(np.sort(self.starts[:coarser]), runs, "right").astype(np.int32)
+
+    def linkage(self, count: int) -> NDArray[np.float64]:
+        """Rows of two clusters, the cost of merging them and their size, from level `count` up."""
+        # A run of labels is known at its two ends: by the other end, and by its cluster's number.
+        other_end, cluster = list(range(count)), list(range(count))
+        gaps = np.argsort(np.argsort(self.starts[:count]))
+        rows = np.empty((max(count - 1, 0), 4))
+        for step, gap in enumerate(gaps[:0:-1].tolist()):
+            first, last = other_end[gap - 1], other_end[gap]
+            cost = self.gains[count - 1 - step]
+            rows[step] = cluster[gap - 1], cluster[gap], cost, last - first + 1
+            other_end[first], other_end[last] = last, first
+            cluster[first] = cluster[last] = count + step
+        return rows
+
+
+def lay_out(
+    top: NDArray[np.int32],
+    branches: list[NDArray[np.int32]],
+    positions: NDArray[np.int32],
+    threads: int | None,
+) -> Tree:
+    """Make a tree of merge records: `top` came last, after the independent `branches`.
+
+    `positions` is filled at the leaves, and must be 0 elsewhere.
+    `branches` is emptied, to free its memory early.
+    """
+    leaves = positions.reshape(-1)
+    roots = top[top[:, FIRST] < 0]
+    roots = roots[np.argsort(roots[:, COST].view(np.float32), kind="stable")]
+    leaves[roots[:, SECOND]] = 1 + np.cumsum(roots[:, OFFSET]) - roots[:, OFFSET]
+
+    keys = np.empty(1 + roots[:, OFFSET].sum(), np.int64)
+    keys[0] = 0
+    costs = np.empty(len(keys), np.float32)
+    layout.place_leaves(top, leaves, keys, costs)
+    spread(lambda branch: layout.place_leaves(branch, leaves, keys, costs), branches, threads)
+    branches.clear()
+
+    _sort(keys, threads)
+    # Merges inside uniform areas have level 0. They are never undone.
+    keys = keys[: np.searchsorted(keys, 0)]
+    starts, gains = np.empty(len(keys), np.int32), np.empty(len(keys), np.float32)
+    spread(
+        lambda span: layout.read_keys(keys[span], costs, starts[span], gains[span]),
+        spans(len(keys), LEAVES_PER_TASK),
+        threads,
+    )
+    return Tree(positions, starts, gains, len(roots))
+
+
+def _sort(keys: NDArray[np.int64], threads: int | None) -> None:
+    """Sort in place, in pieces that are short enough to share out and to interrupt."""
+
+    def halve(piece: NDArray[np.int64]) -> Sequence[NDArray[np.int64]]:
+        middle = len(piece) // 2
+        piece.partition(middle)
+        return piece[:middle], piece[middle:]
+
+    pieces = [keys]
+    while len(pieces[0]) > LEAVES_PER_TASK and len(pieces) < MOST_SORT_PIECES:
+        pieces = [half for halves in spread(halve, pieces, threads) for half in halves]
+    spread(np.ndarray.sort, pieces, threads)

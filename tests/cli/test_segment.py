@@ -1,0 +1,90 @@
+import csv
+import json
+import shutil
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+from region_twins import COFFEE, coffee, noise
+
+import huetree as ht
+from huetree.cli import main
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    shutil.copy(COFFEE, tmp_path / "photo.png")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def huetree(line):
+    return main(line.split())
+
+
+def test_the_input_alone_gives_a_picture_beside_it_and_never_replaces_one(capsys):
+    assert huetree("segment photo.png") == 0
+    assert "100 regions" in capsys.readouterr().err
+    assert np.array_equal(ht.read("photo-100-regions.png"), ht.segment(coffee()).cut(100))
+    assert huetree("segment photo.png") == 1
+    assert "--force" in capsys.readouterr().err
+    assert huetree("segment photo.png --force") == 0
+
+
+def test_every_output_shows_the_same_cut(folder, capsys):
+    outputs = "-o mean.webp --labels labels.png --table table.csv --overlay borders.png"
+    assert huetree(f"segment photo.png -n 300 --connectivity 8 --json {outputs}") == 0
+    regions = ht.segment(coffee(), connectivity=8).cut(300)
+    assert json.loads(capsys.readouterr().out)[0]["sigma"] == regions.sigma
+    assert np.array_equal(Image.open("mean.webp"), regions)
+    assert np.array_equal(Image.open("labels.png"), regions.labels)
+    assert np.array_equal(Image.open("borders.png"), regions.overlay())
+    rows = list(csv.DictReader((folder / "table.csv").read_text().splitlines()))
+    assert [int(row["area"]) for row in rows] == regions.table()["area"].tolist()
+
+
+def test_a_saved_hierarchy_stands_in_for_the_image(capsys):
+    assert huetree("segment photo.png --smoothness 1 --tree saved.npz") == 0
+    assert huetree("segment saved.npz --max-sigma 20 --labels labels.tif") == 0
+    expected = ht.segment(coffee(), smoothness=1).cut(max_sigma=20).labels
+    assert np.array_equal(tifffile.imread("labels.tif"), expected)
+    assert huetree("segment saved.npz --smoothness 0") == 2
+    assert "--smoothness needs an image" in capsys.readouterr().err
+
+
+def test_a_mask_leaves_pixels_out():
+    mask = coffee()[..., 0] > 60
+    Image.fromarray(mask).save("mask.png")
+    assert huetree("segment photo.png --mask mask.png --labels labels.png") == 0
+    assert np.array_equal(ht.read("labels.png") > 0, mask)
+
+
+def test_four_bands_without_alpha_stay_four_bands():
+    bands = (noise(20, 30, 4) * 3).astype(np.uint16)
+    tifffile.imwrite("bands.tif", bands, photometric="minisblack", planarconfig="contig")
+    assert huetree("segment bands.tif -n 5") == 0
+    assert ht.segment("bands-5-regions.tif").cut(1).labels.all()
+    assert huetree("segment bands.tif -o bands.png") == 2
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "words"),
+    [
+        ("missing.png", 1, "missing.png"),
+        (".", 1, "directory"),
+        ("photo.png -o out.jpg", 2, "use PNG"),
+        ("photo.png --labels out.webp", 2, "PNG or TIFF"),
+        ("photo.png -n 70000 -o out.png --labels labels.png", 2, "use TIFF"),
+        ("photo.png -o out.png --labels out.png", 2, "same name"),
+        ("photo.png -n 0", 2, "at least 1"),
+        ("photo.png --smoothness -1", 2, "smoothness"),
+        ("photo.png --max-sigma nan", 2, "max-sigma"),
+        ("photo.png --max-pixels 100", 1, "limit"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_leaves_no_file(folder, capsys, line, status, words):
+    assert huetree(f"segment {line}") == status
+    (message,) = capsys.readouterr().err.splitlines()
+    assert words in message
+    assert [path.name for path in folder.iterdir()] == ["photo.png"]

@@ -1,0 +1,114 @@
+import warnings
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from PIL import Image
+from region_twins import COFFEE, coffee, connected_parts, noise, sigma
+from skimage.color import rgb2lab
+
+import huetree as ht
+
+TYPES = ["?", "u1", "u2", ">u2", "i1", "i4", "i8", "u8", "f2", "f4", "f8"]
+LAYOUTS = [np.asarray, np.asfortranarray, lambda image: image.repeat(2, axis=1)[::-1, ::2]]
+
+
+@st.composite
+def images_and_masks(draw):
+    size = draw(st.tuples(st.integers(1, 12), st.integers(1, 12)))
+    shape = size + draw(st.sampled_from([(), (1,), (2,), (3,), (4,), (9,)]))
+    dtype = np.dtype(draw(st.sampled_from(TYPES)))
+    floats = st.floats(-1000, 1000, width=16) | st.just(np.nan)
+    image = draw(arrays(dtype, shape, elements=floats if dtype.kind == "f" else None))
+    image = draw(st.sampled_from(LAYOUTS))(image)
+    image.flags.writeable = False
+    return image, draw(st.none() | arrays(bool, size))
+
+
+@settings(max_examples=200)
+@given(images_and_masks(), st.sampled_from([4, 8]), st.sampled_from([0, 1]), st.integers(1, 30))
+def test_any_array_gives_the_nearest_count_of_connected_regions(
+    given, connectivity, smoothness, count
+):
+    image, mask = given
+    tree = ht.segment(image, mask=mask, connectivity=connectivity, smoothness=smoothness)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        regions = tree.cut(count)
+    assert len(caught) == (regions.count != count)
+    assert regions.count == np.clip(count, tree.min_count, tree.max_count)
+    assert regions.labels.max() == connected_parts(regions.labels, connectivity) == regions.count
+    assert tree.min_count == connected_parts(regions.labels > 0, connectivity)
+    assert mask is None or not regions.labels[~mask].any()
+    picture = regions.to_array()
+    assert (picture.shape, picture.dtype.name) == (image.shape, image.dtype.name)
+    assert regions.table()["area"].sum() == np.count_nonzero(regions.labels)
+    assert regions.overlay().shape[:2] == image.shape[:2]
+
+
+def test_every_kind_of_input_gives_the_same_regions():
+    expected = ht.segment(coffee()).cut(20).labels
+    with COFFEE.open("rb") as file, Image.open(COFFEE) as pil:
+        for image in (COFFEE, str(COFFEE), file, pil, np.asarray(pil.convert("RGBA"))):
+            assert np.array_equal(ht.segment(image).cut(20).labels, expected)
+
+
+def test_masks_nan_and_transparency_all_leave_pixels_out():
+    image, mask = noise(300, 280, 3), noise(300, 280, seed=1) > 0.35
+    gaps = np.where(mask[..., None], image, [0, np.nan, 9e9])
+    count = connected_parts(mask) + 50
+    expected = ht.segment(image, mask=mask).cut(count)
+    assert connected_parts(expected.labels) == count
+    assert expected.sigma == pytest.approx(sigma(image, expected.labels), rel=1e-6)
+    for same in (gaps, np.dstack([image, mask]), np.ma.masked_invalid(gaps)):
+        assert np.array_equal(ht.segment(same).cut(count).labels, expected.labels)
+
+
+@pytest.mark.parametrize("smoothness", [0, 1])
+def test_no_option_needs_retuning_for_another_depth(smoothness):
+    def curve(image):
+        return ht.segment(image, smoothness=smoothness).sigma([100, 1000])
+
+    expected = curve(coffee())
+    assert curve(coffee() * np.uint16(257)) / 257 == pytest.approx(expected)
+    assert curve(coffee() / np.float32(255)) * 255 == pytest.approx(expected, rel=0.02)
+    assert curve(coffee() * 1e100) / 1e100 == pytest.approx(expected, rel=0.02)
+
+
+@pytest.mark.parametrize("convert", [np.asarray, lambda image: image / 255])
+def test_error_can_be_measured_in_cielab(convert):
+    regions = ht.segment(convert(coffee()), space="lab").cut(100)
+    assert regions.sigma == pytest.approx(sigma(rgb2lab(coffee()), regions.labels), rel=1e-3)
+
+
+def test_oklab_takes_grey_and_alpha():
+    image = np.uint8([[[0, 255], [0, 10], [255, 10], [255, 0]]])
+    assert ht.segment(image, space="oklab").cut(3).labels.tolist() == [[1, 2, 3, 0]]
+
+
+def test_a_later_change_of_the_array_does_not_reach_the_hierarchy():
+    image = np.uint8([[10, 20]])
+    tree = ht.segment(image)
+    image[:] = 0
+    assert tree.cut(1).to_array().tolist() == [[15, 15]]
+
+
+@pytest.mark.parametrize(
+    ("image", "options", "words"),
+    [
+        (noise(4, 4), {"connectivity": 6}, "4, 8"),
+        (noise(4, 4), {"smoothness": -1}, "smoothness"),
+        (noise(4, 4), {"space": "hsv"}, "oklab"),
+        (noise(4, 4), {"mask": np.ones((4, 5))}, "mask has shape"),
+        (noise(4, 4, 5), {"space": "lab"}, "5 bands"),
+        (noise(4, 4, 3) * 255, {"space": "lab"}, "scale them"),
+        ([[1, np.inf]], {}, "isfinite"),
+        (np.broadcast_to(0, (10**5, 10**5)), {}, "pixels are over the limit"),
+        (np.broadcast_to(0, (3, 10**4, 10**4)), {}, "bands are over the limit"),
+    ],
+)
+def test_bad_arguments_are_refused_with_the_cause(image, options, words):
+    with pytest.raises(ValueError, match=words):
+        ht.segment(image, **options)
