@@ -15,18 +15,16 @@ TRAILER = b";"
 
 
 def encode_gif(indices: NDArray[np.uint8], colors: NDArray[np.uint8]) -> bytes:
-    """A still GIF. Entries with alpha 0 all become the first such entry."""
-    clear = transparent_entries(colors)
-    control = b""
-    if len(clear):
-        control = frame_control(0, 0, int(clear[0]))
-    if len(clear) > 1:
-        indices = np.where(np.isin(indices, clear), np.uint8(clear[0]), indices)
-    return screen(indices.shape, colors) + control + image_block(indices, 0, 0) + TRAILER
+    """A still GIF."""
+    indices, clear = with_one_clear_entry(indices, colors)
+    control = b"" if clear is None else frame_control(0, KEEP, clear)
+    return screen(indices.shape, colors) + control + image_block(indices) + TRAILER
 
 
-def transparent_entries(colors: NDArray[np.uint8]) -> NDArray[np.intp]:
-    """The entries with alpha 0, having checked that GIF can hold the palette."""
+def with_one_clear_entry(
+    indices: NDArray[np.uint8], colors: NDArray[np.uint8]
+) -> tuple[NDArray[np.uint8], int | None]:
+    """Check that GIF can hold the palette. Its first entry with alpha 0 stands for all such."""
     if len(colors) > MAX_COLORS:
         raise ValueError(f"GIF holds {MAX_COLORS} colours, not {len(colors)}: use PNG or WebP")
     alphas = colors[:, 3:]
@@ -34,7 +32,10 @@ def transparent_entries(colors: NDArray[np.uint8]) -> NDArray[np.intp]:
         raise ValueError(
             "GIF cannot hold partly transparent colours: use PNG or WebP, or fit with binary alpha"
         )
-    return np.flatnonzero(alphas == 0)
+    clear = np.flatnonzero(alphas == 0)
+    if len(clear) > 1:
+        indices = np.where(np.isin(indices, clear), np.uint8(clear[0]), indices)
+    return indices, int(clear[0]) if len(clear) else None
 
 
 def screen(shape: tuple[int, ...], colors: NDArray[np.uint8], background: int = 0) -> bytes:
@@ -53,13 +54,17 @@ def frame_control(hundredths: int, disposal: int, transparent: int | None) -> by
     return b"!\xf9\x04" + struct.pack("<BHBB", flags, hundredths, transparent or 0, 0)
 
 
-def image_block(indices: NDArray[np.uint8], top: int, left: int) -> bytes:
-    """A rectangle of indices, placed and compressed."""
+def image_block(
+    indices: NDArray[np.uint8], top: int = 0, left: int = 0, others: NDArray[np.uint8] | None = None
+) -> bytes:
+    """A rectangle of indices, placed and compressed. Any may give way to its like in `others`."""
     height, width = indices.shape
-    bits = max(int(indices.max()).bit_length(), 2)
+    values = indices.ravel()
+    alternatives = values if others is None else others.ravel()
+    bits = max(int(max(values.max(), alternatives.max())).bit_length(), 2)
     # At worst each pixel takes a code of 12 bits, and a few codes reset the table.
     out = np.empty(indices.size * 8 // 5 + 16, np.uint8)
-    codes = out[: lzw.compress(np.ascontiguousarray(indices).reshape(-1), bits, out)]
+    codes = out[: lzw.compress(values, alternatives, bits, out)]
     whole = len(codes) // BLOCK_BYTES * BLOCK_BYTES
     blocks = np.insert(codes[:whole].reshape(-1, BLOCK_BYTES), 0, BLOCK_BYTES, axis=1).tobytes()
     rest = bytes([len(codes) - whole]) + codes[whole:].tobytes() if whole < len(codes) else b""

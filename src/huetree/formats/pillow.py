@@ -50,19 +50,17 @@ def tags_of(image: Image.Image) -> Tags:
 
 
 def orientation_of(image: Image.Image) -> object:
-    return _exif_field(image, ORIENTATION)
+    return exif_field(image, ORIENTATION)
 
 
-def exif_orientation(exif: bytes) -> object:
-    holder = Image.new("1", (1, 1))
-    holder.info["exif"] = exif
-    return orientation_of(holder)
-
-
-def _exif_field(image: Image.Image, field: int) -> Any:
-    """Like a viewer, take unreadable EXIF data for none."""
+def exif_field(source: Image.Image | bytes, field: int) -> Any:
+    """A field of an image's EXIF data, or of raw data. Like a viewer, skip what is unreadable."""
     try:
-        return image.getexif().get(field)
+        if not isinstance(source, bytes):
+            return source.getexif().get(field)
+        exif = Image.Exif()
+        exif.load(source)
+        return exif.get(field)
     except (SyntaxError, ValueError, struct.error):
         return None
 
@@ -72,8 +70,8 @@ def _resolution_of(image: Image.Image) -> tuple[float, float] | None:
     in_header = image.format not in ("JPEG", "MPO", "TIFF") or image.info.get("jfif_unit") in (1, 2)
     if in_header and "dpi" in image.info:
         return resolution(*image.info["dpi"])
-    dots = [_exif_field(image, field) for field in (X_RESOLUTION, Y_RESOLUTION)]
-    factor = UNITS_PER_INCH.get(_exif_field(image, RESOLUTION_UNIT))
+    dots = [exif_field(image, field) for field in (X_RESOLUTION, Y_RESOLUTION)]
+    factor = UNITS_PER_INCH.get(exif_field(image, RESOLUTION_UNIT))
     if factor and all(isinstance(value, Real) for value in dots):
         return resolution(*(float(value) * factor for value in dots))
     return None

@@ -127,9 +127,9 @@ class PngDecoder(Decoder):
         picture = Picture(pixels, tags_from_chunks(self.chunks))
         if b"eXIf" not in self.chunks:
             return picture
-        from huetree.formats.pillow import exif_orientation
+        from huetree.formats.pillow import ORIENTATION, exif_field
 
-        return upright(picture, exif_orientation(self.chunks[b"eXIf"]))
+        return upright(picture, exif_field(self.chunks[b"eXIf"], ORIENTATION))
 
 
 def _with_alpha(pixels: NDArray[Any]) -> NDArray[Any]:

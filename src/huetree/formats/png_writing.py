@@ -23,28 +23,32 @@ def encode_indexed_png(
 ) -> bytes:
     """A palette PNG in the least bit depth, with `colors` whole and in order."""
     depth = index_depth(len(colors))
-    stream = deflate(filter_rows(pack_bits(indices, depth), 1, NO_FILTER), LEVELS[effort])
-    return assemble(indices.shape, depth, png_chunks.INDEXED, tags, palette_chunks(colors), stream)
+    body = palette_chunks(colors) + data_chunks(deflate_indices(indices, depth, effort))
+    return assemble(indices.shape, depth, png_chunks.INDEXED, tags, body)
 
 
 def encode_png(pixels: NDArray[Any], tags: Tags, effort: str) -> bytes:
     """A PNG of `(H, W, C)` uint8 or uint16 pixels, with C from 1 to 4."""
-    height, _, channels = pixels.shape
-    rows = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder(">")).view(np.uint8)
-    filtered = filter_rows(rows.reshape(height, -1), rows.shape[2], BEST_FILTER_PER_ROW)
-    stream = deflate(filtered, LEVELS[effort])
-    return assemble(pixels.shape, 8 * pixels.itemsize, COLOR_TYPES[channels], tags, [], stream)
+    channels = pixels.shape[2]
+    filtered = filter_rows(rows_of(pixels), channels * pixels.itemsize, BEST_FILTER_PER_ROW)
+    body = data_chunks(deflate(filtered, LEVELS[effort]))
+    return assemble(pixels.shape, 8 * pixels.itemsize, COLOR_TYPES[channels], tags, body)
 
 
-def assemble(
-    shape: tuple[int, ...], depth: int, kind: int, tags: Tags, tables: list[Chunk], stream: bytes
-) -> bytes:
+def assemble(shape: tuple[int, ...], depth: int, kind: int, tags: Tags, body: list[Chunk]) -> bytes:
     if max(shape[:2]) > png_chunks.MAX_SIDE:
         raise ValueError(f"PNG readers stop at {png_chunks.MAX_SIDE:,} pixels a side: use TIFF")
     header = (b"IHDR", HEADER.pack(shape[1], shape[0], depth, kind, 0, 0, 0))
+    return join_chunks([header, *chunks_from_tags(tags), *body])
+
+
+def data_chunks(stream: bytes) -> list[Chunk]:
     starts = range(0, len(stream), MAX_CHUNK_BYTES)
-    data = [(b"IDAT", stream[start : start + MAX_CHUNK_BYTES]) for start in starts]
-    return join_chunks([header, *chunks_from_tags(tags), *tables, *data])
+    return [(b"IDAT", stream[start : start + MAX_CHUNK_BYTES]) for start in starts]
+
+
+def deflate_indices(indices: NDArray[np.uint8], depth: int, effort: str) -> bytes:
+    return deflate(filter_rows(pack_bits(indices, depth), 1, NO_FILTER), LEVELS[effort])
 
 
 def index_depth(count: int) -> int:
@@ -55,6 +59,12 @@ def index_depth(count: int) -> int:
 def palette_chunks(colors: NDArray[np.uint8]) -> list[Chunk]:
     alphas = colors[:, 3:].tobytes().rstrip(b"\xff")
     return [(b"PLTE", colors[:, :3].tobytes()), *([(b"tRNS", alphas)] if alphas else [])]
+
+
+def rows_of(pixels: NDArray[Any]) -> NDArray[np.uint8]:
+    """Each row's bytes, high ones first."""
+    ordered = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder(">"))
+    return ordered.view(np.uint8).reshape(len(pixels), -1)
 
 
 def pack_bits(values: NDArray[np.uint8], depth: int) -> NDArray[np.uint8]:
