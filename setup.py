@@ -14,7 +14,20 @@ KERNELS = Path("src/huetree/kernels")
 # Cython's array-view code, compiled once rather than into every kernel.
 SHARED = "huetree.kernels.cython_shared"
 # The kernels that gain over 20% from AVX2. They are compiled twice, and chosen at import.
-WIDE = {"colors"}
+WIDE = {
+    "colors",
+    "pixels",
+    "tally",
+    "search",
+    "nearest",
+    "cuts",
+    "clusters",
+    "moves",
+    "mixing",
+    "diffusion",
+    "ordered",
+    "flatness",
+}
 
 CHECKED = os.environ.get("HUETREE_BOUNDS_CHECKS") == "1"
 CORES = os.cpu_count() or 1

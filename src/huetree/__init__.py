@@ -4,7 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    pass
+    from huetree.formats.errors import ImageError as ImageError
+    from huetree.jobs.fit_palette import fit_palette as fit_palette
+    from huetree.jobs.quantize import quantize as quantize
+    from huetree.jobs.read import read as read
+    from huetree.jobs.remap import remap as remap
+    from huetree.palettes import methods as methods
+    from huetree.palettes.indexed import Indexed as Indexed
+    from huetree.palettes.palette import Palette as Palette
 
 # Each name is imported on first use, so that a command loads only what it runs.
 _HOMES = {

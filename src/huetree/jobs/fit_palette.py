@@ -1,0 +1,65 @@
+"""One palette for any number of images."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from huetree.color import Space
+from huetree.formats.picture import Picture
+from huetree.jobs.inputs import ImageSource, is_file, is_pil
+from huetree.jobs.palette_options import Alpha, Plan, check_plan, load_weights, whole_weights
+from huetree.palettes.fitting import fit_colors
+from huetree.palettes.methods.base import Effort, Method, Survey
+from huetree.palettes.palette import Palette, PaletteLike, without_needless_alpha
+
+
+def fit_palette(
+    images: ImageSource | Iterable[ImageSource],
+    colors: int = 256,
+    *,
+    method: str | Method = "auto",
+    space: Space | None = None,
+    effort: Effort = "normal",
+    alpha: Alpha = "soft",
+    locked: PaletteLike = (),
+    weights: ImageSource | Iterable[ImageSource] | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Palette:
+    """Fit one sRGB palette to an image, or to a list or iterator of them.
+
+    Images are read one at a time, so memory does not grow with their number. `weights` then holds
+    an array or picture for each. The other options are those of `quantize`.
+
+    >>> import numpy as np
+    >>> red = np.full((4, 4, 3), (255, 0, 0), np.uint8)
+    >>> blue = np.full((2, 2, 3), (0, 0, 255), np.uint8)
+    >>> fit_palette([red, blue], 8, locked=["#ffffff"]).hex()
+    ['#ffffff', '#0000ff', '#ff0000']
+    """
+    weighted = weights is not None
+    plan = check_plan(colors, method, space, effort, alpha, locked, weighted, seed, threads)
+    surveys = _surveys(plan, _each(images), None if weights is None else list(_each(weights)))
+    return Palette(without_needless_alpha(fit_colors(surveys, plan.method, plan.request)))
+
+
+def _each(images: Any) -> Iterable[Any]:
+    """The images one by one. A 4-D array is a stack of them."""
+    if is_file(images) or is_pil(images) or isinstance(images, Picture | bytes):
+        return [images]
+    if hasattr(images, "__array__"):
+        return images if getattr(images, "ndim", 0) == 4 else [images]
+    return images if isinstance(images, Iterable) else [images]
+
+
+def _surveys(plan: Plan, images: Iterable[Any], weights: list[Any] | None) -> Iterator[Survey]:
+    peak = max((float(load_weights(each).max()) for each in weights or ()), default=0)
+    count = 0
+    for count, image in enumerate(images, 1):
+        picture, whole = plan.load(image, shared=True), None
+        if weights is not None:
+            if count > len(weights):
+                break
+            whole = whole_weights(load_weights(weights[count - 1]), peak, picture)
+        yield plan.method.survey(picture.pixels, whole, plan.request)
+    if weights is not None and count != len(weights):
+        raise ValueError(f"there are {len(weights)} arrays of weights: give one for each image")

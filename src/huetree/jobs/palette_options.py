@@ -1,0 +1,127 @@
+"""Checking the options that the palette jobs share."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.checks import check_choice, check_integer, check_number, check_threads
+from huetree.color import SPACES, Space
+from huetree.formats.picture import Picture
+from huetree.formats.profiles import to_srgb
+from huetree.jobs.inputs import ImageSource, is_file, is_pil, load, load_for_palette
+from huetree.palettes.methods import METHODS, Method
+from huetree.palettes.methods.base import EFFORTS, Effort, Request
+from huetree.palettes.painting import Dither
+from huetree.palettes.palette import MAX_COLORS, Palette, PaletteLike, with_alpha
+from huetree.palettes.transparency import on_or_off
+from huetree.threads import spans
+
+Alpha = Literal["soft", "binary"]
+HEAVIEST = 65535
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A method with its checked options."""
+
+    method: Method
+    request: Request
+    alpha: Alpha
+
+    def load(self, image: ImageSource, *, shared: bool = False) -> Picture:
+        """The pixels to fit. They become sRGB to meet other images or locked colours."""
+        picture = load_for_palette(image)
+        if shared or len(self.request.locked):
+            picture = to_srgb(picture)
+        if self.alpha == "binary":
+            return Picture(on_or_off(picture.pixels), picture.tags)
+        return picture
+
+
+def check_plan(
+    colors: int,
+    method: str | Method,
+    space: Space | None,
+    effort: Effort,
+    alpha: Alpha,
+    locked: PaletteLike,
+    weighted: bool,
+    seed: int,
+    threads: int | None,
+) -> Plan:
+    method = check_method(method)
+    space = check_choice("space", space, (*SPACES, None)) or method.spaces[0]
+    check_choice(f"for the method {method.name}, space", space, method.spaces)
+    request = Request(
+        check_integer("colors", colors, 1, MAX_COLORS),
+        space,
+        check_choice("effort", effort, EFFORTS),
+        _check_locked(locked),
+        check_integer("seed", seed, 0),
+        check_threads(threads),
+    )
+    if len(request.locked) > colors:
+        raise ValueError(f"{len(request.locked)} colours are locked: raise colors from {colors}")
+    asked = {"effort": effort != "normal", "locked": len(request.locked), "weights": weighted}
+    for option, given in asked.items():
+        if given and option not in method.takes:
+            raise ValueError(
+                f"the method {method.name} does not take {option}: drop it, or use the method auto"
+            )
+    return Plan(method, request, check_choice("alpha", alpha, ("soft", "binary")))
+
+
+def check_method(method: str | Method) -> Method:
+    if isinstance(method, Method):
+        return method
+    if not isinstance(method, str):
+        raise TypeError(f"method is a name or an object such as methods.KMeans(), not {method!r}")
+    return METHODS[check_choice("method", method, METHODS)]()
+
+
+def check_dither(dither: object, default: Dither) -> Dither:
+    if dither is None:
+        return default
+    if not isinstance(dither, str):
+        return check_number("dither", dither, 0, 1)
+    if dither != "ordered":
+        raise ValueError(f'dither must be a strength from 0 to 1 or "ordered", not {dither!r}')
+    return "ordered"
+
+
+def load_weights(weights: ImageSource) -> NDArray[Any]:
+    """An `(H, W)` array of weights. A picture weighs by its brightness, times its alpha."""
+    if is_file(weights) or is_pil(weights):
+        pixels = load_for_palette(weights).pixels
+        brightness = pixels[..., : 3 if pixels.shape[2] > 2 else 1].max(axis=2)
+        alpha = 1 if pixels.shape[2] % 2 else pixels[..., -1] / np.float32(255)
+        return np.asarray(brightness * alpha)
+    values = load(weights).pixels
+    if values.ndim != 2:
+        raise ValueError(f"weights has one number a pixel, of shape (H, W), not {values.shape}")
+    if not 0 <= values.min() <= values.max() < np.inf:
+        raise ValueError("weights must be finite and not negative")
+    return values
+
+
+def whole_weights(weights: NDArray[Any], peak: float, picture: Picture) -> NDArray[np.uint16]:
+    """Weights from 1 up, with `peak` the heaviest, so that every colour still counts a little."""
+    if weights.shape != picture.pixels.shape[:2]:
+        raise ValueError(
+            f"weights has shape {weights.shape} and the image {picture.pixels.shape[:2]}: "
+            "give one weight a pixel"
+        )
+    if peak == 0:
+        raise ValueError("all weights are 0: mark what matters with a weight above 0")
+    scaled = np.empty(weights.shape, np.uint16)
+    for rows in spans(len(weights), (1 << 18) // weights.shape[1]):
+        scaled[rows] = np.maximum(np.rint(weights[rows].astype(float) / peak * HEAVIEST), 1)
+    return scaled
+
+
+def _check_locked(locked: Any) -> NDArray[np.uint8]:
+    if locked is None or (isinstance(locked, list | tuple | np.ndarray) and not len(locked)):
+        return np.empty((0, 4), np.uint8)
+    return with_alpha(Palette(locked).to_srgb().colors)

@@ -1,0 +1,59 @@
+"""Painting an image with a given palette."""
+
+from typing import Literal
+
+from huetree.checks import check_choice, check_threads
+from huetree.color import SPACES, Space
+from huetree.formats.picture import Tags
+from huetree.formats.profiles import to_srgb
+from huetree.jobs.inputs import ImageSource, load_for_palette
+from huetree.jobs.palette_options import check_dither
+from huetree.palettes.canvas import Canvas
+from huetree.palettes.indexed import Indexed
+from huetree.palettes.painting import Dither, paint
+from huetree.palettes.palette import Palette, PaletteLike, with_alpha
+from huetree.palettes.transparency import able_to_show, alpha_range, is_on_or_off, on_or_off
+
+
+def remap(
+    image: ImageSource,
+    palette: PaletteLike,
+    *,
+    space: Space | None = None,
+    dither: float | Literal["ordered"] | None = None,
+    threads: int | None = None,
+) -> Indexed:
+    """Paint an image with a palette, whose entries keep their order and their indices.
+
+    By default the error is diffused at full strength in linear light, which keeps brightness, and
+    the nearest entry is found in Oklab. A pixel that equals an entry keeps it. If the image has
+    transparent pixels and the palette no entry for them, one is added at its end.
+
+    >>> grey = np.full((100, 100), 128, np.uint8)
+    >>> round(float(remap(grey, ["#000000", "#ffffff"]).indices.mean()), 2)
+    0.22
+    """
+    space = check_choice("space", space, (*SPACES, None)) or "oklab"
+    strength, threads = check_dither(dither, 1.0), check_threads(threads)
+    return paint_with(image, Palette(palette), space, strength, threads, fitted=False)
+
+
+def paint_with(
+    image: ImageSource,
+    palette: Palette,
+    space: Space,
+    dither: Dither,
+    threads: int | None,
+    *,
+    fitted: bool,
+) -> Indexed:
+    """`remap` with checked options. A `fitted` palette is dithered as `quantize` does it."""
+    picture = load_for_palette(image)
+    if palette.tags != Tags(picture.tags.icc, picture.tags.png_chunks) or palette.tags == Tags():
+        picture, palette = to_srgb(picture), palette.to_srgb()
+    colors = able_to_show(with_alpha(palette.colors), *alpha_range(picture.pixels))
+    if len(colors) > len(palette):
+        palette = Palette(colors, palette.tags)
+    pixels = on_or_off(picture.pixels) if is_on_or_off(colors) else picture.pixels
+    canvas = paint(Canvas.blank(pixels, colors, space, threads), dither, fitted=fitted)
+    return Indexed(canvas.indices, palette, picture.tags)

@@ -1,0 +1,132 @@
+"""Error diffusion and ordered dithering."""
+
+import threading
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.color import linear_table, linear_to_srgb
+from huetree.kernels import flatness
+from huetree.kernels.diffusion import diffuse
+from huetree.kernels.mixing import Mixer
+from huetree.palettes.canvas import Canvas
+from huetree.palettes.clusters import distances_to, neighbours_of
+from huetree.palettes.histogram import Cells, Histogram, even_grid, packed
+from huetree.palettes.points import SPACE_CODES, curve_of, place, search_among
+from huetree.threads import spans, spread
+
+STRIP_ROWS = 64
+PIXELS_PER_BAND = 200_000
+# Up to this strength an error fades within the run-up of a band, so that no seam shows.
+STRONGEST_IN_BANDS, RUN_UP_ROWS = 0.8, 16
+# The pattern, as the order in which its 64 places turn lighter: Bayer's matrix.
+_BAYER = np.array([[0, 2], [3, 1]])
+_PATTERN = sum(
+    np.tile(_BAYER.repeat(s, 0).repeat(s, 1), (4 // s, 4 // s)) * (16 // s**2) for s in (1, 2, 4)
+)
+
+
+class Ditherer:
+    """Dithers a canvas, in linear light or in its own space.
+
+    Pixels that equal an entry, or one of the `(N, 4)` colours in `flats`, just take the nearest.
+    """
+
+    def __init__(self, canvas: Canvas, in_light: bool, flats: NDArray[np.uint8]) -> None:
+        self.canvas = canvas
+        kept = np.concatenate([canvas.colors, flats])
+        # A sparse table, since most look-ups are to fail.
+        self.kept = Cells(even_grid(), max(len(kept), 1 << 12)).add(Histogram.of_colors(kept))
+        self.points = place(canvas.colors, canvas.space)
+        visible = canvas.colors[:, 3] > 0
+        if in_light:
+            from huetree.palettes.gamut import reachable_colors
+
+            self.curve = linear_table(256)
+            self.entries = self.curve[canvas.colors]
+            self.reachable = reachable_colors(canvas.colors[visible if visible.any() else ..., :3])
+            self.limit = 1.0
+        else:
+            self.curve = curve_of(canvas.space)
+            self.entries = place(canvas.colors | np.array([0, 0, 0, 255], np.uint8), canvas.space)
+            self.reachable = np.empty((0, 1, 1, 4), np.float32)
+            self.limit = _widest_gap(self.entries[visible if visible.any() else ...])
+        self.entries[:, 3] = visible
+        self.mine = threading.local()
+
+    def diffuse(self, strength: float, fading: float = 0.0) -> None:
+        """Diffuse `strength` of each error, less `fading` for each level of local contrast."""
+        canvas = self.canvas
+        height, width = canvas.indices.shape
+
+        def paint(band: slice) -> None:
+            carried = np.zeros((3, width + 1), np.float32)
+            if band.start:
+                run_up = slice(band.start - RUN_UP_ROWS, band.start)
+                unseen = np.empty_like(canvas.indices[run_up]), np.empty_like(canvas.used)
+                diffuse(*self._strip(run_up, strength, fading), carried, *unseen)
+            for first in range(band.start, band.stop, STRIP_ROWS):
+                rows = slice(first, min(first + STRIP_ROWS, band.stop))
+                strip = self._strip(rows, strength, fading)
+                diffuse(*strip, carried, canvas.indices[rows], canvas.used)
+
+        rows = max(PIXELS_PER_BAND // width, min(height // 8 + 1, 16 * STRIP_ROWS), 4 * STRIP_ROWS)
+        spread(
+            paint, spans(height, rows if strength <= STRONGEST_IN_BANDS else height), canvas.threads
+        )
+
+    def pattern(self, corner: tuple[int, int] = (0, 0)) -> None:
+        """Lay the ordered pattern, as if the canvas began at row and column `corner`."""
+        from huetree.kernels.ordered import paint_pattern
+
+        canvas = self.canvas
+        height, width = canvas.indices.shape
+        # The closer the entries lie, the fewer shades between them can be told apart.
+        size = 64 if len(self.entries) <= 16 else 16 if len(self.entries) <= 64 else 8
+        lightness = linear_table(256)[canvas.colors[:, :3]].dot((2, 7, 1))
+        ranks = np.argsort(np.argsort(lightness, kind="stable")).astype(np.int32)
+
+        def paint(rows: slice) -> None:
+            if not hasattr(self.mine, "cache"):
+                slots = 1 << min((height * width).bit_length(), 16)
+                self.mine.cache = np.ones(slots, np.uint32), np.empty((slots, size), np.uint16)
+            tile = np.roll(_PATTERN, (-corner[0] - rows.start, -corner[1]), axis=(0, 1))
+            places = (tile * size // 64).astype(np.uint8)
+            (known, mixes), results = self.mine.cache, (canvas.indices[rows], canvas.used)
+            paint_pattern(*self._strip(rows, 1, 0), places, ranks, known, mixes, *results)
+
+        spread(paint, spans(height, (1 << 16) // width), canvas.threads)
+
+    def _strip(
+        self, rows: slice, strength: float, fading: float
+    ) -> tuple[NDArray[np.uint32], NDArray[np.uint8], Mixer, float]:
+        """What both kernels start from: colours, their strengths, a mixer and the error's limit."""
+        canvas = self.canvas
+        if not hasattr(self.mine, "mixer"):
+            search = search_among(self.points, canvas.indices.size)
+            kind = SPACE_CODES[canvas.space], canvas.pixels.shape[2] in (2, 4)
+            tables = self.curve, self.entries, self.reachable, _encoding()
+            self.mine.mixer = Mixer(search, *kind, *tables)
+        top = max(rows.start - 1, 0)
+        colors = packed(canvas.pixels[top : rows.stop])
+        strengths = np.empty(colors.shape, np.uint8)
+        flatness.rate(colors, self.kept.look_up(colors), 255 * strength, 255 * fading, strengths)
+        return (
+            colors[rows.start - top :],
+            strengths[rows.start - top :],
+            self.mine.mixer,
+            self.limit,
+        )
+
+
+def _widest_gap(entries: NDArray[np.float32]) -> float:
+    """The farthest that an entry lies from its nearest. Larger errors cannot be mixed away."""
+    nearest = np.ascontiguousarray(neighbours_of(entries, 2)[:, -1])
+    return float(np.sqrt(distances_to(entries, entries, nearest).max()))
+
+
+@cache
+def _encoding() -> NDArray[np.float32]:
+    """sRGB values for linear light, in steps fine enough to bring each value back exactly."""
+    return np.asarray(np.rint(255 * linear_to_srgb(np.linspace(0, 1, 4096))), np.float32)

@@ -1,0 +1,56 @@
+"""From clusters to palette entries, and from those to a palette with every entry in use."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.color import Space
+from huetree.palettes.clusters import Clusters, distances_to
+from huetree.palettes.histogram import Histogram, packed
+from huetree.palettes.points import colors_at, nearest, place
+
+
+def entries_of(clusters: Clusters, histogram: Histogram, space: Space) -> NDArray[np.uint8]:
+    """The RGBA colour of each cluster, whose first points are the histogram's cells.
+
+    Opaque pixels take only opaque entries. So a cluster that holds some becomes opaque, unless
+    that costs more than sending them to an entry that is opaque anyway.
+    """
+    colors = colors_at(clusters.centres, space)
+    opaque = np.flatnonzero(histogram.samples[:, 3] == 255)
+    if len(opaque) == len(histogram) or not len(opaque):
+        return colors
+    stray = opaque[colors[clusters.labels[opaque], 3] < 255]
+    points, labels = clusters.points[stray], clusters.labels[stray]
+    solid = place(colors | np.array([0, 0, 0, 255], np.uint8), space)
+    cost = ((solid - clusters.centres) ** 2).sum(axis=1) * clusters.moments[:, 4]
+    havens = solid[colors[:, 3] == 255]
+    if len(havens):
+        detours = (
+            distances_to(havens, points, nearest(points, havens)) - clusters.distances()[stray]
+        )
+        colors[np.bincount(labels, detours * clusters.weights[stray], len(cost)) > cost, 3] = 255
+    else:
+        shares = np.bincount(labels, clusters.weights[stray], len(cost)) / clusters.moments[:, 4]
+        colors[np.argmax(shares), 3] = 255
+    return colors
+
+
+def stand_ins(
+    colors: NDArray[np.uint8], histogram: Histogram, count: int, space: Space
+) -> NDArray[np.uint8]:
+    """Up to `count` of the image's own colours that `colors` serves worst, and does not have.
+
+    A pixel that equals an entry takes it, so these are sure to be used.
+    """
+    others = histogram[~np.isin(packed(histogram.samples), packed(colors))]
+    if len(others) <= count:
+        return others.samples
+    points, entries = place(others.samples, space), place(colors, space)
+    errors = distances_to(entries, points, nearest(points, entries)) * others.weights
+    return others.samples[np.argsort(-errors, kind="stable")[:count]]
+
+
+def in_order(colors: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """From transparent to opaque, which keeps a PNG's list of alphas short, then dark to light."""
+    lightness = colors[:, :3].astype(np.int32).dot((3, 10, 1))
+    return colors[np.lexsort((packed(colors), lightness, colors[:, 3]))]

@@ -1,0 +1,123 @@
+"""Running a method: what all of them share, from transparency to the last unused entry."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.palettes.canvas import Canvas
+from huetree.palettes.entries import in_order, stand_ins
+from huetree.palettes.histogram import Cells, Histogram, even_grid, packed
+from huetree.palettes.methods.base import Fit, Method, Request, Survey
+from huetree.palettes.painting import Dither, paint, paint_by_cells
+
+# Surveys are merged a few at a time, so that memory does not grow with their number.
+SURVEYS_AT_ONCE = 8
+
+
+def quantize_pixels(
+    pixels: NDArray[np.uint8],
+    weights: NDArray[np.uint16] | None,
+    method: Method,
+    request: Request,
+    dither: Dither,
+) -> Canvas:
+    """Fit a palette to `(H, W, C)` pixels, and paint them with it."""
+    survey = method.survey(pixels, weights, request)
+    fit, histogram = _fit(survey, method, request), survey.histogram
+    if fit.labels is not None and dither == 0:
+        canvas = Canvas.blank(pixels, fit.colors, request.space, request.threads)
+        cells = Cells(even_grid(), len(histogram)).add(histogram)
+        return paint_by_cells(canvas, cells, fit.labels)
+    if len(histogram) <= len(fit.colors) and _lacking(fit.colors, histogram) == 0:
+        dither = 0
+    return _painted(pixels, fit.colors, histogram, method, request, dither)
+
+
+def fit_colors(surveys: Iterable[Survey], method: Method, request: Request) -> NDArray[np.uint8]:
+    """The `(K, 4)` palette for the surveys of one or more images."""
+    waiting: list[Survey] = []
+    for survey in surveys:
+        waiting.append(survey)
+        if len(waiting) == SURVEYS_AT_ONCE:
+            waiting = [method.merge(waiting, request)]
+    if not waiting:
+        raise ValueError("there is no image to fit a palette to: give at least one")
+    survey = method.merge(waiting, request) if len(waiting) > 1 else waiting[0]
+    colors, histogram = _fit(survey, method, request).colors, survey.histogram
+    if not method.fills_palette:
+        return colors
+    return _painted(histogram.samples[None], colors, histogram, method, request, 0).colors
+
+
+def _fit(survey: Survey, method: Method, request: Request) -> Fit:
+    """The whole palette: the locked colours, a transparent one if needed, then the method's."""
+    histogram, fixed = survey.histogram, request.locked
+    alphas = histogram.samples[:, 3]
+    transparent = alphas.min() == 0
+    if "soft alpha" not in method.takes and ((alphas > 0) & (alphas < 255)).any():
+        raise ValueError(
+            f"the method {method.name} cannot fit partly transparent pixels: "
+            'use alpha="binary", or the method auto'
+        )
+    if transparent and not (fixed[:, 3] == 0).any():
+        fixed = np.concatenate([fixed, np.zeros((1, 4), np.uint8)])
+    visible = histogram[alphas > 0] if transparent else histogram
+    free = request.colors - len(fixed)
+    least = len(fixed) + int(
+        len(visible) > 0
+        and not (fixed[:, 3] >= alphas.max()).any()
+        and (alphas.max() == 255 or not fixed[:, 3].any())
+    )
+    if request.colors < least:
+        raise ValueError(
+            f"colors must be at least {least} here, since transparent and opaque pixels each need "
+            "an entry of their kind"
+        )
+    if free == 0 or not len(visible):
+        return Fit(fixed)
+    if method.fills_palette and len(visible) <= request.colors and _lacking(fixed, visible) <= free:
+        return Fit(
+            np.concatenate([fixed, in_order(stand_ins(fixed, visible, free, request.space))])
+        )
+
+    # Only soft pixels can be drawn to the transparent entry.
+    locked = fixed if "soft alpha" in method.takes else request.locked
+    shared = replace(request, colors=free + len(locked), locked=locked)
+    fit = method.fit(replace(survey, histogram=visible), shared)
+    found = fit.colors[:free]
+    if method.fills_palette:
+        found = in_order(found)
+    labels = None
+    if fit.labels is not None:
+        labels = np.zeros(len(histogram), np.int32)
+        labels[alphas > 0] = fit.labels + len(fixed)
+    return Fit(np.concatenate([fixed, found]), labels)
+
+
+def _painted(
+    pixels: NDArray[np.uint8],
+    colors: NDArray[np.uint8],
+    histogram: Histogram,
+    method: Method,
+    request: Request,
+    dither: Dither,
+) -> Canvas:
+    """Paint the pixels. If the method fills its palette, replace unused entries and paint again."""
+    locked = len(request.locked)
+    while True:
+        blank = Canvas.blank(pixels, colors, request.space, request.threads)
+        canvas = paint(blank, dither, fitted=True)
+        kept = np.concatenate([colors[:locked], colors[locked:][canvas.used[locked:] > 0]])
+        if not method.fills_palette or len(kept) == request.colors:
+            return canvas
+        added = stand_ins(kept, histogram, request.colors - len(kept), request.space)
+        if len(kept) == len(colors) and not len(added):
+            return canvas
+        colors = np.concatenate([kept[:locked], in_order(np.concatenate([kept[locked:], added]))])
+
+
+def _lacking(colors: NDArray[np.uint8], histogram: Histogram) -> int:
+    """How many of the histogram's samples are not among `colors`."""
+    return int(np.isin(packed(histogram.samples), packed(colors), invert=True).sum())

@@ -1,0 +1,175 @@
+"""The colours of an image as moments in a grid, which is all that fitting a palette needs.
+
+The colour cube is cut into 4,096 blocks, and a `Grid` holds for each the mask of the bits that tell
+its cells apart. So a grid can be fine where pixels crowd and coarse where they are few.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.kernels.pixels import pack_all
+from huetree.kernels.tally import Tally, weigh_blocks
+from huetree.threads import spans, spread
+
+Grid = NDArray[np.uint32]
+
+BLOCKS = 4096
+# Level 0 keeps four bits of each channel, and level 12 all. Green gains first, alpha with it.
+_MASKS = np.array(
+    [
+        sum((256 - (16 >> (level + lead) // 3)) << 8 * at for at, lead in enumerate((1, 2, 0, 2)))
+        for level in range(13)
+    ],
+    np.uint32,
+)
+# Least squares puts entries at a density of about this power of the pixels' own.
+CROWDING = 0.7
+# Enough pixels to tell the crowded blocks.
+PROBES = 8192
+# Tasks are few, as their cells must be added up afterwards, and none takes over a second.
+TASKS, LEAST_TASK, LARGEST_TASK = 4, 200_000, 4_000_000
+FIRST_CAPACITY = 1 << 14
+_NO_WEIGHTS = np.empty(0, np.uint16)
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    """The occupied cells of a grid, in order of first appearance.
+
+    `samples` is `(N, 4)` uint8: a real RGBA colour from each cell. `moments` is `(N, 5)` int64:
+    each cell's weight and its four channel sums. All transparent pixels count as (0, 0, 0, 0).
+    """
+
+    samples: NDArray[np.uint8]
+    moments: NDArray[np.int64]
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def __getitem__(self, cells: NDArray[np.bool_] | NDArray[np.intp]) -> "Histogram":
+        return Histogram(self.samples[cells], self.moments[cells])
+
+    @classmethod
+    def of_colors(cls, colors: NDArray[np.uint8]) -> "Histogram":
+        """A cell of weight 1 for each of `(N, 4)` colours."""
+        moments = np.ones((len(colors), 5), np.int64)
+        moments[:, 1:] = colors
+        return cls(colors, moments)
+
+    @property
+    def weights(self) -> NDArray[np.float64]:
+        return self.moments[:, 0].astype(np.float64)
+
+    @property
+    def means(self) -> NDArray[np.float64]:
+        return self.moments[:, 1:] / self.moments[:, :1]
+
+
+def even_grid(bits: int = 8) -> Grid:
+    """The grid of 4 to 8 bits a channel. With 8, the cells are the distinct colours."""
+    return np.full(BLOCKS, _MASKS[3 * (bits - 4)])
+
+
+def adapted_grid(colors: NDArray[np.uint8], weights: NDArray[np.float64], cells: int) -> Grid:
+    """A grid that shares out about `cells` cells as a palette for `(N, C)` colours would need them.
+
+    Roughly half of them come to be occupied. No block goes without, so no rare colour is lost.
+    """
+    totals = np.zeros(BLOCKS)
+    weigh_blocks(colors, weights, totals)
+    occupied = np.flatnonzero(totals)
+    shares = totals[occupied] ** CROWDING
+    levels = np.rint(np.log2(cells * shares / shares.sum())).clip(0, len(_MASKS) - 1)
+    grid = even_grid(4)
+    grid[occupied] = _MASKS[levels.astype(np.intp)]
+    return grid
+
+
+def probe_grid(pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, cells: int) -> Grid:
+    """`adapted_grid`, judged from a sample of `(H, W, C)` pixels."""
+    flat = pixels.reshape(-1, pixels.shape[-1])
+    step = max(len(flat) // PROBES, 1)
+    while np.gcd(step, pixels.shape[1]) > 1:  # or only a few columns would be seen
+        step += 1
+    probes = flat[::step]
+    weighed = np.ones(len(probes)) if weights is None else weights.reshape(-1)[::step].astype(float)
+    return adapted_grid(probes, weighed, cells)
+
+
+def gather(
+    pixels: NDArray[np.uint8],
+    grid: Grid,
+    weights: NDArray[np.uint16] | None = None,
+    threads: int | None = None,
+) -> Histogram:
+    """Tally `(H, W, C)` pixels, with `(H, W)` weights above 0."""
+    flat = pixels.reshape(-1, pixels.shape[-1])
+
+    def tally(span: slice) -> Cells:
+        part = flat[span]
+        part_weights = _NO_WEIGHTS if weights is None else weights.reshape(-1)[span]
+        cells = Cells(grid, min(len(part), FIRST_CAPACITY))
+        while (done := cells.tally.add_pixels(part, part_weights)) < len(part):
+            part, part_weights = part[done:], part_weights[done:]
+            cells = Cells(grid, 4 * len(cells.tally)).add(cells.histogram())
+        return cells
+
+    size = min(max(len(flat) // TASKS + 1, LEAST_TASK), LARGEST_TASK)
+    total, *others = spread(tally, spans(len(flat), size), threads)
+    for other in others:
+        total = total.add(other.histogram())
+    return total.histogram()
+
+
+def combine(histograms: Sequence[Histogram], grid: Grid) -> Histogram:
+    """Add up histograms in `grid`. A cell goes, whole, where its sample falls."""
+    cells = Cells(grid, sum(map(len, histograms)))
+    for histogram in histograms:
+        cells = cells.add(histogram)
+    return cells.histogram()
+
+
+class Cells:
+    """A tally with its arrays."""
+
+    def __init__(self, grid: Grid, capacity: int) -> None:
+        self.grid = grid
+        capacity += 512  # a tally stops one batch of pixels short of the end
+        self.samples = np.empty(capacity, np.uint32)
+        self.moments = np.empty((capacity, 5), np.int64)
+        slots = np.zeros(2 << capacity.bit_length(), np.uint32)
+        self.tally = Tally(grid, slots, np.empty_like(self.samples), self.samples, self.moments)
+
+    def add(self, histogram: Histogram) -> "Cells":
+        """These cells with the histogram's added, or if there is no room a larger copy."""
+        needed = len(self.tally) + len(histogram)
+        if needed > len(self.samples):
+            return Cells(self.grid, needed * 3 // 2).add(self.histogram()).add(histogram)
+        self.tally.add_cells(packed(histogram.samples), histogram.moments)
+        return self
+
+    def look_up(self, colors: NDArray[np.uint32]) -> NDArray[np.int32]:
+        """The cell of each packed colour, or -1 where there is none."""
+        cells = np.empty(colors.shape, np.int32)
+        self.tally.look_up(colors.reshape(-1), cells.reshape(-1))
+        return cells
+
+    def histogram(self) -> Histogram:
+        count = len(self.tally)
+        return Histogram(unpacked(self.samples[:count]), self.moments[:count])
+
+
+def packed(colors: NDArray[np.uint8]) -> NDArray[np.uint32]:
+    """`(..., C)` colours as one integer each, as the kernels hold them."""
+    out = np.empty(colors.shape[:-1], np.uint32)
+    if out.size:
+        pack_all(np.ascontiguousarray(colors).reshape(out.size, -1), out.reshape(-1))
+    return out
+
+
+def unpacked(colors: NDArray[np.uint32]) -> NDArray[np.uint8]:
+    """Packed colours as `(N, 4)` RGBA."""
+    return colors.astype("<u4", copy=False).view(np.uint8).reshape(-1, 4)

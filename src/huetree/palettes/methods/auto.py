@@ -1,0 +1,75 @@
+"""The default method: optimal cuts, refined by exact moves and exchanges."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.palettes import looks
+from huetree.palettes.entries import entries_of
+from huetree.palettes.histogram import adapted_grid, combine, gather, probe_grid
+from huetree.palettes.methods.base import Fit, Method, Request, Survey
+from huetree.palettes.points import place, place_cells
+from huetree.palettes.refining import find_clusters
+
+# The cells to offer the histogram: a base, and so many for each entry.
+CELLS = {"fast": (1000, 10), "normal": (4000, 32), "best": (20_000, 300)}
+# A locked colour is a point this many times as heavy as the image, which no centre can leave.
+ANCHOR = 1e5
+
+
+@dataclass(frozen=True)
+class Auto(Method):
+    """Exactly the colours asked for. In RGB it seeks least error, and otherwise the best looks."""
+
+    name = "auto"
+    spaces = ("oklab", "rgb", "lab")
+    takes = ("soft alpha", "locked", "effort", "weights")
+    dither = "auto"
+    fills_palette: ClassVar[bool] = True
+
+    def survey(
+        self, pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, request: Request
+    ) -> Survey:
+        cells = _cells(request)
+        histogram = gather(pixels, probe_grid(pixels, weights, cells), weights, request.threads)
+        survey = Survey(histogram, pixels.shape[0] * pixels.shape[1])
+        if len(histogram) > 2 * request.colors + 1:
+            return survey
+        # Few cells may hide few colours, which are to come back unchanged.
+        return self.merge([super().survey(pixels, weights, request)], request)
+
+    def merge(self, surveys: Sequence[Survey], request: Request) -> Survey:
+        survey = super().merge(surveys, request)
+        fine, cells = survey.histogram, 4 * _cells(request)
+        if len(fine) <= cells:
+            return survey
+        coarse = combine([fine], adapted_grid(fine.samples, fine.weights, cells))
+        return replace(survey, histogram=coarse) if len(coarse) > 2 * request.colors + 1 else survey
+
+    def fit(self, survey: Survey, request: Request) -> Fit:
+        histogram, locked = survey.histogram, np.unique(request.locked, axis=0)
+        count = request.colors - len(request.locked) + len(locked)
+        for_looks = request.space != "rgb"
+        points, weights = place_cells(histogram, request.space), histogram.weights
+        if for_looks:
+            weights = looks.evened(weights)
+        if len(locked):
+            points = np.concatenate([points, place(locked, request.space)])
+            weights = np.concatenate([weights, np.full(len(locked), ANCHOR * weights.sum())])
+
+        clusters = find_clusters(points, weights, count, request.effort, request.seed)
+        if for_looks:
+            areas = histogram.weights * (survey.area / histogram.weights.sum())
+            clusters = looks.with_distinct_colors(clusters, areas)
+        colors = entries_of(clusters, histogram, request.space)
+        if for_looks:
+            colors = looks.on_dominant_colors(colors, clusters, histogram)
+        return Fit(np.delete(colors, clusters.labels[len(histogram) :], axis=0))
+
+
+def _cells(request: Request) -> int:
+    base, per_entry = CELLS[request.effort]
+    return base + per_entry * request.colors

@@ -1,0 +1,77 @@
+"""What a palette method is given, and what it gives back."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.color import Space
+from huetree.palettes.histogram import Histogram, combine, even_grid, gather
+
+Effort = Literal["fast", "normal", "best"]
+EFFORTS: tuple[Effort, ...] = ("fast", "normal", "best")
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """The checked options of a fit. `locked` is `(L, 4)` RGBA, and counts among the `colors`."""
+
+    colors: int
+    space: Space
+    effort: Effort = "normal"
+    locked: NDArray[np.uint8] = field(default_factory=lambda: np.empty((0, 4), np.uint8))
+    seed: int = 0
+    threads: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """What a method keeps of some images: their histogram, and how many pixels went into it.
+
+    `pixels` is there only for a method that needs them in their order.
+    """
+
+    histogram: Histogram
+    area: int
+    pixels: NDArray[np.uint8] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """`(K, 4)` colours. `labels` gives each distinct colour its entry, if not just the nearest."""
+
+    colors: NDArray[np.uint8]
+    labels: NDArray[np.int32] | None = None
+
+
+@dataclass(frozen=True)
+class Method(ABC):
+    """A way to choose a palette. The fields of a subclass are its own options."""
+
+    name: ClassVar[str]
+    # The first is the default.
+    spaces: ClassVar[tuple[Space, ...]] = ("rgb",)
+    # Which of "soft alpha", "locked", "effort" and "weights" it can honour.
+    takes: ClassVar[tuple[str, ...]] = ("weights",)
+    dither: ClassVar[float | Literal["auto"]] = 0.0
+    # Whether every entry is to be distinct and used, with none left out.
+    fills_palette: ClassVar[bool] = False
+
+    def survey(
+        self, pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, request: Request
+    ) -> Survey:
+        """Sum up `(H, W, C)` pixels: by default, as their distinct colours."""
+        histogram = gather(pixels, even_grid(), weights, request.threads)
+        return Survey(histogram, pixels.shape[0] * pixels.shape[1])
+
+    def merge(self, surveys: Sequence[Survey], request: Request) -> Survey:
+        """Sum up the surveys of several images."""
+        histogram = combine([survey.histogram for survey in surveys], even_grid())
+        return Survey(histogram, sum(survey.area for survey in surveys))
+
+    @abstractmethod
+    def fit(self, survey: Survey, request: Request) -> Fit:
+        """Choose the entries that `request.locked` leaves free. No cell is transparent."""

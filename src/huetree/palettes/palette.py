@@ -1,0 +1,144 @@
+"""A list of colours."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import IO, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from huetree.formats.picture import Picture, Tags
+from huetree.formats.profiles import to_srgb
+
+MAX_COLORS = 4096
+
+PaletteLike: TypeAlias = "Palette | Sequence[str] | ArrayLike | str | os.PathLike[str]"
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Palette:
+    """From 1 to 4,096 colours, in order. `np.asarray` gives them as `(K, 3)` or `(K, 4)` uint8.
+
+    They are sRGB, unless `tags` holds the colour profile of the image that they came from.
+
+    >>> palette = Palette(["#000", "#ff8800"])
+    >>> np.asarray(palette).tolist()
+    [[0, 0, 0], [255, 136, 0]]
+    >>> palette.hex()
+    ['#000000', '#ff8800']
+    """
+
+    colors: NDArray[np.uint8]
+    tags: Tags
+
+    def __init__(self, colors: PaletteLike, tags: Tags | None = None) -> None:
+        if isinstance(colors, Palette):
+            tags = tags or colors.tags
+        table = _checked(colors)
+        table.flags.writeable = False
+        object.__setattr__(self, "colors", table)
+        object.__setattr__(self, "tags", Tags(tags.icc, tags.png_chunks) if tags else Tags())
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str] | IO[bytes]) -> Palette:
+        """Read a `.gpl`, `.hex`, `.pal`, `.act` or JSON file, or an image of few colours."""
+        from huetree.formats.palette_files import read_palette
+
+        return cls(read_palette(path))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the colours as sRGB, in the format of the extension. A picture shows swatches."""
+        from huetree.formats.palette_files import write_palette
+
+        write_palette(path, self.to_srgb().colors)
+
+    def to_srgb(self) -> Palette:
+        """The same colours without a profile."""
+        return Palette(to_srgb(Picture(self.colors[None], self.tags)).pixels[0])
+
+    def hex(self) -> list[str]:
+        """Each colour as `#rrggbb`, or with alpha as `#rrggbbaa`."""
+        from huetree.formats.palette_files import format_hex
+
+        return [format_hex(color) for color in self.colors.tolist()]
+
+    def __len__(self) -> int:
+        return len(self.colors)
+
+    def __iter__(self) -> Iterator[NDArray[np.uint8]]:
+        return iter(self.colors)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.colors[index]
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Palette):
+            return NotImplemented
+        return np.array_equal(self.colors, other.colors) and self.tags == other.tags
+
+    def __hash__(self) -> int:
+        return hash((self.colors.tobytes(), self.tags))
+
+    def __reduce__(self) -> tuple[type[Palette], tuple[NDArray[np.uint8], Tags]]:
+        return Palette, (self.colors, self.tags)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.colors, dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        return f"Palette({self.hex()})" if len(self) <= 16 else f"<Palette of {len(self)} colours>"
+
+    def _repr_png_(self) -> bytes:
+        from huetree.formats.palette_files import encode_palette
+
+        return encode_palette(self.to_srgb().colors, "png")
+
+
+def with_alpha(colors: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """`(K, 3)` or `(K, 4)` colours as `(K, 4)`."""
+    rgba = np.full((len(colors), 4), 255, np.uint8)
+    rgba[:, : colors.shape[1]] = colors
+    return rgba
+
+
+def without_needless_alpha(colors: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    return colors[:, :3] if (colors[:, 3:] == 255).all() else colors
+
+
+def _checked(colors: Any) -> NDArray[np.uint8]:
+    if isinstance(colors, str) and colors.startswith("#"):
+        raise TypeError(f"a palette is a list of colours: write [{colors!r}]")
+    if isinstance(colors, str | os.PathLike):
+        return Palette.load(colors).colors
+    if isinstance(colors, list | tuple) and colors:
+        rows = [_row(color) for color in colors]
+        alpha = any(len(row) == 4 for row in rows)
+        colors = [[*row, 255] if alpha and len(row) == 3 else row for row in rows]
+    table = np.asarray(colors)
+    if table.ndim != 2 or table.shape[1] not in (3, 4) or table.dtype.kind not in "uif":
+        raise ValueError(
+            "a palette is a list of hex strings or a (K, 3) or (K, 4) array of numbers, "
+            f"not {table.dtype} values of shape {table.shape}"
+        )
+    if not 1 <= len(table) <= MAX_COLORS:
+        raise ValueError(f"a palette has from 1 to {MAX_COLORS:,} colours, not {len(table):,}")
+    top = 1 if table.dtype.kind == "f" else 255
+    if not (table.min() >= 0 and table.max() <= top):
+        raise ValueError(
+            "a palette holds whole numbers from 0 to 255 or floats from 0 to 1, not "
+            f"{table.dtype} values from {table.min()} to {table.max()}: scale or convert them"
+        )
+    return np.array(np.rint(table * 255.0) if top == 1 else table, np.uint8, order="C")
+
+
+def _row(color: Any) -> list[Any]:
+    if isinstance(color, str):
+        from huetree.formats.palette_files import parse_hex
+
+        return list(parse_hex(color))
+    if np.ndim(color) != 1 or len(color) not in (3, 4):
+        raise ValueError(f"a colour is a hex string or three or four numbers, not {color!r}")
+    return list(color)

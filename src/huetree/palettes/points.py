@@ -1,0 +1,62 @@
+"""Colours as points in a space where squared distance is the error, and the nearest among them.
+
+A point has three colour axes, with lightness from 0 to 255, and one of transparency.
+"""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.color import Space, from_perceptual, linear_table
+from huetree.kernels import pixels
+from huetree.kernels.search import Search
+from huetree.palettes.histogram import Histogram
+
+Points = NDArray[np.float32]
+
+SPACE_CODES: dict[Space, int] = {"rgb": 0, "oklab": 1, "lab": 2}
+_SCALES = {"oklab": 255, "lab": 2.55}
+
+
+@cache
+def curve_of(space: Space) -> NDArray[np.float32]:
+    """What the kernels decode a channel to on the way to `space`, with the last value twice."""
+    curve = np.arange(256, dtype=np.float32) if space == "rgb" else linear_table(256)
+    return np.append(curve, curve[-1])
+
+
+def place_cells(histogram: Histogram, space: Space) -> Points:
+    """The points of the means of a histogram's cells."""
+    points = np.empty((len(histogram), 4), np.float32)
+    pixels.place_means(histogram.moments, curve_of(space), SPACE_CODES[space], points)
+    return points
+
+
+def place(colors: NDArray[np.uint8], space: Space) -> Points:
+    """The points of `(N, 4)` RGBA colours."""
+    return place_cells(Histogram.of_colors(colors), space)
+
+
+def colors_at(points: Points, space: Space) -> NDArray[np.uint8]:
+    """The RGBA colours of points: the reverse of `place`."""
+    grey = place(np.zeros((1, 4), np.uint8), space)[0].astype(np.float64)
+    clear = points[:, 3:] / grey[3]
+    color = (points[:, :3] - grey[:3] * clear) / np.maximum(1 - clear, 1e-6)
+    if space != "rgb":
+        color = 255 * from_perceptual(color / _SCALES[space], space)
+    colors = np.asarray(np.rint(np.hstack([color, 255 * (1 - clear)])).clip(0, 255), np.uint8)
+    colors[colors[:, 3] == 0] = 0
+    return colors
+
+
+def search_among(entries: Points, queries: int, *, manhattan: bool = False) -> Search:
+    """A search for about `queries` points, for one thread."""
+    return Search(entries, min(max((queries // 16).bit_length(), 11), 16), manhattan)
+
+
+def nearest(points: Points, entries: Points, *, manhattan: bool = False) -> NDArray[np.int32]:
+    """The number of the entry nearest to each point, the lowest of equals."""
+    labels = np.empty(len(points), np.int32)
+    search_among(entries, 4 * len(points), manhattan=manhattan).label(points, labels)
+    return labels
