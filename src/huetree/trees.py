@@ -11,6 +11,7 @@ from huetree.threads import spans, spread
 
 # The columns of a merge record and of a node, as in kernels/merges.pxd.
 FIRST, SECOND, OFFSET, LEVEL, COST = range(5)
+LEAVES = 1
 MERGE_COLUMNS = 5
 NODE_COLUMNS = 3
 LEAVES_PER_TASK = 1 << 18
@@ -76,39 +77,54 @@ class Tree:
         return rows
 
 
-def lay_out(
-    top: NDArray[np.int32],
-    branches: list[NDArray[np.int32]],
-    positions: NDArray[np.int32],
-    threads: int | None,
-) -> Tree:
-    """Make a tree of merge records: `top` came last, after the independent `branches`.
+class Draft:
+    """A tree in the making. Its branches may be added from several threads.
 
-    `positions` is filled at the leaves, and must be 0 elsewhere.
-    `branches` is emptied, to free its memory early.
+    Each leaf has a slot, from 1, that holds the merge at which it stopped leading a cluster. The
+    leaves of a branch have consecutive slots, in the order that they will have in the row.
     """
-    leaves = positions.reshape(-1)
-    roots = top[top[:, FIRST] < 0]
-    roots = roots[np.argsort(roots[:, COST].view(np.float32), kind="stable")]
-    leaves[roots[:, SECOND]] = 1 + np.cumsum(roots[:, OFFSET]) - roots[:, OFFSET]
 
-    keys = np.empty(1 + roots[:, OFFSET].sum(), np.int64)
-    keys[0] = 0
-    costs = np.empty(len(keys), np.float32)
-    layout.place_leaves(top, leaves, keys, costs)
-    spread(lambda branch: layout.place_leaves(branch, leaves, keys, costs), branches, threads)
-    branches.clear()
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self.slots = np.zeros(shape, np.int32)
+        self._keys = np.zeros(1 + self.slots.size, np.int64)
+        self._costs = np.empty(1 + self.slots.size, np.float32)
 
-    _sort(keys, threads)
-    # Merges inside uniform areas have level 0. They are never undone.
-    keys = keys[: np.searchsorted(keys, 0)]
-    starts, gains = np.empty(len(keys), np.int32), np.empty(len(keys), np.float32)
-    spread(
-        lambda span: layout.read_keys(keys[span], costs, starts[span], gains[span]),
-        spans(len(keys), LEAVES_PER_TASK),
-        threads,
-    )
-    return Tree(positions, starts, gains, len(roots))
+    def add_branches(
+        self, merges: NDArray[np.int32], nodes: NDArray[np.int32], first_slot: int
+    ) -> NDArray[np.int32]:
+        """Take the merges that made `nodes`, which from now on name their first leaf by its slot.
+
+        Returns the slot of each of their leaves, followed by a 0.
+        """
+        slots = np.zeros(len(merges) + len(nodes) + 1, np.int32)
+        firsts = first_slot + np.cumsum(nodes[:, LEAVES]) - nodes[:, LEAVES]
+        slots[nodes[:, FIRST]] = firsts
+        nodes[:, FIRST] = firsts
+        layout.place_leaves(merges, slots, True, self._keys, self._costs)
+        return slots
+
+    def finish(self, merges: NDArray[np.int32], threads: int | None) -> Tree:
+        """Take the merges that joined the branches. `slots` becomes the tree's `positions`."""
+        keys, costs, leaves = self._keys, self._costs, self.slots.reshape(-1)
+        roots = merges[merges[:, FIRST] < 0]
+        roots = roots[np.argsort(roots[:, COST].view(np.float32), kind="stable")]
+        places = np.zeros(len(keys), np.int32)
+        places[roots[:, SECOND]] = 1 + np.cumsum(roots[:, OFFSET]) - roots[:, OFFSET]
+        layout.place_leaves(merges, places, False, keys, costs)
+        layout.continue_runs(places)
+
+        _sort(keys, threads)
+        # Merges inside uniform areas have level 0. They are never undone.
+        keys = keys[: np.searchsorted(keys, 0)]
+        starts, gains = np.empty(len(keys), np.int32), np.empty(len(keys), np.float32)
+
+        def fill(span: slice) -> None:
+            layout.read_keys(keys[span], places, costs, starts[span], gains[span])
+            layout.renumber(leaves[span], places)
+
+        spread(fill, spans(len(leaves), LEAVES_PER_TASK), threads)
+        starts[: len(roots)].sort()
+        return Tree(self.slots, starts, gains, len(roots))
 
 
 def _sort(keys: NDArray[np.int64], threads: int | None) -> None:

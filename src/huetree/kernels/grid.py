@@ -1,3 +1,4 @@
+# cython: infer_types=True
 """From a tile of pixels to a graph in which each pixel is a region."""
 
 import cython
@@ -8,28 +9,27 @@ def load_pixels(
     zones: cython.const[cython.int][:, ::1],
     low: cython.double,
     span: cython.double,
-    corner: cython.Py_ssize_t,
-    image_width: cython.Py_ssize_t,
     numbers: cython.int[:, ::1],
     moments: cython.double[:, ::1],
     nodes: cython.int[:, ::1],
 ) -> None:
-    """Number the pixels outside zone 0, and fill their moments (scaled to 0..1) and nodes."""
-    y: cython.Py_ssize_t
-    x: cython.Py_ssize_t
-    band: cython.Py_ssize_t
+    """Number the pixels outside zone 0, and fill their moments (scaled to 0..1) and nodes.
+
+    Those of zone 0 all get the number after the last.
+    """
     count: cython.int = 0
     with cython.nogil:
         for y in range(values.shape[0]):
             for x in range(values.shape[1]):
-                numbers[y, x] = count
                 if not zones[y, x]:
+                    numbers[y, x] = nodes.shape[0]
                     continue
+                numbers[y, x] = count
                 moments[count, 0] = 1
                 moments[count, 2] = moments[count, 3] = 0
                 for band in range(values.shape[2]):
                     moments[count, 1 + band] = (values[y, x, band] - low) / span
-                nodes[count, 0] = corner + y * image_width + x
+                nodes[count, 0] = count
                 nodes[count, 1] = 1
                 nodes[count, 2] = 0
                 count += 1
@@ -42,9 +42,6 @@ def link_pixels(
     edges: cython.int[:, ::1],
 ) -> cython.Py_ssize_t:
     """Fill `edges` with the neighbours that share a zone, and return how many there are."""
-    y: cython.Py_ssize_t
-    x: cython.Py_ssize_t
-    beside: cython.Py_ssize_t
     count: cython.Py_ssize_t = 0
     width: cython.Py_ssize_t = zones.shape[1]
     with cython.nogil:

@@ -20,9 +20,13 @@ TOP_LEVEL = cython.declare(cython.const[cython.longlong], 0x7FFFFFFF)
 # The step in level that doubles a cost.
 OCTAVE = cython.declare(cython.const[cython.longlong], 1 << 23)
 # While a tile has this many regions they are a few pixels each, and their order hardly matters.
-HASTY_REGIONS = cython.declare(cython.const[cython.int], 12000)
+HASTY_TILE_REGIONS = cython.declare(cython.const[cython.int], 12000)
+# The same for a whole image, whose cuts at up to some ten thousand regions do not notice.
+HASTY_IMAGE_REGIONS = cython.declare(cython.const[cython.int], 60000)
 # A tile stops here, before its regions are large enough to depend on what lies outside.
 TILE_REGIONS = cython.declare(cython.const[cython.int], 2048)
+# From here down, only the cheaper half or so may merge in a round.
+CAREFUL_REGIONS = cython.declare(cython.const[cython.int], 4096)
 # A round for each merge is affordable from here down.
 EXACT_REGIONS = cython.declare(cython.const[cython.int], 256)
 # A round has stalled if it merges fewer than one region in this many.
@@ -128,7 +132,7 @@ class Graph:
             while self.count > TILE_REGIONS:
                 before: cython.Py_ssize_t = self.count
                 typical: cython.longlong = self.choose()
-                self.set_limits(typical if before > HASTY_REGIONS else 0, typical + 2 * OCTAVE)
+                self.set_limits(typical if before > HASTY_TILE_REGIONS else 0, typical + 2 * OCTAVE)
                 for at in range(rim.shape[0]):
                     self.limits[rim[at]] = 0
                 self.merge_chosen(before)
@@ -146,7 +150,9 @@ class Graph:
                 work -= self.count + self.edge_count
                 typical: cython.longlong = self.choose()
                 if before > EXACT_REGIONS:
-                    self.set_limits(0, typical + self.slack // 16)
+                    floor = typical if before > HASTY_IMAGE_REGIONS else 0
+                    headroom = OCTAVE if before > CAREFUL_REGIONS else 0
+                    self.set_limits(floor, typical + headroom + self.slack // 16)
                     self.merge_chosen(before)
                 else:
                     self.slack = 0

@@ -1,15 +1,14 @@
 """Building the tree of connected regions: tiles on threads first, then what is left of them."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.kernels import grid, merging
+from huetree.kernels import grid, layout, merging
 from huetree.regions.bands import Bands
 from huetree.threads import spans, spread
-from huetree.trees import MERGE_COLUMNS, NODE_COLUMNS, Tree, lay_out
+from huetree.trees import FIRST, MERGE_COLUMNS, NODE_COLUMNS, Draft, Tree
 
 Zones = NDArray[np.bool_] | NDArray[np.int32]
 Tile = tuple[slice, slice]
@@ -24,16 +23,12 @@ TILE_SIDE = 256
 WORK_PER_CALL = 1 << 23
 
 
-@dataclass(frozen=True)
-class Remnant:
-    """What is left of a tile, and the merges that led there."""
+class Remnant(NamedTuple):
+    """The regions that are left of a tile, and the edges between them."""
 
     moments: NDArray[np.float64]
     nodes: NDArray[np.int32]
     edges: NDArray[np.int32]
-    rim_pixels: NDArray[np.int32]
-    rim_regions: NDArray[np.int32]
-    merges: NDArray[np.int32]
 
 
 def build_tree(
@@ -41,42 +36,42 @@ def build_tree(
 ) -> Tree:
     """Merge adjacent regions until each connected part of each zone is one. Zone 0 is left out."""
     tension = TENSION * smoothness * bands.contrast if smoothness else 0.0
+    draft = Draft(zones.shape)
+    merges = _merge_remnants(bands, zones, connectivity, tension, draft, threads)
+    return draft.finish(merges, threads)
+
+
+def _merge_remnants(
+    bands: Bands, zones: Zones, connectivity: int, tension: float, draft: Draft, threads: int | None
+) -> NDArray[np.int32]:
     height, width = zones.shape
     rows = spans(height, max(TILE_SIDE, TILE_SIDE**2 // width))
     columns = spans(width, max(TILE_SIDE, TILE_SIDE**2 // height))
-    records = np.empty((zones.size, MERGE_COLUMNS), np.int32)
-
-    def merge_tile(tile: Tile) -> Remnant:
-        ys, xs = tile
-        start = ys.start * width + xs.start * (ys.stop - ys.start)
-        return _merge_tile(bands, zones, tile, connectivity, tension, records[start:])
-
-    remnants = spread(merge_tile, [(ys, xs) for ys in rows for xs in columns], threads)
-    branches = [remnant.merges for remnant in remnants]
-    # From here on, arrays are let go as early as can be, for the sake of peak memory.
-    records = records[:0].copy()
-
-    # Until the tree is laid out, this holds the region of each pixel on a rim.
-    positions = np.zeros(zones.shape, np.int32)
+    remnants = spread(
+        lambda tile: _merge_tile(bands, zones, tile, connectivity, tension, draft),
+        [(ys, xs) for ys in rows for xs in columns],
+        threads,
+    )
     first = 0
     for remnant in remnants:
-        positions.reshape(-1)[remnant.rim_pixels] = remnant.rim_regions + first
         remnant.edges[:, 0] += first
         remnant.edges[:, 1] += first
         first += len(remnant.nodes)
-    seams = _seams(positions, zones, rows, connectivity)
-    seams += _seams(positions.T, zones.T, columns, connectivity)
     moments = np.concatenate([remnant.moments for remnant in remnants])
     nodes = np.concatenate([remnant.nodes for remnant in remnants])
-    edges = np.concatenate([remnant.edges for remnant in remnants] + seams)
-    del remnants
+    seams = np.concatenate(
+        _seams(draft.slots, zones, rows, connectivity)
+        + _seams(draft.slots.T, zones.T, columns, connectivity)
+    )
+    seams[:, :2] = np.searchsorted(nodes[:, FIRST], seams[:, :2], "right") - 1
+    edges = np.concatenate([remnant.edges for remnant in remnants] + [seams])
+    remnants.clear()
 
-    top = np.empty((len(nodes), MERGE_COLUMNS), np.int32)
-    graph = _graph(bands, moments, nodes, edges, top, tension)
+    merges = np.empty((len(nodes), MERGE_COLUMNS), np.int32)
+    graph = _graph(bands, moments, nodes, edges, merges, tension)
     while graph.count:
         graph.merge_all(WORK_PER_CALL)
-    del graph, moments, nodes, edges
-    return lay_out(top, branches, positions, threads)
+    return merges
 
 
 def _graph(
@@ -99,7 +94,7 @@ def _merge_tile(
     tile: Tile,
     connectivity: int,
     tension: float,
-    records: NDArray[np.int32],
+    draft: Draft,
 ) -> Remnant:
     ys, xs = tile
     height, width = zones.shape
@@ -110,8 +105,7 @@ def _merge_tile(
     moments = np.empty((count, 1 + max(3, values.shape[2])))
     nodes = np.empty((count, NODE_COLUMNS), np.int32)
     edges = np.empty((count * connectivity // 2, 3), np.int32)
-    corner = ys.start * width + xs.start
-    grid.load_pixels(values, inside, bands.low, bands.span, corner, width, numbers, moments, nodes)
+    grid.load_pixels(values, inside, bands.low, bands.span, numbers, moments, nodes)
     edges = edges[: grid.link_pixels(inside, numbers, connectivity == 8, edges)]
 
     on_rim = np.zeros(inside.shape, bool)
@@ -120,24 +114,24 @@ def _merge_tile(
     on_rim[:, 0] |= xs.start > 0
     on_rim[:, -1] |= xs.stop < width
     rim = numbers[on_rim][inside[on_rim] > 0]
-    rim_pixels = nodes[rim, 0]
 
-    graph = _graph(bands, moments, nodes, edges, records, tension)
+    merges = np.empty((count, MERGE_COLUMNS), np.int32)
+    graph = _graph(bands, moments, nodes, edges, merges, tension)
     graph.merge_tile(rim)
-    return Remnant(
-        moments[: graph.count].copy(),
-        nodes[: graph.count].copy(),
-        edges[: graph.edge_count].copy(),
-        rim_pixels,
-        rim,
-        records[: graph.merge_count],
+    left = Remnant(
+        moments[: graph.count].copy(), nodes[: graph.count].copy(), edges[: graph.edge_count].copy()
     )
+    first_slot = 1 + ys.start * width + xs.start * len(inside)
+    slots = draft.add_branches(merges[: graph.merge_count], left.nodes, first_slot)
+    layout.renumber(numbers.reshape(-1), slots)
+    draft.slots[tile] = numbers
+    return left
 
 
 def _seams(
-    regions: NDArray[np.int32], zones: Zones, rows: list[slice], connectivity: int
+    slots: NDArray[np.int32], zones: Zones, rows: list[slice], connectivity: int
 ) -> list[NDArray[np.int32]]:
-    """The edges that cross from each row of tiles to the next."""
+    """The edges that cross from each row of tiles to the next, between slots."""
     below = np.array([span.start for span in rows[1:]], np.intp)
     whole, left, right = slice(None), slice(None, -1), slice(1, None)
     pairings = [(whole, whole), (left, right), (right, left)]
@@ -145,6 +139,6 @@ def _seams(
     for upper, lower in pairings[: 3 if connectivity == 8 else 1]:
         zone = zones[below - 1, upper]
         linked = (zone == zones[below, lower]) & (zone != 0)
-        a, b = regions[below - 1, upper][linked], regions[below, lower][linked]
+        a, b = slots[below - 1, upper][linked], slots[below, lower][linked]
         seams.append(np.column_stack([a, b, np.ones_like(a)]))
     return seams
