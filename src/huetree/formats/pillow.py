@@ -96,15 +96,20 @@ class PillowDecoder(Decoder):
 
     def __init__(self, image: Image.Image) -> None:
         self.image = image
-        self.count = getattr(image, "n_frames", 1)
+        # An APNG may start with a stand-in for viewers without animation.
+        self.first = int(getattr(image, "default_image", False) or 0)
+        self.count = getattr(image, "n_frames", 1) - self.first
         self.animated = self.count > 1
         self.plays = image.info.get("loop", 0)
+        if image.format == "GIF":
+            # A GIF counts repeats after the first play, and without a count plays once.
+            self.plays = self.plays and self.plays + 1 if "loop" in image.info else 1
 
     def shape(self, page: int) -> tuple[int, int, int]:
         return self.image.height, self.image.width, 4
 
     def picture(self, page: int) -> Picture:
-        self.image.seek(page)
+        self.image.seek(self.first + page)
         return from_pil(self.image)
 
     def frames(self) -> Iterator[tuple[Picture, float]]:
@@ -131,9 +136,6 @@ class GifDecoder(PillowDecoder):
         from PIL.GifImagePlugin import GifImageFile
 
         super().__init__(GifImageFile(file))
-        # A GIF counts repeats after the first play, and without a count plays once.
-        repeats = self.image.info.get("loop")
-        self.plays = 1 if repeats is None else repeats and repeats + 1
 
 
 class WebpDecoder(PillowDecoder):
