@@ -14,6 +14,8 @@ from importlib import import_module
 from huetree.cli.process import guarded, prepare_process
 
 COMMANDS: dict[str, str] = {
+    "quantize": "reduce images and animations to a few colours",
+    "palette": "fit one palette to images, show it and save it",
     "segment": "divide an image into connected regions",
 }
 

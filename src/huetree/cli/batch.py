@@ -58,14 +58,16 @@ def plan(
     if STANDARD_STREAM in outputs:
         check_outputs([STANDARD_STREAM], args)
     readers = {identity(item.name): item for item in inputs}
+    # In a folder, the results of an earlier run are there to be replaced.
+    named = {key for key, item in readers.items() if args.output or item.name in args.inputs}
     written = {identity(output) for output in outputs}
     writers: dict[str, Input] = {}
     tasks = []
     for item, output in zip(inputs, outputs, strict=True):
-        if args.output is None and identity(item.name) in written and item.name not in args.inputs:
-            continue  # What an earlier run left in the folder.
+        if identity(item.name) in written and identity(item.name) not in named:
+            continue
         key, refusal = identity(output), None
-        if args.output is not None and key in readers and key != identity(item.name):
+        if key in named and key != identity(item.name):
             refusal = f"its output would replace the input {readers[key].name}"
         elif writers.setdefault(key, item) is not item:
             refusal = f"{writers[key].name} has the same output, {output}: rename one of them"

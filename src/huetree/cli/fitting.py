@@ -1,0 +1,166 @@
+"""What the commands that fit a palette share: its options, and one palette for many files."""
+
+import argparse
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import fields
+from itertools import chain, repeat
+from pathlib import Path
+from typing import Any
+
+from huetree.cli.console import progress
+from huetree.cli.files import Input
+from huetree.cli.options import whole_number
+from huetree.color import SPACES
+from huetree.formats.picture import Picture
+from huetree.formats.profiles import to_srgb
+from huetree.formats.reading import open_image
+from huetree.jobs.inputs import load_for_palette
+from huetree.jobs.palette_options import check_plan, load_weights
+from huetree.palettes.methods import METHODS, Method
+from huetree.palettes.methods.base import EFFORTS
+from huetree.palettes.palette import MAX_COLORS, Palette
+
+FITTING_OPTIONS = ("colors", "method", "space", "effort", "alpha", "locked", "weights", "seed")
+
+
+def add_fitting(parser: argparse.ArgumentParser, colors: int) -> Any:
+    """Add the options of a fit, each None unless given, and return their group."""
+    group = parser.add_argument_group("the palette")
+    group.add_argument(
+        "-n",
+        "--colors",
+        type=whole_number(1, MAX_COLORS),
+        metavar="N",
+        help=f"how many colours, up to {MAX_COLORS} (default: {colors})",
+    )
+    group.add_argument(
+        "--method", choices=METHODS, metavar="NAME", help=f"{', '.join(METHODS)} (default: auto)"
+    )
+    group.add_argument(
+        "--space",
+        choices=SPACES,
+        help="where error is measured (default: oklab for auto, else rgb)",
+    )
+    group.add_argument("--effort", choices=EFFORTS, help="how long to search (default: normal)")
+    group.add_argument(
+        "--alpha", choices=("soft", "binary"), help="binary rounds transparency to on or off"
+    )
+    group.add_argument(
+        "--locked",
+        action="append",
+        metavar="COLORS",
+        help="colours that stay exact and come first: hex codes with commas, or a palette file",
+    )
+    group.add_argument(
+        "--weights", metavar="IMAGE", help="a picture of the input's size, bright where it matters"
+    )
+    group.add_argument(
+        "--seed", type=whole_number(0), metavar="N", help="for random choices (default: 0)"
+    )
+    own = parser.add_argument_group("options of single methods")
+    for name, uses in _method_options().items():
+        own.add_argument(_flag(name), type=_value, metavar="VALUE", help="; ".join(uses.values()))
+    return group
+
+
+def given_fitting(args: argparse.Namespace) -> list[str]:
+    """The flags of a fit that were given."""
+    names = (*FITTING_OPTIONS, *_method_options())
+    return [_flag(name) for name in names if getattr(args, name) is not None]
+
+
+def fitting_options(args: argparse.Namespace, colors: int) -> dict[str, Any]:
+    """The keywords for `quantize` or `fit_palette`, checked once for all files."""
+    options = {
+        "colors": args.colors or colors,
+        "method": _method(args),
+        "space": args.space,
+        "effort": args.effort or "normal",
+        "alpha": args.alpha or "soft",
+        "locked": [color for text in args.locked or () for color in palette_argument(text)],
+        "seed": args.seed or 0,
+    }
+    check_plan(**options, weighted=args.weights is not None, threads=args.threads)
+    return options | {"weights": None if args.weights is None else load_weights(args.weights)}
+
+
+def palette_argument(text: str) -> Palette:
+    """A palette file, or hex codes with commas between them."""
+    if Path(text).exists() or Path(text).suffix:
+        return Palette.load(text)
+    return Palette(text.replace(",", " ").split() or [text])
+
+
+def frames_of(item: Input, args: argparse.Namespace) -> Iterator[Picture]:
+    """Each picture of a file that counts for a shared palette, as sRGB."""
+    with open_image(item.source(), args.max_pixels) as file:
+        if file.decoder.animated and args.page is None:
+            for picture, _ in file.frames():
+                yield to_srgb(load_for_palette(picture))
+        else:
+            yield to_srgb(load_for_palette(file.picture(args.page)))
+
+
+def fit_shared(
+    inputs: Sequence[Input],
+    options: dict[str, Any],
+    args: argparse.Namespace,
+    on_failure: Callable[[Input, Exception], object],
+) -> Palette | None:
+    """One palette for all inputs that can be read, or None if none can."""
+    from huetree.jobs.fit_palette import fit_palette
+
+    def pictures(advance: Callable[[], None]) -> Iterator[Picture]:
+        for item in inputs:
+            try:
+                yield from frames_of(item, args)
+            except ValueError as error:
+                on_failure(item, error)
+            advance()
+
+    weights = options["weights"]
+    if weights is not None:
+        # `fit_palette` wants weights for each picture, so they must be counted first.
+        count = sum(1 for _ in pictures(lambda: None))
+        options = options | {"weights": repeat(weights, count)}
+    with progress("palette", len(inputs)) as advance:
+        readable = pictures(advance)
+        if (first := next(readable, None)) is None:
+            return None
+        return fit_palette(chain([first], readable), **options, threads=args.threads)
+
+
+def _method(args: argparse.Namespace) -> Method:
+    name, own = args.method or "auto", {}
+    for option, uses in _method_options().items():
+        if getattr(args, option) is not None:
+            if name not in uses:
+                raise ValueError(f"{_flag(option)} needs --method {' or '.join(uses)}, not {name}")
+            own[option] = getattr(args, option)
+    try:
+        return METHODS[name](**own)
+    except TypeError as error:
+        raise ValueError(str(error)) from None
+
+
+def _method_options() -> dict[str, dict[str, str]]:
+    """For each field of any method: the methods that have it, each with a line of help."""
+    options: dict[str, dict[str, str]] = {}
+    for name, method in METHODS.items():
+        for field in fields(method):
+            options.setdefault(field.name, {})[name] = f"{name} (default: {field.default})"
+    return options
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _value(text: str) -> object:
+    """A number, a list of colours, or else a word or file name, for the method to check."""
+    for kind in (int, float):
+        try:
+            return kind(text)
+        except ValueError:
+            continue
+    return text.split(",") if "," in text else text
