@@ -39,6 +39,9 @@ if sys.platform == "win32":
 else:
     FLAGS = ["-O1" if CHECKED else "-O3", "-g0", "-ffp-contract=off"]
     FLAGS += ["-fno-math-errno", "-fno-trapping-math", "-fno-wrapv", "-fno-strict-aliasing"]
+    if sys.platform == "linux" and "gcc" in os.environ.get("CC", sysconfig.get_config_var("CC")):
+        # GCC fuses pairs of inner loops, and then fails to vectorise them.
+        FLAGS.append("-fno-loop-unroll-and-jam")
     AVX2_FLAGS = ["-mavx2"]
     HAS_AVX2_BUILD = platform.machine() == "x86_64" and "x86_64" in sysconfig.get_platform()
 

@@ -1,6 +1,7 @@
 """From linear sRGB to Oklab and CIELAB. Other kernels call the two plane functions directly."""
 
 import cython
+from cython.cimports.libc.math import fabsf
 
 sample = cython.fused_type(cython.uchar, cython.ushort)
 
@@ -13,16 +14,17 @@ FloatBits = cython.union(value=cython.float, bits=cython.int)
 @cython.nogil
 @cython.exceptval(check=False)
 def cube_root(value: cython.float) -> cython.float:
-    """The cube root of a value that is not negative, in arithmetic that vectorises."""
+    """The cube root, in arithmetic that vectorises."""
     # A third of a float's bits, negated and rebiased, is within 4% of value ** (-1/3).
     guess = cython.declare(FloatBits)
-    guess.value = value
+    size: cython.float = fabsf(value)
+    guess.value = size
     third: cython.float = 1.0 / 3.0
     four: cython.float = 4.0
     guess.bits = 0x54A21D2A - cython.cast(cython.int, guess.bits * third)
     inverse: cython.float = guess.value
     for _ in range(3):
-        inverse = inverse * third * (four - value * inverse * inverse * inverse)
+        inverse = inverse * third * (four - size * inverse * inverse * inverse)
     return value * inverse * inverse
 
 

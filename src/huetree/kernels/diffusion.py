@@ -39,7 +39,13 @@ def diffuse(
     step: cython.Py_ssize_t
     at: cython.Py_ssize_t
     axis: cython.Py_ssize_t
+    # Cython would widen plain numbers to doubles.
+    seven: cython.float = 7.0
+    five: cython.float = 5.0
+    three: cython.float = 3.0
+    sixteenth: cython.float = 1.0 / 16.0
     full: cython.float = 255.0
+    nothing: cython.float = 0.0
     with cython.nogil:
         memset(errors, 0, cython.sizeof(errors))
         for axis in range(3):
@@ -61,10 +67,9 @@ def diffuse(
                 above: cython.p_float = errors[(step + 2) & 3][axis] + first
                 left: cython.p_float = errors[(step + 1) & 3][axis] + first
                 for at in range(count):
-                    error: cython.float = (
-                        7 * right[at + 1] + 3 * right[at] + 5 * above[at] + left[at]
-                    )
-                    targets.axis[axis][at] += error / 16 * taken[at]
+                    error: cython.float = seven * right[at + 1] + three * right[at]
+                    error += five * above[at] + left[at]
+                    targets.axis[axis][at] += error * sixteenth * taken[at]
             mixer.choose(cython.address(targets), count, chosen)
 
             for at in range(count):
@@ -75,8 +80,8 @@ def diffuse(
                     shown.axis[axis][at] = entries[4 * entry + axis]
             for at in range(count):
                 # An error counts as far as its pixel can be seen.
-                seen: cython.float = shown.axis[3][at] * (1 - targets.axis[3][at] / full)
-                taken[at] = seen if taken[at] > 0 else 0
+                seen: cython.float = shown.axis[3][at] * (full - targets.axis[3][at]) / full
+                taken[at] = seen if taken[at] > nothing else nothing
             for axis in range(3):
                 passed: cython.p_float = errors[step & 3][axis] + 1 + first
                 errors[step & 3][axis][first] = passed[count] = 0

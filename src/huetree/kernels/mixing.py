@@ -81,21 +81,22 @@ class Mixer:
         points = cython.declare(Batch)
         at: cython.Py_ssize_t
         axis: cython.Py_ssize_t
-        low: cython.float = 0.0 if self.in_light else -FARTHEST
-        high: cython.float = 1.0 if self.in_light else FARTHEST
-        for axis in range(3):
+        for axis in range(4):
             for at in range(count):
-                points.axis[axis][at] = min(max(targets.axis[axis][at], low), high)
-        for at in range(count):
-            points.axis[3][at] = targets.axis[3][at]
+                points.axis[axis][at] = targets.axis[axis][at]
         if self.in_light and self.space == RGB:
-            last: cython.Py_ssize_t = self.encoding.shape[0] - 1
+            last: cython.float = self.encoding.shape[0] - 1
             for axis in range(3):
                 for at in range(count):
-                    step: cython.int = cython.cast(cython.int, points.axis[axis][at] * last + 0.5)
-                    points.axis[axis][at] = self.encoding[step]
+                    step: cython.float = min(max(points.axis[axis][at] * last, 0), last) + 0.5
+                    points.axis[axis][at] = self.encoding[cython.cast(cython.int, step)]
         elif self.in_light:
+            # Light below black or beyond white goes in as it is, or it could never be made up for.
             to_space(cython.address(points), count, self.space)
+        for axis in range(3):
+            for at in range(count):
+                value: cython.float = points.axis[axis][at]
+                points.axis[axis][at] = min(max(value, -FARTHEST), FARTHEST)
         if self.has_alpha:
             premultiply(cython.address(points), count, self.space)
         self.search.find(cython.address(points), count, chosen)

@@ -87,7 +87,7 @@ def premultiply(
     full: cython.float = 255.0
     for at in range(count):
         clear: cython.float = batch.axis[3][at] / full
-        solid: cython.float = 1 - clear
+        solid: cython.float = (full - batch.axis[3][at]) / full
         batch.axis[0][at] = batch.axis[0][at] * solid + grey * clear
         batch.axis[1][at] = batch.axis[1][at] * solid + tint * clear
         batch.axis[2][at] = batch.axis[2][at] * solid + tint * clear

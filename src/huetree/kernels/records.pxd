@@ -1,4 +1,8 @@
-# Structs that the palette kernels pass by value, where a type checker must see them as imports.
+# Types that single palette kernels need, and that Python has no way to spell.
+
+# How a search measures. Among opaque entries it can leave the fourth axis out.
+cdef enum:
+    OPAQUE, WITH_ALPHA, MANHATTAN
 
 # The arrays of a tally, and the number of its cells.
 cdef struct Table:

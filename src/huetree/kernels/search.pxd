@@ -2,7 +2,7 @@ from huetree.kernels.points cimport Batch
 
 
 cdef class Search:
-    cdef bint manhattan
+    cdef int metric
     cdef float width
     cdef float[::1] lists, margins
     cdef int[::1] passed

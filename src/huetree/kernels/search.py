@@ -18,6 +18,7 @@ from cython.cimports.huetree.kernels.points import (
     slot_of,
     squared_distance,
 )
+from cython.cimports.huetree.kernels.records import MANHATTAN, OPAQUE, WITH_ALPHA
 from cython.cimports.libc.math import fabsf, sqrtf
 from cython.cimports.libc.string import memset
 
@@ -42,11 +43,34 @@ def distance_to(
     y: cython.float,
     z: cython.float,
     w: cython.float,
-    manhattan: cython.bint,
+    metric: cython.int,
 ) -> cython.float:
-    if manhattan:
-        return fabsf(x - entry[0]) + fabsf(y - entry[length]) + fabsf(z - entry[2 * length])
-    return squared_distance(entry, length, x, y, z, w)
+    if metric == WITH_ALPHA:
+        return squared_distance(entry, length, x, y, z, w)
+    x, y, z = x - entry[0], y - entry[length], z - entry[2 * length]
+    return fabsf(x) + fabsf(y) + fabsf(z) if metric == MANHATTAN else x * x + y * y + z * z
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def least_rank(
+    entries: cython.p_const_float,
+    length: cython.int,
+    count: cython.int,
+    x: cython.float,
+    y: cython.float,
+    z: cython.float,
+    w: cython.float,
+    metric: cython.int,
+) -> cython.int:
+    place: cython.int
+    least: cython.int = 0x7FFFFFFF
+    for place in range(count & ~(LANES - 1)):
+        distance = distance_to(entries + place, length, x, y, z, w, metric)
+        least = min(least, rank_of(distance, place))
+    return least
 
 
 @cython.cfunc
@@ -60,23 +84,40 @@ def nearest_place(
     y: cython.float,
     z: cython.float,
     w: cython.float,
-    manhattan: cython.bint,
+    metric: cython.int,
 ) -> cython.int:
     """The first place in a list that holds a nearest entry."""
-    place: cython.int
+    if length <= PLACE_MASK + 1:
+        return least_rank(entries, length, length, x, y, z, w, metric) & PLACE_MASK
     best: cython.int = 0x7FFFFFFF
-    best_start: cython.int = 0
-    start: cython.int = 0
-    while True:
-        least: cython.int = 0x7FFFFFFF
-        for place in range(min(length - start, PLACE_MASK + 1) & ~(LANES - 1)):
-            distance = distance_to(entries + start + place, length, x, y, z, w, manhattan)
-            least = min(least, rank_of(distance, place))
-        if start == 0 or least | PLACE_MASK < best | PLACE_MASK:
-            best, best_start = least, start
-        start += PLACE_MASK + 1
-        if start >= length:
-            return best_start + (best & PLACE_MASK)
+    place: cython.int = 0
+    start: cython.int
+    for start in range(0, length, 64):
+        count: cython.int = min(length - start, 64)
+        rank: cython.int = least_rank(entries + start, length, count, x, y, z, w, metric)
+        if rank | PLACE_MASK < best:
+            best, place = rank | PLACE_MASK, start + (rank & PLACE_MASK)
+    return place
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def scan(
+    lists: cython.p_const_float,
+    found: cython.p_uint,
+    batch: cython.pointer[Batch],
+    count: cython.Py_ssize_t,
+    metric: cython.int,
+) -> cython.void:
+    """Replace each point's list in `found` by where its nearest entry's number lies."""
+    at: cython.Py_ssize_t
+    for at in range(count):
+        start: cython.uint = (found[at] >> LENGTH_BITS) * LANES
+        length: cython.int = (found[at] & LENGTH_MASK) * LANES
+        x, y, z, w = batch.axis[0][at], batch.axis[1][at], batch.axis[2][at], batch.axis[3][at]
+        found[at] = start + 4 * length + nearest_place(lists + start, length, x, y, z, w, metric)
 
 
 @cython.cfunc
@@ -117,10 +158,12 @@ class Search:
         axis: cython.Py_ssize_t
         count: cython.Py_ssize_t = entries.shape[0]
         length: cython.Py_ssize_t = (count + LANES - 1) // LANES * LANES
-        self.manhattan, self.slot_bits = manhattan, slot_bits
+        self.slot_bits = slot_bits
         self.longest = 5 * length
         self.slots = np.zeros((1 << slot_bits, 2), np.uint32)
-        self.lists = np.empty((2 * BATCH + 2) * self.longest + (32 << slot_bits), np.float32)
+        store = np.empty((2 * BATCH + 3) * self.longest + (32 << slot_bits), np.float32)
+        # No vector is to straddle two lines of the cache.
+        self.lists = store[-store.ctypes.data // 4 % LANES :]
         self.margins = np.empty(length, np.float32)
         self.passed = np.empty(length + 1, np.int32)
 
@@ -132,11 +175,12 @@ class Search:
             self.lists[4 * length + entry] = entry
             self.passed[opaque] = entry
             opaque += entries[entry, 3] == 0
+        self.metric = MANHATTAN if manhattan else OPAQUE if opaque == count else WITH_ALPHA
         self.cells, self.filled = 0, self.longest
         self.full_list = length // LANES
         self.opaque_list = self.copy_passed(self.full_list, opaque) if opaque else self.full_list
         self.reserved = self.filled
-        self.width = max(typical_spacing(entries) * 1.5, 2.0)
+        self.width = max(typical_spacing(entries) * 1.2, 2.0)
 
     def label(self, points: cython.const[cython.float][:, ::1], labels: cython.int[::1]) -> None:
         """Fill `labels` with the nearest entry of each point."""
@@ -182,14 +226,16 @@ class Search:
             else:
                 keys[at] = self.list_of(keys[at], 0)
 
+        # The metric is spelt out so that the compiler makes a loop for each.
         lists: cython.p_float = cython.address(self.lists[0])
-        manhattan: cython.bint = self.manhattan
+        if self.metric == OPAQUE:
+            scan(lists, keys, batch, count, OPAQUE)
+        elif self.metric == WITH_ALPHA:
+            scan(lists, keys, batch, count, WITH_ALPHA)
+        else:
+            scan(lists, keys, batch, count, MANHATTAN)
         for at in range(count):
-            entries: cython.p_float = lists + (keys[at] >> LENGTH_BITS) * LANES
-            length: cython.int = (keys[at] & LENGTH_MASK) * LANES
-            x, y, z, w = batch.axis[0][at], batch.axis[1][at], batch.axis[2][at], batch.axis[3][at]
-            place: cython.int = nearest_place(entries, length, x, y, z, w, manhattan)
-            nearest[at] = cython.cast(cython.int, entries[4 * length + place])
+            nearest[at] = cython.cast(cython.int, lists[keys[at]])
 
     def list_of(self, key: cython.uint, level: cython.uint) -> cython.uint:
         """The list of a fine cell (level 0) or a coarse one (1), which the top bit tells apart."""
@@ -225,20 +271,20 @@ class Search:
         width: cython.float = span * self.width * 1.001
         depth: cython.float = span * ALPHA_WIDTH * 1.001 if key >> 27 else 0
         nearer: cython.float = 0.9999
-        manhattan: cython.bint = self.manhattan
+        metric: cython.int = self.metric
 
-        best: cython.p_float = entries + nearest_place(entries, length, x, y, z, w, manhattan)
-        least: cython.float = distance_to(best, length, x, y, z, w, manhattan)
+        best: cython.p_float = entries + nearest_place(entries, length, x, y, z, w, metric)
+        least: cython.float = distance_to(best, length, x, y, z, w, metric)
         best_x, best_y, best_z, best_w = best[0], best[length], best[2 * length], best[3 * length]
         place: cython.int
         for place in range(length):
             entry: cython.p_float = entries + place
             lead: cython.float = 3 * width
-            if not manhattan:
+            if metric != MANHATTAN:
                 lead = fabsf(entry[0] - best_x) + fabsf(entry[length] - best_y)
                 lead = width * (lead + fabsf(entry[2 * length] - best_z))
                 lead += depth * fabsf(entry[3 * length] - best_w)
-            margins[place] = distance_to(entry, length, x, y, z, w, manhattan) * nearer - lead
+            margins[place] = distance_to(entry, length, x, y, z, w, metric) * nearer - lead
         passed: cython.p_int = cython.address(self.passed[0])
         count: cython.Py_ssize_t = 0
         for place in range(length):

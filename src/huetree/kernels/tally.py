@@ -28,7 +28,9 @@ def block_of(color: cython.uint) -> cython.uint:
 def key_of(color: cython.uint, mask: cython.uint) -> cython.uint:
     """The cell of a colour. Opaque and transparent colours never share one with soft colours."""
     alpha: cython.uint = color >> 24
-    kept: cython.uint = alpha if alpha == 255 else max(alpha & mask >> 24, min(alpha, 1))
+    kept: cython.uint = alpha & mask >> 24
+    visible: cython.uint = alpha != 0
+    kept = alpha if alpha == 255 else max(kept, visible)
     return color & mask & 0xFFFFFF | kept << 24
 
 
@@ -96,31 +98,48 @@ class Tally:
         self,
         pixels: cython.const[cython.uchar][:, ::1],
         weights: cython.const[cython.ushort][::1],
+        skips: cython.const[cython.uchar][::1],
     ) -> cython.Py_ssize_t:
-        """Add pixels, of weight 1 where `weights` is empty. Return how many there was room for."""
+        """Add pixels, of weight 1 where `weights` is empty. Return how many there was room for.
+
+        For each pixel that it takes, a block passes over `skips` others, one less than a power of
+        two, and lets the one stand for them.
+        """
         colors = cython.declare(cython.uint[BATCH])
-        keys = cython.declare(cython.uint[BATCH])
+        blocks = cython.declare(cython.uint[BATCH])
+        taken = cython.declare(cython.uint[BATCH])
+        cells = cython.declare(cython.uint[BATCH])
         table: Table = self.table
         masks: cython.p_const_uint = cython.address(self.masks[0])
         moments: cython.longlong[:, ::1] = self.moments
         done: cython.Py_ssize_t = 0
-        at: cython.Py_ssize_t
+        at: cython.uint
         with cython.nogil:
             while done < pixels.shape[0] and table.count + BATCH <= moments.shape[0]:
-                count: cython.Py_ssize_t = min(BATCH, pixels.shape[0] - done)
-                pack(cython.address(pixels[done, 0]), pixels.shape[1], count, colors)
+                size: cython.uint = min(BATCH, pixels.shape[0] - done)
+                pack(cython.address(pixels[done, 0]), pixels.shape[1], size, colors)
+                for at in range(size):
+                    blocks[at] = block_of(colors[at])
+                # The phase varies, or stripes in the image would tilt the sample.
+                phase: cython.uint = slot_of(done // BATCH, 16) >> 8 ^ slot_of(done // BATCH, 3)
+                count: cython.uint = 0
+                for at in range(size):
+                    taken[count] = at
+                    count += (at + phase) & skips[blocks[at]] == 0
                 for at in range(count):
-                    keys[at] = key_of(colors[at], masks[block_of(colors[at])])
+                    color: cython.uint = colors[taken[at]]
+                    key: cython.uint = key_of(color, masks[blocks[taken[at]]])
+                    cells[at] = cell_of(cython.address(table), key, color)
                 for at in range(count):
-                    color: cython.uint = colors[at]
-                    cell: cython.uint = cell_of(cython.address(table), keys[at], color)
-                    weight: cython.longlong = weights[done + at] if weights.shape[0] else 1
+                    color, cell = colors[taken[at]], cells[at]
+                    weight: cython.longlong = skips[blocks[taken[at]]] + 1
+                    weight *= weights[done + taken[at]] if weights.shape[0] else 1
                     moments[cell, 0] += weight
                     moments[cell, 1] += weight * (color & 255)
                     moments[cell, 2] += weight * (color >> 8 & 255)
                     moments[cell, 3] += weight * (color >> 16 & 255)
                     moments[cell, 4] += weight * (color >> 24)
-                done += count
+                done += size
         self.table = table
         return done
 
@@ -140,15 +159,12 @@ class Tally:
                     moments[cell, column] += added[at, column]
 
     def look_up(self, colors: cython.const[cython.uint][::1], cells: cython.int[::1]) -> None:
-        """Fill `cells` with the number of each packed colour's cell, or -1 if it has none."""
+        """In the finest grid, fill `cells` with each packed colour's cell, or -1 for none."""
         table: Table = self.table
-        masks: cython.p_const_uint = cython.address(self.masks[0])
         at: cython.Py_ssize_t
         with cython.nogil:
             for at in range(colors.shape[0]):
-                cells[at] = key_of(colors[at], masks[block_of(colors[at])])
-            for at in range(colors.shape[0]):
-                cells[at] = table.slots[slot_for(cython.address(table), cells[at])] - 1
+                cells[at] = table.slots[slot_for(cython.address(table), colors[at])] - 1
 
 
 def weigh_blocks(

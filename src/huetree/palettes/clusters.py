@@ -1,5 +1,7 @@
 """A partition of weighted points, and the operations that lower its squared error."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -58,17 +60,19 @@ class Clusters:
     def error(self) -> float:
         return float((self.distances() * self.weights).sum())
 
-    def move(self, passes: int, reach: int, slack: float = 1.0) -> int:
+    def move(self, slacks: Sequence[float], reach: int) -> int:
         """Move points among the `reach` centres nearest to their own, and count the moves.
 
-        A point moves if its cost there, times `slack`, is less than its gain from leaving. With a
+        There is a pass for each slack. A point moves if its cost there, times the slack, is less than its gain from leaving. With a
         slack of 1 the error only falls; below that, borders tremble and slide past small bumps.
         """
         self.neighbours = neighbours_of(self.centres, reach)
         members, starts = self._group()
         state = self.labels, self.moments, self.centres
         points = self.points, self.weights, members, starts
-        return int(moves.move_points(*points, self.neighbours, passes, slack, *state))
+        return int(
+            moves.move_points(*points, self.neighbours, np.array(slacks, np.float32), *state)
+        )
 
     def exchange(self, bias: float | NDArray[np.float64] = 1.0) -> int:
         """After `move`, split clusters and merge as many pairs. Count the exchanges.

@@ -20,6 +20,8 @@ STRIP_ROWS = 64
 PIXELS_PER_BAND = 200_000
 # Up to this strength an error fades within the run-up of a band, so that no seam shows.
 STRONGEST_IN_BANDS, RUN_UP_ROWS = 0.8, 16
+# Entries are chosen by their looks, so an error of light may need to pass white before it tells.
+LIMIT_IN_LIGHT = 2.0
 # The pattern, as the order in which its 64 places turn lighter: Bayer's matrix.
 _BAYER = np.array([[0, 2], [3, 1]])
 _PATTERN = sum(
@@ -46,7 +48,7 @@ class Ditherer:
             self.curve = linear_table(256)
             self.entries = self.curve[canvas.colors]
             self.reachable = reachable_colors(canvas.colors[visible if visible.any() else ..., :3])
-            self.limit = 1.0
+            self.limit = LIMIT_IN_LIGHT
         else:
             self.curve = curve_of(canvas.space)
             self.entries = place(canvas.colors | np.array([0, 0, 0, 255], np.uint8), canvas.space)

@@ -48,7 +48,8 @@ def fit_colors(surveys: Iterable[Survey], method: Method, request: Request) -> N
     colors, histogram = _fit(survey, method, request).colors, survey.histogram
     if not method.fills_palette:
         return colors
-    return _painted(histogram.samples[None], colors, histogram, method, request, 0).colors
+    typical = np.stack([histogram.samples, np.rint(histogram.means).astype(np.uint8)])
+    return _painted(typical, colors, histogram, method, request, 0).colors
 
 
 def _fit(survey: Survey, method: Method, request: Request) -> Fit:

@@ -1,9 +1,11 @@
 """The colours of an image as moments in a grid, which is all that fitting a palette needs.
 
 The colour cube is cut into 4,096 blocks, and a `Grid` holds for each the mask of the bits that tell
-its cells apart. So a grid can be fine where pixels crowd and coarse where they are few.
+its cells apart. So a grid can be fine where pixels crowd and coarse where they are few, and it can
+sample the crowds while it counts every pixel of a rare colour.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,8 +15,6 @@ from numpy.typing import NDArray
 from huetree.kernels.pixels import pack_all
 from huetree.kernels.tally import Tally, weigh_blocks
 from huetree.threads import spans, spread
-
-Grid = NDArray[np.uint32]
 
 BLOCKS = 4096
 # Level 0 keeps four bits of each channel, and level 12 all. Green gains first, alpha with it.
@@ -27,8 +27,8 @@ _MASKS = np.array(
 )
 # Least squares puts entries at a density of about this power of the pixels' own.
 CROWDING = 0.7
-# Enough pixels to tell the crowded blocks.
-PROBES = 8192
+# Enough pixels to tell the crowded blocks, and how many of them make a block safe to sample.
+PROBES, COMMON = 8192, 3
 # Tasks are few, as their cells must be added up afterwards, and none takes over a second.
 TASKS, LEAST_TASK, LARGEST_TASK = 4, 200_000, 4_000_000
 FIRST_CAPACITY = 1 << 14
@@ -68,15 +68,26 @@ class Histogram:
         return self.moments[:, 1:] / self.moments[:, :1]
 
 
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """For each block, its mask, and how many of its pixels to pass over for each one tallied."""
+
+    masks: NDArray[np.uint32]
+    skips: NDArray[np.uint8]
+
+
 def even_grid(bits: int = 8) -> Grid:
     """The grid of 4 to 8 bits a channel. With 8, the cells are the distinct colours."""
-    return np.full(BLOCKS, _MASKS[3 * (bits - 4)])
+    return Grid(np.full(BLOCKS, _MASKS[3 * (bits - 4)]), np.zeros(BLOCKS, np.uint8))
 
 
-def adapted_grid(colors: NDArray[np.uint8], weights: NDArray[np.float64], cells: int) -> Grid:
+def adapted_grid(
+    colors: NDArray[np.uint8], weights: NDArray[np.float64], cells: int, stride: int = 1
+) -> Grid:
     """A grid that shares out about `cells` cells as a palette for `(N, C)` colours would need them.
 
     Roughly half of them come to be occupied. No block goes without, so no rare colour is lost.
+    Blocks that hold several of the colours are sampled, at up to `stride`.
     """
     totals = np.zeros(BLOCKS)
     weigh_blocks(colors, weights, totals)
@@ -84,19 +95,23 @@ def adapted_grid(colors: NDArray[np.uint8], weights: NDArray[np.float64], cells:
     shares = totals[occupied] ** CROWDING
     levels = np.rint(np.log2(cells * shares / shares.sum())).clip(0, len(_MASKS) - 1)
     grid = even_grid(4)
-    grid[occupied] = _MASKS[levels.astype(np.intp)]
+    grid.masks[occupied] = _MASKS[levels.astype(np.intp)]
+    grid.skips[totals >= COMMON] = (1 << max(stride.bit_length() - 1, 0)) - 1
     return grid
 
 
-def probe_grid(pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, cells: int) -> Grid:
-    """`adapted_grid`, judged from a sample of `(H, W, C)` pixels."""
+def probe_grid(
+    pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, cells: int, samples: int
+) -> Grid:
+    """`adapted_grid`, judged from a few of the `(H, W, C)` pixels, that takes about `samples`."""
     flat = pixels.reshape(-1, pixels.shape[-1])
     step = max(len(flat) // PROBES, 1)
-    while np.gcd(step, pixels.shape[1]) > 1:  # or only a few columns would be seen
+    while math.gcd(step, pixels.shape[1]) > 1:  # or only a few columns would be seen
         step += 1
     probes = flat[::step]
-    weighed = np.ones(len(probes)) if weights is None else weights.reshape(-1)[::step].astype(float)
-    return adapted_grid(probes, weighed, cells)
+    if weights is not None:  # a sample might miss the few pixels that matter
+        return adapted_grid(probes, weights.reshape(-1)[::step].astype(float), cells)
+    return adapted_grid(probes, np.ones(len(probes)), cells, min(len(flat) // samples, 256))
 
 
 def gather(
@@ -112,7 +127,7 @@ def gather(
         part = flat[span]
         part_weights = _NO_WEIGHTS if weights is None else weights.reshape(-1)[span]
         cells = Cells(grid, min(len(part), FIRST_CAPACITY))
-        while (done := cells.tally.add_pixels(part, part_weights)) < len(part):
+        while (done := cells.tally.add_pixels(part, part_weights, grid.skips)) < len(part):
             part, part_weights = part[done:], part_weights[done:]
             cells = Cells(grid, 4 * len(cells.tally)).add(cells.histogram())
         return cells
@@ -141,7 +156,8 @@ class Cells:
         self.samples = np.empty(capacity, np.uint32)
         self.moments = np.empty((capacity, 5), np.int64)
         slots = np.zeros(2 << capacity.bit_length(), np.uint32)
-        self.tally = Tally(grid, slots, np.empty_like(self.samples), self.samples, self.moments)
+        keys = np.empty_like(self.samples)
+        self.tally = Tally(grid.masks, slots, keys, self.samples, self.moments)
 
     def add(self, histogram: Histogram) -> "Cells":
         """These cells with the histogram's added, or if there is no room a larger copy."""
@@ -152,7 +168,7 @@ class Cells:
         return self
 
     def look_up(self, colors: NDArray[np.uint32]) -> NDArray[np.int32]:
-        """The cell of each packed colour, or -1 where there is none."""
+        """In the finest grid, the cell of each packed colour, or -1 where there is none."""
         cells = np.empty(colors.shape, np.int32)
         self.tally.look_up(colors.reshape(-1), cells.reshape(-1))
         return cells

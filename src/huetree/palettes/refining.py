@@ -21,7 +21,6 @@ def find_clusters(
 
 def refine(clusters: Clusters, rounds: int) -> None:
     for _ in range(rounds):
-        clusters.move(3, REACH, 0.78)
+        clusters.move([0.78] * 3, REACH)
         clusters.exchange(BIAS)
-    clusters.move(3, REACH, 0.88)
-    clusters.move(3, REACH)
+    clusters.move([0.8, 0.85, 0.9, 1, 1, 1], REACH)

@@ -16,6 +16,7 @@ from huetree.palettes.refining import find_clusters
 
 # The cells to offer the histogram: a base, and so many for each entry.
 CELLS = {"fast": (1000, 10), "normal": (4000, 32), "best": (20_000, 300)}
+SAMPLES_PER_CELL = {"fast": 12, "normal": 16, "best": 200}
 # A locked colour is a point this many times as heavy as the image, which no centre can leave.
 ANCHOR = 1e5
 
@@ -34,7 +35,8 @@ class Auto(Method):
         self, pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, request: Request
     ) -> Survey:
         cells = _cells(request)
-        histogram = gather(pixels, probe_grid(pixels, weights, cells), weights, request.threads)
+        grid = probe_grid(pixels, weights, cells, SAMPLES_PER_CELL[request.effort] * cells)
+        histogram = gather(pixels, grid, weights, request.threads)
         survey = Survey(histogram, pixels.shape[0] * pixels.shape[1])
         if len(histogram) > 2 * request.colors + 1:
             return survey
