@@ -50,7 +50,6 @@ def test_an_exchange_leaves_a_minimum_that_moves_cannot():
     points = np.zeros((4, 4), np.float32)
     points[:, 0] = 0, 1, 100, 200
     clusters = Clusters(points, np.ones(4), np.int32([0, 1, 2, 2]))
-    clusters.neighbours = neighbours_of(clusters.centres, 3)
     assert clusters.exchange() == 1
     assert sorted(clusters.centres[:, 0]) == [0.5, 100, 200]
 

@@ -63,19 +63,18 @@ class Clusters:
     def move(self, slacks: Sequence[float], reach: int) -> int:
         """Move points among the `reach` centres nearest to their own, and count the moves.
 
-        There is a pass for each slack. A point moves if its cost there, times the slack, is less than its gain from leaving. With a
-        slack of 1 the error only falls; below that, borders tremble and slide past small bumps.
+        There is a pass for each slack. A point moves if its cost there, times the slack, is less
+        than its gain from leaving. At 1 the error only falls; below that, borders tremble and slide
+        past small bumps.
         """
-        self.neighbours = neighbours_of(self.centres, reach)
+        neighbours = self._neighbours = neighbours_of(self.centres, reach)
         members, starts = self._group()
         state = self.labels, self.moments, self.centres
         points = self.points, self.weights, members, starts
-        return int(
-            moves.move_points(*points, self.neighbours, np.array(slacks, np.float32), *state)
-        )
+        return int(moves.move_points(*points, neighbours, np.array(slacks, np.float32), *state))
 
     def exchange(self, bias: float | NDArray[np.float64] = 1.0) -> int:
-        """After `move`, split clusters and merge as many pairs. Count the exchanges.
+        """Split clusters and merge as many pairs. Count the exchanges.
 
         One is made if the split's gain, times `bias`, exceeds the merge's cost. Moves will add to
         the gain and take from the cost, so a bias above 1 pays.
@@ -87,7 +86,10 @@ class Clusters:
         cuts.cut_each(self.points, self.weights, members, starts, BINS, gains, middles)
         gains *= bias
         costs, partners = np.empty(self.count), np.empty(self.count, np.int32)
-        clusters.cheapest_merges(self.centres, self.moments, self.neighbours, costs, partners)
+        neighbours = (
+            neighbours_of(self.centres, 8) if self._neighbours is None else self._neighbours
+        )
+        clusters.cheapest_merges(self.centres, self.moments, neighbours, costs, partners)
         splits = gains, np.argsort(-gains, kind="stable")
         merges = costs, np.argsort(costs, kind="stable"), partners
         made = int(clusters.exchange(*splits, *merges, members, starts, middles, self.labels))
@@ -95,6 +97,7 @@ class Clusters:
         return made
 
     def _recount(self) -> None:
+        self._neighbours: NDArray[np.int32] | None = None
         self.moments = sum_moments(self.points, self.weights, self.labels, self.count)
         self.centres = (self.moments[:, :4] / self.moments[:, 4:]).astype(np.float32)
 

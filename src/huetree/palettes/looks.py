@@ -3,12 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.palettes.clusters import Clusters
+from huetree.palettes.clusters import Clusters, distances_to
 from huetree.palettes.histogram import Histogram
-from huetree.palettes.refining import refine
+from huetree.palettes.refining import find_clusters
 
 # A colour is distinct if its entry is this far off, and this many times the usual error.
-DISTINCT, TIMES_USUAL = 20.0, 3.5
+DISTINCT, TIMES_USUAL = 28.0, 3.5
+# A spot of another hue is missed sooner than a spot that is lighter or darker.
+HUE_STANDS_OUT = np.array([1, 2, 2, 1], np.float32)
 # Fewer pixels than this are taken for noise.
 LEAST_AREA = 8
 # Of so many entries, one may go to a small distinct colour.
@@ -21,13 +23,17 @@ def evened(weights: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.sqrt(weights)
 
 
-def with_distinct_colors(clusters: Clusters, areas: NDArray[np.float64]) -> Clusters:
+def with_distinct_colors(
+    clusters: Clusters, areas: NDArray[np.float64], effort: str, seed: int
+) -> Clusters:
     """Give an entry to each small area of a colour that is far from all entries.
 
     `areas` has the pixels of the first points; any others are locked colours.
     """
-    points, distances = clusters.points[: len(areas)], clusters.distances()[: len(areas)]
-    error = float((distances * clusters.weights[: len(areas)]).sum())
+    cells = slice(len(areas))
+    losses = (clusters.distances() * clusters.weights)[cells]
+    points = clusters.points[cells] * HUE_STANDS_OUT
+    distances = distances_to(clusters.centres * HUE_STANDS_OUT, points, clusters.labels[cells])
     usual = float((distances * areas).sum() / areas.sum())
     far = np.flatnonzero(distances > max(DISTINCT**2, TIMES_USUAL**2 * usual))
     weights, rescues = clusters.weights.copy(), 0
@@ -42,14 +48,12 @@ def with_distinct_colors(clusters: Clusters, areas: NDArray[np.float64]) -> Clus
             far = far[apart >= distances[worst] / 9]
             continue
         # As heavy as makes leaving them out cost more than any other entry is worth.
-        worth = 4 * error / clusters.count / (distances[alike] * weights[alike]).sum()
+        worth = 4 * losses.sum() / clusters.count / losses[alike].sum()
         weights[alike] *= max(worth, 1)
         far, rescues = far[apart >= distances[far] / 2], rescues + 1
     if not rescues:
         return clusters
-    clusters = Clusters.by_cuts(clusters.points, weights, clusters.count)
-    refine(clusters, 2)
-    return clusters
+    return find_clusters(clusters.points, weights, clusters.count, effort, seed)
 
 
 def on_dominant_colors(

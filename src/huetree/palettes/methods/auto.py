@@ -14,9 +14,9 @@ from huetree.palettes.methods.base import Fit, Method, Request, Survey
 from huetree.palettes.points import place, place_cells
 from huetree.palettes.refining import find_clusters
 
-# The cells to offer the histogram: a base, and so many for each entry.
-CELLS = {"fast": (1000, 10), "normal": (4000, 32), "best": (20_000, 300)}
-SAMPLES_PER_CELL = {"fast": 12, "normal": 16, "best": 200}
+# For each effort: the cells to offer the histogram, more for each entry, and the pixels to a cell.
+SIZES = {"fast": (500, 10, 8), "normal": (4000, 32, 16), "best": (16_000, 250, 200)}
+MOST_CELLS = 200_000
 # A locked colour is a point this many times as heavy as the image, which no centre can leave.
 ANCHOR = 1e5
 
@@ -35,7 +35,7 @@ class Auto(Method):
         self, pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, request: Request
     ) -> Survey:
         cells = _cells(request)
-        grid = probe_grid(pixels, weights, cells, SAMPLES_PER_CELL[request.effort] * cells)
+        grid = probe_grid(pixels, weights, cells, SIZES[request.effort][2] * cells)
         histogram = gather(pixels, grid, weights, request.threads)
         survey = Survey(histogram, pixels.shape[0] * pixels.shape[1])
         if len(histogram) > 2 * request.colors + 1:
@@ -65,7 +65,7 @@ class Auto(Method):
         clusters = find_clusters(points, weights, count, request.effort, request.seed)
         if for_looks:
             areas = histogram.weights * (survey.area / histogram.weights.sum())
-            clusters = looks.with_distinct_colors(clusters, areas)
+            clusters = looks.with_distinct_colors(clusters, areas, request.effort, request.seed)
         colors = entries_of(clusters, histogram, request.space)
         if for_looks:
             colors = looks.on_dominant_colors(colors, clusters, histogram)
@@ -73,5 +73,5 @@ class Auto(Method):
 
 
 def _cells(request: Request) -> int:
-    base, per_entry = CELLS[request.effort]
-    return base + per_entry * request.colors
+    base, per_entry, _ = SIZES[request.effort]
+    return min(base + per_entry * request.colors, MOST_CELLS)
