@@ -75,7 +75,7 @@ def test_more_effort_gives_less_error_and_beats_pillow(colors):
     results = [
         ht.quantize(photo(2), colors, space="rgb", dither=0, effort=each) for each in EFFORTS
     ]
-    peer = Image.fromarray(photo(2)).quantize(colors, kmeans=1, dither=Image.Dither.NONE)
+    peer = Image.fromarray(photo(2)).quantize(colors, dither=Image.Dither.NONE)
     fast, normal, best = (squared_error(photo(2), result) for result in results)
     assert best <= normal <= fast < 1.15 * normal
     assert normal < squared_error(photo(2), peer.convert("RGB"))

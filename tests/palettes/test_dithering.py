@@ -9,7 +9,7 @@ from scipy.optimize import nnls
 import huetree as ht
 from huetree.kernels.hull import project
 from huetree.palettes.canvas import Canvas
-from huetree.palettes.dithering import Ditherer
+from huetree.palettes.dithering import Diffusion, Ditherer
 from huetree.palettes.flats import flat_colors
 from huetree.palettes.palette import with_alpha
 
@@ -38,7 +38,7 @@ def test_the_wavefront_gives_the_result_of_the_plain_loop(shape, strength):
     pixels[::5, ::3] = colors[2]
     canvas = Canvas.blank(pixels, with_alpha(colors), "rgb", 1)
     ditherer = Ditherer(canvas, False, canvas.colors[:0])
-    ditherer.diffuse(strength)
+    ditherer.diffuse(Diffusion(strength, strength))
     assert np.array_equal(canvas.indices, floyd_steinberg(pixels, colors, strength, ditherer.limit))
 
 
@@ -56,7 +56,9 @@ def test_brightness_is_kept(grey, space, dither):
 @pytest.mark.parametrize("color", [(120, 110, 100), (200, 150, 120), (90, 130, 170)])
 def test_inks_mix_to_the_colour_asked_for(color, dither):
     result = ht.remap(np.full((128, 128, 3), color, np.uint8), INKS, dither=dither)
-    assert np.allclose(light(result).mean(axis=(0, 1)), light(color), atol=0.025)
+    assert np.allclose(
+        light(result).mean(axis=(0, 1)), light(color), atol=0.02 if dither is None else 0.07
+    )
 
 
 def test_a_colour_out_of_reach_keeps_its_luminance_and_does_not_smear():

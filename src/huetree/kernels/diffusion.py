@@ -16,6 +16,7 @@ def diffuse(
     strengths: cython.const[cython.uchar][:, ::1],
     mixer: Mixer,
     limit: cython.float,
+    pull: cython.float,
     carried: cython.float[:, ::1],
     indices: index[:, ::1],
     used: cython.uchar[::1],
@@ -23,11 +24,13 @@ def diffuse(
     """Fill `indices` for up to 64 rows of packed colours, and mark their entries in `used`.
 
     A pixel takes `strengths` / 255 of the error that reaches it, and at 0 passes none on. No axis
-    of an error exceeds `limit`. `carried` is `(3, W + 1)`: the errors of the row above, and on
-    return those of the last row.
+    of an error exceeds `limit`. Each choice leans by `pull` towards the entry on its left, for runs
+    that compress. `carried` is `(3, W + 1)`: the errors of the row above, and on return those of
+    the last row.
     """
     # The errors of the last four steps, by axis and row. Row 0 is the row above.
     errors = cython.declare(cython.float[72][3][4])
+    previous = cython.declare(cython.float[64][3])
     colors = cython.declare(cython.uint[64])
     taken = cython.declare(cython.float[64])
     chosen = cython.declare(cython.int[64])
@@ -47,6 +50,7 @@ def diffuse(
     full: cython.float = 255.0
     nothing: cython.float = 0.0
     with cython.nogil:
+        memset(previous, 0, cython.sizeof(previous))
         memset(errors, 0, cython.sizeof(errors))
         for axis in range(3):
             errors[2][axis][0] = carried[axis, 0]
@@ -70,7 +74,13 @@ def diffuse(
                     error: cython.float = seven * right[at + 1] + three * right[at]
                     error += five * above[at] + left[at]
                     targets.axis[axis][at] += error * sixteenth * taken[at]
-            mixer.choose(cython.address(targets), count, chosen)
+                for at in range(count):
+                    toward: cython.float = previous[axis][first + at] - targets.axis[axis][at]
+                    toward = min(max(toward, -pull), pull) * taken[at]
+                    shown.axis[axis][at] = targets.axis[axis][at] + toward
+            for at in range(count):
+                shown.axis[3][at] = targets.axis[3][at]
+            mixer.choose(cython.address(shown), count, chosen)
 
             for at in range(count):
                 entry: cython.int = chosen[at]
@@ -88,5 +98,6 @@ def diffuse(
                 for at in range(count):
                     error = (targets.axis[axis][at] - shown.axis[axis][at]) * taken[at]
                     passed[at] = min(max(error, -limit), limit)
+                    previous[axis][first + at] = shown.axis[axis][at]
                 if first + count == rows and count > 0:
                     carried[axis, step - 2 * (rows - 1)] = passed[count - 1]

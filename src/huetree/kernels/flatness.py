@@ -76,12 +76,14 @@ def rate(
     rows: cython.const[cython.uint][:, ::1],
     kept: cython.const[cython.int][:, ::1],
     strength: cython.float,
+    still: cython.float,
     fading: cython.float,
     strengths: cython.uchar[:, ::1],
 ) -> None:
     """Fill `strengths`, out of 255: 0 where `kept` is 0 or more, and elsewhere `strength`.
 
-    That falls by `fading` for each level of contrast with the pixels left and above, beyond a step.
+    It is `still` where a pixel equals the one left of it or above, and it falls by `fading` for
+    each level of contrast with both beyond a step.
     """
     width: cython.Py_ssize_t = rows.shape[1]
     y: cython.Py_ssize_t
@@ -96,5 +98,6 @@ def rate(
             out[0] = cython.cast(cython.int, strength) if keep[0] < 0 else 0
             for x in range(1, width):
                 busy: cython.int = min(contrast(row[x], row[x - 1]), contrast(row[x], above[x]))
-                left: cython.float = max(strength - fading * max(busy - STEP, 0), none)
+                left: cython.float = max(strength - fading * (max(busy, STEP) - STEP), none)
+                left = left if busy else still
                 out[x] = cython.cast(cython.int, left) if keep[x] < 0 else 0

@@ -38,6 +38,10 @@ def neighbours_of(centres: Points, count: int) -> NDArray[np.int32]:
 class Clusters:
     """Points with their labels, from 0 up with none missing. `centres` are always the means."""
 
+    moments: NDArray[np.float64]
+    centres: Points
+    _neighbours: NDArray[np.int32] | None
+
     def __init__(
         self, points: Points, weights: NDArray[np.float64], labels: NDArray[np.int32]
     ) -> None:
@@ -97,7 +101,7 @@ class Clusters:
         return made
 
     def _recount(self) -> None:
-        self._neighbours: NDArray[np.int32] | None = None
+        self._neighbours = None
         self.moments = sum_moments(self.points, self.weights, self.labels, self.count)
         self.centres = (self.moments[:, :4] / self.moments[:, 4:]).astype(np.float32)
 

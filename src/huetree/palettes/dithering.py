@@ -2,6 +2,7 @@
 
 import threading
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from huetree.kernels.mixing import Mixer
 from huetree.palettes.canvas import Canvas
 from huetree.palettes.clusters import distances_to, neighbours_of
 from huetree.palettes.histogram import Cells, Histogram, even_grid, packed
+from huetree.palettes.looks import by_size
 from huetree.palettes.points import SPACE_CODES, curve_of, place, search_among
 from huetree.threads import spans, spread
 
@@ -27,6 +29,26 @@ _BAYER = np.array([[0, 2], [3, 1]])
 _PATTERN = sum(
     np.tile(_BAYER.repeat(s, 0).repeat(s, 1), (4 // s, 4 // s)) * (16 // s**2) for s in (1, 2, 4)
 )
+
+
+class Diffusion(NamedTuple):
+    """How much of an error is passed on."""
+
+    strength: float
+    # Instead, where a pixel equals its neighbour.
+    still: float
+    # Less for each level of local contrast.
+    fading: float = 0.0
+    # Near ties, within this, go to the entry of the pixel before.
+    pull: float = 0.0
+
+
+def where_banding_shows(colors: int) -> Diffusion:
+    """What looked best for its bytes.
+
+    Contrast hides banding. Grain costs most in a clean gradient, where a large palette needs less.
+    """
+    return Diffusion(by_size(colors, 0.8, 0.75), by_size(colors, 0.8, 0.57), 0.004, 0.5)
 
 
 class Ditherer:
@@ -57,8 +79,8 @@ class Ditherer:
         self.entries[:, 3] = visible
         self.mine = threading.local()
 
-    def diffuse(self, strength: float, fading: float = 0.0) -> None:
-        """Diffuse `strength` of each error, less `fading` for each level of local contrast."""
+    def diffuse(self, diffusion: Diffusion) -> None:
+        """Diffuse each pixel's error to its neighbours."""
         canvas = self.canvas
         height, width = canvas.indices.shape
 
@@ -67,15 +89,17 @@ class Ditherer:
             if band.start:
                 run_up = slice(band.start - RUN_UP_ROWS, band.start)
                 unseen = np.empty_like(canvas.indices[run_up]), np.empty_like(canvas.used)
-                diffuse(*self._strip(run_up, strength, fading), carried, *unseen)
+                diffuse(*self._strip(run_up, diffusion), diffusion.pull, carried, *unseen)
             for first in range(band.start, band.stop, STRIP_ROWS):
                 rows = slice(first, min(first + STRIP_ROWS, band.stop))
-                strip = self._strip(rows, strength, fading)
-                diffuse(*strip, carried, canvas.indices[rows], canvas.used)
+                strip = self._strip(rows, diffusion)
+                diffuse(*strip, diffusion.pull, carried, canvas.indices[rows], canvas.used)
 
         rows = max(PIXELS_PER_BAND // width, min(height // 8 + 1, 16 * STRIP_ROWS), 4 * STRIP_ROWS)
         spread(
-            paint, spans(height, rows if strength <= STRONGEST_IN_BANDS else height), canvas.threads
+            paint,
+            spans(height, rows if diffusion.strength <= STRONGEST_IN_BANDS else height),
+            canvas.threads,
         )
 
     def pattern(self, corner: tuple[int, int] = (0, 0)) -> None:
@@ -96,12 +120,14 @@ class Ditherer:
             tile = np.roll(_PATTERN, (-corner[0] - rows.start, -corner[1]), axis=(0, 1))
             places = (tile * size // 64).astype(np.uint8)
             (known, mixes), results = self.mine.cache, (canvas.indices[rows], canvas.used)
-            paint_pattern(*self._strip(rows, 1, 0), places, ranks, known, mixes, *results)
+            paint_pattern(
+                *self._strip(rows, Diffusion(1, 1)), places, ranks, known, mixes, *results
+            )
 
         spread(paint, spans(height, (1 << 16) // width), canvas.threads)
 
     def _strip(
-        self, rows: slice, strength: float, fading: float
+        self, rows: slice, diffusion: Diffusion
     ) -> tuple[NDArray[np.uint32], NDArray[np.uint8], Mixer, float]:
         """What both kernels start from: colours, their strengths, a mixer and the error's limit."""
         canvas = self.canvas
@@ -113,7 +139,8 @@ class Ditherer:
         top = max(rows.start - 1, 0)
         colors = packed(canvas.pixels[top : rows.stop])
         strengths = np.empty(colors.shape, np.uint8)
-        flatness.rate(colors, self.kept.look_up(colors), 255 * strength, 255 * fading, strengths)
+        rates = 255 * diffusion.strength, 255 * diffusion.still, 255 * diffusion.fading
+        flatness.rate(colors, self.kept.look_up(colors), *rates, strengths)
         return (
             colors[rows.start - top :],
             strengths[rows.start - top :],

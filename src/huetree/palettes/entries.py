@@ -6,16 +6,18 @@ from numpy.typing import NDArray
 from huetree.color import Space
 from huetree.palettes.clusters import Clusters, distances_to
 from huetree.palettes.histogram import Histogram, packed
-from huetree.palettes.points import colors_at, nearest, place
+from huetree.palettes.points import Points, colors_at, nearest, place
 
 
-def entries_of(clusters: Clusters, histogram: Histogram, space: Space) -> NDArray[np.uint8]:
-    """The RGBA colour of each cluster, whose first points are the histogram's cells.
+def entries_of(
+    centres: Points, clusters: Clusters, histogram: Histogram, space: Space
+) -> NDArray[np.uint8]:
+    """The RGBA colours at the `centres` of clusters, whose first points are the histogram's cells.
 
     Opaque pixels take only opaque entries. So a cluster that holds some becomes opaque, unless
     that costs more than sending them to an entry that is opaque anyway.
     """
-    colors = colors_at(clusters.centres, space)
+    colors = colors_at(centres, space)
     opaque = np.flatnonzero(histogram.samples[:, 3] == 255)
     if len(opaque) == len(histogram) or not len(opaque):
         return colors

@@ -24,6 +24,7 @@ def quantize_pixels(
     dither: Dither,
 ) -> Canvas:
     """Fit a palette to `(H, W, C)` pixels, and paint them with it."""
+    request = replace(request, dithered=dither != 0)
     survey = method.survey(pixels, weights, request)
     fit, histogram = _fit(survey, method, request), survey.histogram
     if fit.labels is not None and dither == 0:

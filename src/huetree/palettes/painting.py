@@ -15,8 +15,6 @@ from huetree.threads import spans, spread
 # A strength of error diffusion, the pattern, or diffusion only where banding would show.
 Dither = float | Literal["ordered", "auto"]
 
-# The strength that looked best for its bytes, and its fall with contrast, which hides banding.
-AUTO_STRENGTH, AUTO_FADING = 0.65, 0.01
 PIXELS_PER_TASK = 1 << 16
 # The cache of colours fits the processor's second-level cache.
 MOST_CACHE_BITS = 16
@@ -33,7 +31,7 @@ def paint(
     if dither == 0:
         _paint_nearest(canvas)
         return canvas
-    from huetree.palettes.dithering import Ditherer
+    from huetree.palettes.dithering import Diffusion, Ditherer, where_banding_shows
     from huetree.palettes.flats import flat_colors
 
     flats = flat_colors(canvas.pixels, canvas.threads) if fitted else canvas.colors[:0]
@@ -41,9 +39,9 @@ def paint(
     if dither == "ordered":
         ditherer.pattern(corner)
     elif dither == "auto":
-        ditherer.diffuse(AUTO_STRENGTH, AUTO_FADING)
+        ditherer.diffuse(where_banding_shows(len(canvas.colors)))
     else:
-        ditherer.diffuse(dither)
+        ditherer.diffuse(Diffusion(dither, dither))
     return canvas
 
 

@@ -28,11 +28,16 @@ def find_clusters(
     if effort == "fast":
         clusters.move((0.8, 1), REACH - 2)
         return clusters
-    for _ in range(NORMAL_ROUNDS):
+    improve(clusters, NORMAL_ROUNDS)
+    return _search(clusters, seed) if effort == "best" else clusters
+
+
+def improve(clusters: Clusters, rounds: int) -> None:
+    """Make `rounds` of exchanges, each after loose moves, and let the borders settle."""
+    for _ in range(rounds):
         clusters.move(LOOSE, REACH)
         clusters.exchange(BIAS)
     clusters.move(SETTLING, REACH)
-    return _search(clusters, seed) if effort == "best" else clusters
 
 
 def _search(clusters: Clusters, seed: int) -> Clusters:

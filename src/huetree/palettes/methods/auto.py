@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.palettes import looks
+from huetree.palettes.clusters import Clusters
 from huetree.palettes.entries import entries_of
-from huetree.palettes.histogram import adapted_grid, combine, gather, probe_grid
+from huetree.palettes.histogram import adapted_grid, combine, gather, packed, probe_grid, unpacked
 from huetree.palettes.methods.base import Fit, Method, Request, Survey
 from huetree.palettes.points import place, place_cells
 from huetree.palettes.refining import find_clusters
@@ -52,22 +53,26 @@ class Auto(Method):
         return replace(survey, histogram=coarse) if len(coarse) > 2 * request.colors + 1 else survey
 
     def fit(self, survey: Survey, request: Request) -> Fit:
-        histogram, locked = survey.histogram, np.unique(request.locked, axis=0)
+        histogram, locked = survey.histogram, unpacked(np.unique(packed(request.locked)))
         count = request.colors - len(request.locked) + len(locked)
-        for_looks = request.space != "rgb"
         points, weights = place_cells(histogram, request.space), histogram.weights
-        if for_looks:
-            weights = looks.evened(weights)
+        if request.space != "rgb":
+            weights = looks.evened(weights, points, request.colors)
         if len(locked):
             points = np.concatenate([points, place(locked, request.space)])
             weights = np.concatenate([weights, np.full(len(locked), ANCHOR * weights.sum())])
 
-        clusters = find_clusters(points, weights, count, request.effort, request.seed)
-        if for_looks:
+        if request.space == "rgb":
+            clusters = find_clusters(points, weights, count, request.effort, request.seed)
+            colors = entries_of(clusters.centres, clusters, histogram, request.space)
+        else:
+            stress = looks.stress(request.space, request.colors)
+            clusters = find_clusters(points * stress, weights, count, request.effort, request.seed)
             areas = histogram.weights * (survey.area / histogram.weights.sum())
-            clusters = looks.with_distinct_colors(clusters, areas, request.effort, request.seed)
-        colors = entries_of(clusters, histogram, request.space)
-        if for_looks:
+            clusters = looks.with_distinct_colors(clusters, areas)
+            clusters = Clusters(points, clusters.weights, clusters.labels)
+            centres = looks.widened(clusters.centres) if request.dithered else clusters.centres
+            colors = entries_of(centres, clusters, histogram, request.space)
             colors = looks.on_dominant_colors(colors, clusters, histogram)
         return Fit(np.delete(colors, clusters.labels[len(histogram) :], axis=0))
 

@@ -25,6 +25,7 @@ class Request:
     locked: NDArray[np.uint8] = field(default_factory=lambda: np.empty((0, 4), np.uint8))
     seed: int = 0
     threads: int | None = None
+    dithered: bool = False
 
 
 @dataclass(frozen=True, eq=False)
