@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -75,6 +76,13 @@ class Tree:
             other_end[first], other_end[last] = last, first
             cluster[first] = cluster[last] = count + step
         return rows
+
+
+def moment_rows(weights: NDArray[Any] | int, means: NDArray[Any]) -> NDArray[np.float64]:
+    """Weights and `(N, C)` means as the kernels take them: side by side, with three bands or more."""
+    rows = np.zeros((len(means), 1 + max(means.shape[1], 3)))
+    rows[:, 0], rows[:, 1 : 1 + means.shape[1]] = weights, means
+    return rows
 
 
 class Draft:

@@ -2,6 +2,8 @@
 """From a tile of pixels to a graph in which each pixel is a region."""
 
 import cython
+from cython.cimports.huetree.kernels.merges import distance
+from cython.cimports.libc.math import sqrt
 
 
 def load_pixels(
@@ -52,13 +54,26 @@ def link_pixels(
                 if not zone:
                     continue
                 if x and zones[y, x - 1] == zone:
-                    edges[count, 0], edges[count, 1], edges[count, 2] = here - 1, here, 1
+                    edges[count, 0], edges[count, 1] = here - 1, here
                     count += 1
                 if not y:
                     continue
                 for beside in range(max(x - diagonal, 0), min(x + diagonal + 1, width)):
                     if zones[y - 1, beside] == zone:
-                        above: cython.int = numbers[y - 1, beside]
-                        edges[count, 0], edges[count, 1], edges[count, 2] = above, here, 1
+                        edges[count, 0], edges[count, 1] = numbers[y - 1, beside], here
                         count += 1
     return count
+
+
+def measure_edges(
+    moments: cython.const[cython.double][:, ::1],
+    edges: cython.const[cython.int][:, :],
+    full_length: cython.double,
+    softness: cython.double,
+    lengths: cython.float[:],
+) -> None:
+    """Give each edge a length, which falls as its squared difference grows beyond `softness`."""
+    with cython.nogil:
+        for at in range(edges.shape[0]):
+            a, b = cython.address(moments[edges[at, 0], 0]), cython.address(moments[edges[at, 1], 0])
+            lengths[at] = full_length / sqrt(1 + distance(a, b, moments.shape[1]) / softness)

@@ -36,13 +36,29 @@ cdef inline int level_of(double cost) noexcept nogil:
     return bits.level
 
 
-cdef inline double ward_cost(const double* a, const double* b, Py_ssize_t width) noexcept nogil:
-    """The rise in squared error from merging two rows of moments."""
-    cdef double distance = (a[1] - b[1]) ** 2 + (a[2] - b[2]) ** 2 + (a[3] - b[3]) ** 2
+cdef inline double distance(const double* a, const double* b, Py_ssize_t width) noexcept nogil:
+    """The squared distance between the means in two rows of moments."""
+    cdef double total = (a[1] - b[1]) ** 2 + (a[2] - b[2]) ** 2 + (a[3] - b[3]) ** 2
     cdef Py_ssize_t band
     for band in range(4, width):
-        distance += (a[band] - b[band]) ** 2
-    return merge_cost(distance, a[0], b[0])
+        total += (a[band] - b[band]) ** 2
+    return total
+
+
+cdef inline double ward_cost(const double* a, const double* b, Py_ssize_t width) noexcept nogil:
+    """The rise in squared error from merging two rows of moments."""
+    return merge_cost(distance(a, b, width), a[0], b[0])
+
+
+cdef inline void absorb(
+    double* whole, const double* part, double weight, Py_ssize_t width
+) noexcept nogil:
+    """Add `weight` at the mean of `part`, or with a negative weight take it away."""
+    whole[0] += weight
+    cdef double share = weight / whole[0]
+    cdef Py_ssize_t band
+    for band in range(1, width):
+        whole[band] += (part[band] - whole[band]) * share
 
 
 cdef inline float brightness(const double* row, Py_ssize_t bands) noexcept nogil:
@@ -69,11 +85,7 @@ cdef inline Merge join(
         max(level, below + (below > 0)), <float>cost,
     )
     nodes[keep] = Node(merge.first, nodes[keep].leaves + nodes[drop].leaves, merge.level)
-    kept[0] += dropped[0]
-    cdef double share = dropped[0] / kept[0]
-    cdef Py_ssize_t band
-    for band in range(1, width):
-        kept[band] += (dropped[band] - kept[band]) * share
+    absorb(kept, dropped, dropped[0], width)
     return merge
 
 

@@ -12,7 +12,7 @@ from cython.cimports.huetree.kernels.merges import Merge, Node, finish, join, le
 from cython.cimports.libc.math import sqrt
 from cython.cimports.libc.stdlib import qsort
 
-Edge = cython.struct(a=cython.int, b=cython.int, length=cython.int)
+Edge = cython.struct(a=cython.int, b=cython.int, length=cython.float)
 
 # A choice holds a level in its high half and an edge in its low half, so the least is the best.
 NO_CHOICE = cython.declare(cython.const[cython.longlong], 0x7FFFFFFFFFFFFFFF)
@@ -32,6 +32,8 @@ EXACT_REGIONS = cython.declare(cython.const[cython.int], 256)
 # A round has stalled if it merges fewer than one region in this many.
 TILE_STALL = cython.declare(cython.const[cython.int], 10)
 STALL = cython.declare(cython.const[cython.int], 16)
+# At the tension that suits superpixels, this lets the boundary term outweigh the cost.
+BOUNDARY_WEIGHT = cython.declare(cython.const[cython.double], 32)
 # Twin edges lie close together in the list, so a small table finds nearly all of them.
 RECENT_EDGES = cython.declare(cython.const[cython.uint], 4096)
 
@@ -44,13 +46,19 @@ def priority(
     cost: cython.double,
     a: cython.double,
     b: cython.double,
-    length: cython.int,
+    length: cython.float,
     tension: cython.double,
 ) -> cython.int:
-    """The level of a merge. The boundary term is least for small regions with a long border."""
+    """The level of a merge. The boundary term is least for small regions with a long border.
+
+    `tension` is a distance between colours. Like the cost, the term grows with the regions' area,
+    so one tension suits every level and image size. Its exponents were chosen on BSDS500.
+    """
     if tension > 0:
         weight: cython.double = a * b / (a + b)
-        cost += tension * weight * sqrt(weight) / length
+        narrowness: cython.double = sqrt(sqrt(weight) / length)
+        contrast: cython.double = sqrt(narrowness * cost / weight)
+        cost += BOUNDARY_WEIGHT * tension * weight * (contrast + tension * narrowness)
     return level_of(cost)
 
 

@@ -11,7 +11,8 @@ from huetree.color import Space, to_perceptual
 from huetree.formats.depth import FLOAT_SLACK, to_eight_bits
 from huetree.formats.picture import Picture
 from huetree.formats.profiles import means_srgb, to_srgb
-from huetree.regions.figures import blocks, region_errors, region_moments
+from huetree.regions.figures import Block, blocks, region_errors, region_moments
+from huetree.trees import moment_rows
 
 # Pixels are numbered in 32 bits, and so are the four edges that each may have.
 MAX_PIXELS = 2**29 - 1
@@ -50,13 +51,20 @@ class Bands:
         """The mean squared distance from the mean, in the kernels' units; 1 for a flat image."""
         return self.error(self.mask) / max(self.area, 1) or 1.0
 
+    def scaled(self, values: NDArray[Any]) -> NDArray[np.float64]:
+        """Some of the values, in the kernels' units."""
+        return np.subtract(values, self.low, dtype=np.float64) / self.span
+
+    def unit_values(self, block: Block) -> NDArray[np.float64]:
+        """A block of the image in the kernels' units, with 0 where it is masked."""
+        part, keep = self.values[block], self.mask[block]
+        return self.scaled(part if keep.all() else np.where(keep[..., None], part, self.low))
+
     def moments(self, labels: NDArray[Any], count: int) -> NDArray[np.float64]:
         """For each label from 0, its area and its mean, in the kernels' units and layout."""
         found = region_moments(self.values, labels, count)
-        moments = np.zeros((count + 1, max(found.shape[1], 4)))
-        moments[:, 0] = found[:, 0]
-        moments[1:, 1 : found.shape[1]] = (found[1:, 1:] - self.low) / self.span
-        return moments
+        found[0, 1:] = self.low
+        return moment_rows(found[:, 0], self.scaled(found[:, 1:]))
 
     def error(self, labels: NDArray[Any], count: int = 1) -> float:
         """The total squared error of a partition, in the kernels' units."""
@@ -75,8 +83,7 @@ class Bands:
             shown = self.values[..., : 3 if self.light_bands >= 3 else 1]
             pixels = np.empty(shown.shape, np.uint8)
             for block in blocks(shown.shape):
-                scaled = (shown[block].astype(np.float64) - self.low) / self.span
-                pixels[block] = to_eight_bits(np.nan_to_num(scaled).clip(0, 1))
+                pixels[block] = to_eight_bits(self.unit_values(block)[..., : shown.shape[2]])
         return pixels if pixels.shape[2] > 2 else pixels[..., [0, 0, 0, 1][: pixels.shape[2] + 2]]
 
 

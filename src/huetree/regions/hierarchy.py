@@ -55,20 +55,32 @@ class Hierarchy:
         """The most regions: the uniform areas, the distinct colours or the superpixels."""
         return len(self._tree.starts)
 
-    def cut(self, count: int | None = None, *, max_sigma: float | None = None) -> Regions:
+    def cut(
+        self, count: int | None = None, *, max_sigma: float | None = None, refine: bool = False
+    ) -> Regions:
         """Return `count` regions, or the fewest whose sigma is at most `max_sigma`.
 
         A count that cannot be had gives the nearest that can, and a warning. At every split the
         darker part gets the lower label, so labels convert between levels: see `coarsen`.
+
+        `refine` lowers the error further at the same count, by moving borders and exchanging
+        regions. Refined cuts do not nest, and are numbered from dark to bright.
         """
         if (count is None) == (max_sigma is None):
             raise TypeError("cut takes either a count or max_sigma, as in cut(100)")
+        if not isinstance(refine, bool | np.bool_):
+            raise TypeError(f"refine must be True or False, not {refine!r}")
         if count is None:
             count = self._fewest_within(check_number("max_sigma", max_sigma, 0))
         else:
             count = self._possible(check_integer("count", count, 1))
         labels = self._tree.labels(count, self._threads)
         error = self._errors(count)[count]
+        if refine and count:
+            from huetree.regions.refining import refine_cut
+
+            options = self.connectivity, self.smoothness, self._threads
+            labels, error = refine_cut(self._bands, labels, count, *options)
         return Regions(labels, count, float(self._bands.sigma(error)), self._bands)
 
     @overload
@@ -152,9 +164,7 @@ class Hierarchy:
         elif count < self.min_count:
             cause = "the mask has that many separate parts"
         elif self.connectivity:
-            cause = (
-                f"the image has only that many {'pixels' if self.smoothness else 'uniform areas'}"
-            )
+            cause = f"the image has only that many {'pixels' if self.smoothness else 'uniform areas'}"
         else:
             cause = "there are only that many distinct colours or superpixels to cluster"
         possible = min(max(count, self.min_count), self.max_count)

@@ -1,0 +1,40 @@
+"""`cluster`: the hierarchy of clusters that need not be connected."""
+
+from huetree.checks import check_integer, check_threads
+from huetree.color import Space
+from huetree.jobs.inputs import ImageSource
+from huetree.jobs.region_inputs import load_bands
+from huetree.regions.clustering import cluster_colors, cluster_superpixels
+from huetree.regions.hierarchy import Hierarchy
+
+
+def cluster(
+    image: ImageSource,
+    *,
+    superpixels: int | None = 1000,
+    mask: ImageSource | None = None,
+    space: Space | None = None,
+    threads: int | None = None,
+) -> Hierarchy:
+    """Group an image's pixels by colour wherever they lie, for every count at once.
+
+    Refined regions are merged by Ward's method, adjacent or not, so the squared error is convex in
+    the count (M. V. Kharinov, A model of quasi-optimal hierarchical segmentation of a colour image,
+    2015).
+
+    Args:
+        image: a path, a binary file, a PIL image, or an `(H, W)` or `(H, W, C)` array.
+        superpixels: the number of regions to start from, or the nearest number that the image and
+            the mask allow. None starts from the distinct colours, with no regard for position.
+        mask, space, threads: as in `segment`.
+
+    >>> import huetree as ht
+    >>> ht.cluster([[0, 90, 1, 91]]).cut(2).labels.tolist()
+    [[1, 2, 1, 2]]
+    """
+    count = None if superpixels is None else check_integer("superpixels", superpixels, 1)
+    threads = check_threads(threads)
+    bands = load_bands(image, mask, space, threads)
+    if count is None:
+        return cluster_colors(bands, threads)
+    return cluster_superpixels(bands, count, threads)

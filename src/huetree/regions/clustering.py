@@ -1,0 +1,54 @@
+"""Clusters that need not be connected: Ward's linkage of superpixels or of colours."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.regions.bands import Bands
+from huetree.regions.building import build_tree
+from huetree.regions.colors import find_colors
+from huetree.regions.figures import look_up
+from huetree.regions.hierarchy import Hierarchy
+from huetree.regions.refining import refine_cut
+from huetree.trees import Tree
+from huetree.ward import link, link_colors
+
+# The search for the nearest cluster slows down with the number of bands. Either takes a minute.
+FEW_BANDS = 4
+MAX_POINTS_IN_FEW_BANDS = 1 << 24
+MAX_POINTS_IN_MANY_BANDS = 1 << 18
+
+
+def cluster_superpixels(bands: Bands, count: int, threads: int | None) -> Hierarchy:
+    """Link `count` refined regions, or as near to that as the mask and uniform areas allow."""
+    regions = build_tree(bands, bands.mask, 4, 0.0, threads)
+    count = min(max(count, regions.roots), len(regions.starts))
+    _check_points(bands, count)
+    labels, error = refine_cut(bands, regions.labels(count, threads), count, 4, 0.0, threads)
+    tree = link(bands.moments(labels, count)[1:], np.arange(count), bands.light_bands, threads)
+    return Hierarchy(_over_pixels(tree, labels), bands, None, 0.0, error, threads)
+
+
+def cluster_colors(bands: Bands, threads: int | None) -> Hierarchy:
+    """Link the distinct colours."""
+    colors = find_colors(bands.values, bands.mask)
+    _check_points(bands, len(colors.values))
+    tree = link_colors(colors.values, colors.weights, bands.light_bands, threads)
+    return Hierarchy(_over_pixels(tree, colors.members), bands, None, 0.0, 0.0, threads)
+
+
+def _check_points(bands: Bands, count: int) -> None:
+    channels = bands.values.shape[2]
+    limit = MAX_POINTS_IN_FEW_BANDS if channels <= FEW_BANDS else MAX_POINTS_IN_MANY_BANDS
+    if count > limit:
+        raise ValueError(
+            f"{count:,} colours or superpixels are over the limit of {limit:,} for clustering in "
+            f"{channels} bands: start from fewer superpixels, such as 1000"
+        )
+
+
+def _over_pixels(tree: Tree, members: NDArray[Any]) -> Tree:
+    """The same tree with pixels for leaves, given each pixel's leaf from 1, or 0 for none."""
+    return replace(tree, positions=look_up(np.insert(tree.positions, 0, 0), members))
