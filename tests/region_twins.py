@@ -3,6 +3,8 @@
 from pathlib import Path
 
 import numpy as np
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from PIL import Image
 from skimage.measure import label
 
@@ -80,3 +82,19 @@ def hard_images(height, width):
         "row": noise(1, height * width),
         "column": np.arange(height * width)[:, None] ** 2.0,
     }
+
+
+TYPES = ["?", "u1", "u2", ">u2", "i1", "i4", "i8", "u8", "f2", "f4", "f8"]
+LAYOUTS = [np.asarray, np.asfortranarray, lambda image: image.repeat(2, axis=1)[::-1, ::2]]
+
+
+@st.composite
+def images_and_masks(draw):
+    size = draw(st.tuples(st.integers(1, 12), st.integers(1, 12)))
+    shape = size + draw(st.sampled_from([(), (1,), (2,), (3,), (4,), (9,)]))
+    dtype = np.dtype(draw(st.sampled_from(TYPES)))
+    floats = st.floats(-1000, 1000, width=16) | st.just(np.nan)
+    image = draw(arrays(dtype, shape, elements=floats if dtype.kind == "f" else None))
+    image = draw(st.sampled_from(LAYOUTS))(image)
+    image.flags.writeable = False
+    return image, draw(st.none() | arrays(bool, size))

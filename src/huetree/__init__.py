@@ -5,13 +5,17 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from huetree.formats.errors import ImageError as ImageError
+    from huetree.jobs.cluster import cluster as cluster
     from huetree.jobs.fit_palette import fit_palette as fit_palette
     from huetree.jobs.quantize import quantize as quantize
     from huetree.jobs.read import read as read
     from huetree.jobs.remap import remap as remap
+    from huetree.jobs.segment import segment as segment
     from huetree.palettes import methods as methods
     from huetree.palettes.indexed import Indexed as Indexed
     from huetree.palettes.palette import Palette as Palette
+    from huetree.regions.hierarchy import Hierarchy as Hierarchy
+    from huetree.regions.regions import Regions as Regions
 
 # Each name is imported on first use, so that a command loads only what it runs.
 _HOMES = {

@@ -79,7 +79,7 @@ class Tree:
 
 
 def moment_rows(weights: NDArray[Any] | int, means: NDArray[Any]) -> NDArray[np.float64]:
-    """Weights and `(N, C)` means as the kernels take them: side by side, with three bands or more."""
+    """Weights and `(N, C)` means as the kernels take them: side by side, in three bands or more."""
     rows = np.zeros((len(means), 1 + max(means.shape[1], 3)))
     rows[:, 0], rows[:, 1 : 1 + means.shape[1]] = weights, means
     return rows

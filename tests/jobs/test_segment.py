@@ -4,27 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from hypothesis.extra.numpy import arrays
 from PIL import Image
-from region_twins import COFFEE, coffee, connected_parts, noise, sigma
+from region_twins import COFFEE, coffee, connected_parts, images_and_masks, noise, sigma
 from skimage.color import rgb2lab
 
 import huetree as ht
-
-TYPES = ["?", "u1", "u2", ">u2", "i1", "i4", "i8", "u8", "f2", "f4", "f8"]
-LAYOUTS = [np.asarray, np.asfortranarray, lambda image: image.repeat(2, axis=1)[::-1, ::2]]
-
-
-@st.composite
-def images_and_masks(draw):
-    size = draw(st.tuples(st.integers(1, 12), st.integers(1, 12)))
-    shape = size + draw(st.sampled_from([(), (1,), (2,), (3,), (4,), (9,)]))
-    dtype = np.dtype(draw(st.sampled_from(TYPES)))
-    floats = st.floats(-1000, 1000, width=16) | st.just(np.nan)
-    image = draw(arrays(dtype, shape, elements=floats if dtype.kind == "f" else None))
-    image = draw(st.sampled_from(LAYOUTS))(image)
-    image.flags.writeable = False
-    return image, draw(st.none() | arrays(bool, size))
 
 
 @settings(max_examples=200)
@@ -37,9 +21,13 @@ def test_any_array_gives_the_nearest_count_of_connected_regions(
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         regions = tree.cut(count)
-    assert len(caught) == (regions.count != count)
+        refined = tree.cut(count, refine=True)
+    assert len(caught) == 2 * (regions.count != count)
     assert regions.count == np.clip(count, tree.min_count, tree.max_count)
-    assert regions.labels.max() == connected_parts(regions.labels, connectivity) == regions.count
+    for labels in (regions.labels, refined.labels):
+        assert labels.max() == connected_parts(labels, connectivity) == regions.count
+    assert np.array_equal(refined.labels > 0, regions.labels > 0)
+    assert refined.sigma <= regions.sigma * (1 + 1e-6)
     assert tree.min_count == connected_parts(regions.labels > 0, connectivity)
     assert mask is None or not regions.labels[~mask].any()
     picture = regions.to_array()

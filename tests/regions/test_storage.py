@@ -31,7 +31,7 @@ def use(tree):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         for count in (1, 7, 99):
-            regions = tree.cut(count)
+            regions = tree.cut(count, refine=count == 7)
             assert len(np.unique(regions.labels[regions.labels > 0])) == regions.count
             assert regions.table()["area"].all()
             regions.overlay(), regions.to_array(), tree.linkage(count)

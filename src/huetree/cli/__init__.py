@@ -17,6 +17,7 @@ COMMANDS: dict[str, str] = {
     "quantize": "reduce images and animations to a few colours",
     "palette": "fit one palette to images, show it and save it",
     "segment": "divide an image into connected regions",
+    "cluster": "group pixels by colour, wherever they lie",
 }
 
 

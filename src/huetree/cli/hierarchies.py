@@ -47,6 +47,9 @@ def add_arguments(parser: argparse.ArgumentParser, noun: str, count: int) -> Any
         metavar="SIGMA",
         help=f"instead, the fewest {noun} with at most this root mean square error",
     )
+    parser.add_argument(
+        "--refine", action="store_true", help="lower the error further, at the same count"
+    )
     parser.set_defaults(default_count=count)
     outputs = parser.add_argument_group("outputs")
     for name, text in OUTPUTS.items():
@@ -129,7 +132,7 @@ def _cut(hierarchy: Hierarchy, args: argparse.Namespace) -> Regions:
     if count is None and args.max_sigma is None:
         # Nobody asked for this count, so it gives way without a warning.
         count = max(min(args.default_count, hierarchy.max_count), hierarchy.min_count, 1)
-    return hierarchy.cut(count, max_sigma=args.max_sigma)
+    return hierarchy.cut(count, max_sigma=args.max_sigma, refine=args.refine)
 
 
 def _encode(name: str, format: str | None, hierarchy: Hierarchy, regions: Regions) -> memoryview:

@@ -75,5 +75,8 @@ def measure_edges(
     """Give each edge a length, which falls as its squared difference grows beyond `softness`."""
     with cython.nogil:
         for at in range(edges.shape[0]):
-            a, b = cython.address(moments[edges[at, 0], 0]), cython.address(moments[edges[at, 1], 0])
+            a, b = (
+                cython.address(moments[edges[at, 0], 0]),
+                cython.address(moments[edges[at, 1], 0]),
+            )
             lengths[at] = full_length / sqrt(1 + distance(a, b, moments.shape[1]) / softness)

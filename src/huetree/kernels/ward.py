@@ -12,8 +12,8 @@ from cython.cimports.huetree.kernels.moments import merge_cost
 
 # Beyond any mean or weight, yet its square is finite.
 FAR = cython.declare(cython.const[cython.double], 1e100)
-# A short chain is dropped after one merge. Kept, it would grow one huge cluster among single points,
-# which is slow to search round. A long one is kept, as following it again and again is quadratic.
+# A short chain is dropped after one merge. Kept, it would grow one huge cluster among single
+# points, which is slow to search round. A long one is kept, or following it would be quadratic.
 SHORT_CHAIN = cython.declare(cython.const[cython.int], 12)
 
 

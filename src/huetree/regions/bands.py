@@ -53,7 +53,7 @@ class Bands:
 
     def scaled(self, values: NDArray[Any]) -> NDArray[np.float64]:
         """Some of the values, in the kernels' units."""
-        return np.subtract(values, self.low, dtype=np.float64) / self.span
+        return np.asarray(np.subtract(values, self.low, dtype=np.float64) / self.span)
 
     def unit_values(self, block: Block) -> NDArray[np.float64]:
         """A block of the image in the kernels' units, with 0 where it is masked."""

@@ -164,7 +164,9 @@ class Hierarchy:
         elif count < self.min_count:
             cause = "the mask has that many separate parts"
         elif self.connectivity:
-            cause = f"the image has only that many {'pixels' if self.smoothness else 'uniform areas'}"
+            cause = (
+                f"the image has only that many {'pixels' if self.smoothness else 'uniform areas'}"
+            )
         else:
             cause = "there are only that many distinct colours or superpixels to cluster"
         possible = min(max(count, self.min_count), self.max_count)

@@ -39,8 +39,10 @@ class Pieces:
         return Pieces(merged_moments(self.moments, owners), self.borders.merged(owners))
 
 
-def move_pieces(bands: Bands, labels: Labels, forest: Tree, connectivity: int, price: float) -> float:
-    """Improve `labels` in place by the subtrees of their `forest`, large to small. Return the gain."""
+def move_pieces(
+    bands: Bands, labels: Labels, forest: Tree, connectivity: int, price: float
+) -> float:
+    """Improve `labels` in place by their `forest`'s subtrees, large to small. Return the gain."""
     counts = _levels(forest, bands.area)
     finest = forest.labels(counts[0], 1)
     levels = [Pieces(bands.moments(finest, counts[0]), Borders.of_labels(finest, connectivity))]
