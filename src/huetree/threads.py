@@ -26,6 +26,15 @@ def spans(length: int, size: int) -> list[slice]:
     return [slice(length * part // count, length * (part + 1) // count) for part in range(count)]
 
 
+def try_to_start(thread: threading.Thread) -> bool:
+    """Start a thread, unless a limit on memory or processes leaves no room for it."""
+    try:
+        thread.start()
+    except RuntimeError:
+        return False
+    return True
+
+
 def spread(
     work: Callable[[Task], Outcome], tasks: Sequence[Task], threads: int | None
 ) -> list[Outcome]:
@@ -48,8 +57,7 @@ def spread(
 
     count = min(threads or available_cores(), len(tasks))
     helpers = [threading.Thread(target=drain, daemon=True) for _ in range(count - 1)]
-    for helper in helpers:
-        helper.start()
+    helpers = [helper for helper in helpers if try_to_start(helper)]
     drain()
     for helper in helpers:
         helper.join()
