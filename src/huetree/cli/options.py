@@ -18,6 +18,14 @@ def whole_number(least: int, most: int | None = None) -> Callable[[str], int]:
     return parse
 
 
+def add_inputs_and_output(parser: argparse.ArgumentParser) -> None:
+    """The arguments of a command that writes a file for each of many inputs."""
+    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="images, folders, or -")
+    parser.add_argument(
+        "-o", "--output", metavar="PATH", help="a file, a folder, or - (default: beside the input)"
+    )
+
+
 def add_common(parser: argparse.ArgumentParser, *, pages: bool = True) -> None:
     """Add --force, --json, --quiet, --threads, --max-pixels and, with `pages`, --page."""
     group = parser.add_argument_group("files and reporting")

@@ -10,7 +10,7 @@ from huetree.cli import fitting
 from huetree.cli.batch import Product, Task, finish, plan, run_batch
 from huetree.cli.console import size_text
 from huetree.cli.files import STANDARD_STREAM, Input, find_inputs, is_output_folder
-from huetree.cli.options import add_common
+from huetree.cli.options import add_common, add_inputs_and_output
 from huetree.formats.errors import ImageError
 from huetree.formats.picture import Picture
 from huetree.formats.profiles import to_srgb
@@ -41,10 +41,7 @@ Painter = Callable[[Picture, dict[str, Any], int | None], Indexed]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="images, folders, or -")
-    parser.add_argument(
-        "-o", "--output", metavar="PATH", help="a file, a folder, or - (default: beside the input)"
-    )
+    add_inputs_and_output(parser)
     parser.add_argument(
         "--format",
         choices=sorted(FORMATS),
@@ -110,7 +107,9 @@ def _make(
 
     colors, effort = result.palette.colors, options["effort"]
     if footage is None:
-        data = encode_indexed(result.indices, colors, result.tags, format, effort=effort)
+        data = encode_indexed(
+            result.indices, colors, result.tags, format, effort=effort, threads=threads
+        )
         frames, (height, width) = 1, result.indices.shape
     else:
         data = footage.animate(result).encode(format, effort=effort, threads=threads)

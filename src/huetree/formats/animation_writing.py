@@ -139,7 +139,7 @@ def _encode_apng(film: Film, effort: str, threads: int | None) -> bytes:
         if number and colors[clear, 3] == 0 and (colors[frame[changed], 3] == 255).all():
             ways[BLEND] = np.where(changed[box], frame[box], clear)
         streams = {
-            blend: png_writing.deflate_indices(way, depth, effort) for blend, way in ways.items()
+            blend: png_writing.deflate_indices(way, depth, effort, 1) for blend, way in ways.items()
         }
         return box, *min(streams.items(), key=lambda item: len(item[1]))
 

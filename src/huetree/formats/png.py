@@ -1,12 +1,10 @@
-"""Reading PNG, still and animated. libpng decodes the pixels."""
+"""Reading PNG, still and animated."""
 
 import struct
-import zlib
 from collections.abc import Iterator
 from itertools import islice
 from typing import IO, Any
 
-import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,15 +16,11 @@ from huetree.formats.png_chunks import (
     FRAME_CONTROL,
     HEADER,
     MAX_SIDE,
-    SAMPLES,
-    join_chunks,
     read_chunks,
     tags_from_chunks,
 )
+from huetree.formats.png_pixels import decode_pixels
 
-# Where each pass of Adam7 starts, and its steps: left, top, across, down.
-INTERLACE_PASSES = [(0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4)]
-INTERLACE_PASSES += [(1, 0, 2, 2), (0, 1, 1, 2)]
 CLEAR_AFTER, RESTORE_AFTER = 1, 2
 # The specification's meaning of a delay whose denominator is 0.
 DEFAULT_TICKS_PER_SECOND = 100
@@ -37,9 +31,9 @@ class PngDecoder(Decoder):
         self.file = file
         self.chunks = dict(read_chunks(file, stop=b"IDAT"))
         header = HEADER.unpack(self.chunks[b"IHDR"])
-        self.width, self.height, self.depth, self.kind, _, _, self.interlaced = header
-        if self.depth not in DEPTHS.get(self.kind, ()):
-            raise ValueError(f"no colour type {self.kind} has a depth of {self.depth}")
+        self.width, self.height, depth, self.kind, *_ = header
+        if depth not in DEPTHS.get(self.kind, ()):
+            raise ValueError(f"no colour type {self.kind} has a depth of {depth}")
         if max(self.width, self.height) > MAX_SIDE:
             raise ImageError(f"a PNG may have at most {MAX_SIDE:,} pixels a side")
         if b"acTL" in self.chunks:
@@ -65,7 +59,7 @@ class PngDecoder(Decoder):
         canvas = None
         for control, parts in self._stored_frames():
             _, width, height, left, top, ticks, per_second, disposal, blend = control
-            if left + width > self.width or top + height > self.height:
+            if not (0 < width <= self.width - left and 0 < height <= self.height - top):
                 raise ValueError("a frame lies outside the picture")
             patch = _with_alpha(self._decode(width, height, parts))
             if canvas is None:
@@ -99,29 +93,9 @@ class PngDecoder(Decoder):
         return frames
 
     def _decode(self, width: int, height: int, parts: list[bytes]) -> NDArray[Any]:
-        if not self.interlaced:
-            return self._decode_plain(width, height, parts)
-        # Given an interlaced file, imagecodecs logs a warning. Each pass is a plain picture.
-        stream, inflater, pixels = b"".join(parts), zlib.decompressobj(), None
-        for left, top, across, down in INTERLACE_PASSES:
-            columns, rows = len(range(left, width, across)), len(range(top, height, down))
-            if columns and rows:
-                row_bytes = 1 + -(-columns * self.depth * SAMPLES[self.kind] // 8)
-                stored = zlib.compress(inflater.decompress(stream, rows * row_bytes), 0)
-                stream = inflater.unconsumed_tail
-                part = self._decode_plain(columns, rows, [stored])
-                if pixels is None:
-                    pixels = np.empty((height, width, *part.shape[2:]), part.dtype)
-                pixels[top::down, left::across] = part
-        return np.asarray(pixels)
-
-    def _decode_plain(self, width: int, height: int, parts: list[bytes]) -> NDArray[Any]:
-        # libpng sees only the chunks that shape the pixels, so it has no others to complain of.
-        header = HEADER.pack(width, height, self.depth, self.kind, 0, 0, 0)
-        tables = [(name, self.chunks[name]) for name in (b"PLTE", b"tRNS") if name in self.chunks]
-        bare = join_chunks([(b"IHDR", header), *tables, *((b"IDAT", part) for part in parts)])
+        stream = b"".join(parts)
         parts.clear()  # So that the compressed pixels are in memory only once.
-        return imagecodecs.png_decode(bare)
+        return decode_pixels(stream, width, height, self.chunks)
 
     def _finish(self, pixels: NDArray[Any]) -> Picture:
         picture = Picture(pixels, tags_from_chunks(self.chunks))

@@ -2,36 +2,39 @@
 
 from typing import Any
 
-import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
 
 from huetree.formats import png_chunks
+from huetree.formats.deflating import deflate, level_for
 from huetree.formats.picture import Tags
 from huetree.formats.png_chunks import HEADER, Chunk, chunks_from_tags, join_chunks
 from huetree.kernels import scanlines
 
 COLOR_TYPES = {1: png_chunks.GREY, 2: png_chunks.GREY_ALPHA, 3: png_chunks.RGB, 4: png_chunks.RGBA}
 NO_FILTER, BEST_FILTER_PER_ROW = 0, 5
-LEVELS = {"fast": 2, "normal": 6, "best": 12}
 # A chunk's length must fit 31 bits.
 MAX_CHUNK_BYTES = 1 << 30
 
 
 def encode_indexed_png(
-    indices: NDArray[np.uint8], colors: NDArray[np.uint8], tags: Tags, effort: str
+    indices: NDArray[np.uint8],
+    colors: NDArray[np.uint8],
+    tags: Tags,
+    effort: str,
+    threads: int | None,
 ) -> bytes:
     """A palette PNG in the least bit depth, with `colors` whole and in order."""
     depth = index_depth(len(colors))
-    body = palette_chunks(colors) + data_chunks(deflate_indices(indices, depth, effort))
+    body = palette_chunks(colors) + data_chunks(deflate_indices(indices, depth, effort, threads))
     return assemble(indices.shape, depth, png_chunks.INDEXED, tags, body)
 
 
-def encode_png(pixels: NDArray[Any], tags: Tags, effort: str) -> bytes:
+def encode_png(pixels: NDArray[Any], tags: Tags, effort: str, threads: int | None) -> bytes:
     """A PNG of `(H, W, C)` uint8 or uint16 pixels, with C from 1 to 4."""
     channels = pixels.shape[2]
     filtered = filter_rows(rows_of(pixels), channels * pixels.itemsize, BEST_FILTER_PER_ROW)
-    body = data_chunks(deflate(filtered, LEVELS[effort]))
+    body = data_chunks(compress(filtered, effort, threads))
     return assemble(pixels.shape, 8 * pixels.itemsize, COLOR_TYPES[channels], tags, body)
 
 
@@ -47,8 +50,10 @@ def data_chunks(stream: bytes) -> list[Chunk]:
     return [(b"IDAT", stream[start : start + MAX_CHUNK_BYTES]) for start in starts]
 
 
-def deflate_indices(indices: NDArray[np.uint8], depth: int, effort: str) -> bytes:
-    return deflate(filter_rows(pack_bits(indices, depth), 1, NO_FILTER), LEVELS[effort])
+def deflate_indices(
+    indices: NDArray[np.uint8], depth: int, effort: str, threads: int | None
+) -> bytes:
+    return compress(filter_rows(pack_bits(indices, depth), 1, NO_FILTER), effort, threads)
 
 
 def index_depth(count: int) -> int:
@@ -86,5 +91,5 @@ def filter_rows(rows: NDArray[np.uint8], step: int, method: int) -> NDArray[np.u
     return out
 
 
-def deflate(filtered: NDArray[np.uint8], level: int) -> bytes:
-    return bytes(imagecodecs.deflate_encode(filtered.reshape(-1), level))  # type: ignore[arg-type]
+def compress(filtered: NDArray[np.uint8], effort: str, threads: int | None) -> bytes:
+    return deflate(filtered, level_for(filtered.size, effort), threads)

@@ -11,6 +11,7 @@ from typing import IO, TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.checks import check_choice
 from huetree.formats.atomic import write_atomically
 from huetree.formats.picture import Picture, Tags
 from huetree.formats.png_writing import encode_indexed_png, encode_png
@@ -95,12 +96,13 @@ def encode_indexed(
     format: str,
     *,
     effort: str = "normal",
+    threads: int | None = None,
 ) -> bytes:
     """A file of `(H, W)` indices into `(K, 3)` or `(K, 4)` colours.
 
     It has a palette, in the same order, wherever the format has one that can hold the colours.
     """
-    format = choose_format(None, format)
+    format, effort = choose_format(None, format), check_choice("effort", effort, WEBP_EFFORTS)
     colors, tags = palette_for(colors, tags, format)
     if format == "gif":
         from huetree.formats.gif_writing import encode_gif
@@ -109,14 +111,14 @@ def encode_indexed(
     if len(colors) <= MAX_INDEXED_COLORS:
         indices = indices.astype(np.uint8, copy=False)
         if format == "png":
-            return encode_indexed_png(indices, colors, tags, effort)
+            return encode_indexed_png(indices, colors, tags, effort, threads)
         if format == "tiff" and colors.shape[1] == 3:
             from huetree.formats.tiff import encode_tiff
 
             return encode_tiff(Picture(indices, tags), colors)
         if format == "bmp" and colors.shape[1] == 3:
             return _encode_with_pillow(indexed_to_pil(indices, colors, tags), tags, format)
-    return encode_pixels(colors[indices], tags, format, effort=effort)
+    return encode_pixels(colors[indices], tags, format, effort=effort, threads=threads)
 
 
 def encode_pixels(
@@ -126,6 +128,7 @@ def encode_pixels(
     *,
     effort: str = "normal",
     all_bands: bool = False,
+    threads: int | None = None,
 ) -> bytes:
     """A file of `(H, W)` or `(H, W, C)` values. Whole numbers get the least depth that suits."""
     format = choose_format(None, format)
@@ -135,7 +138,7 @@ def encode_pixels(
         picture = replace(picture, pixels=_narrowed(picture, format))
     picture = _tagged_for(picture, format)
     if format == "png":
-        return encode_png(np.atleast_3d(picture.pixels), picture.tags, effort)
+        return encode_png(np.atleast_3d(picture.pixels), picture.tags, effort, threads)
     if format == "tiff":
         from huetree.formats.tiff import encode_tiff
 
