@@ -86,9 +86,9 @@ def run_batch(
         if task.refusal:
             raise ValueError(task.refusal)
         check_outputs([task.output], args)
-        pixels = _pixels_of(task.input, args) if len(tasks) > 1 else PIXELS_AT_ONCE
-        with budget.taking(pixels):
-            product = make(task, 1 if crowded and pixels < PIXELS_FOR_THREADS else args.threads)
+        alone = not crowded or sizes[task] >= PIXELS_FOR_THREADS
+        with budget.taking(sizes[task]):
+            product = make(task, args.threads if alone else 1)
         # Again: on a disk that ignores case, another task may have taken the name meanwhile.
         check_outputs([task.output], args)
         write_output(task.output, product.data)
@@ -106,8 +106,12 @@ def run_batch(
         finally:
             advance()
 
+    # The largest go first, so that no core waits for one of them at the end.
+    sizes = {task: _pixels_of(task.input, args) if len(tasks) > 1 else 0 for task in tasks}
+    order = sorted(tasks, key=lambda task: -sizes[task])
     with progress("huetree", len(tasks)) as advance:
-        return spread(attempt, tasks, args.threads)
+        records = dict(zip(order, spread(attempt, order, args.threads), strict=True))
+    return [records[task] for task in tasks]
 
 
 def failure(item: Input, error: Exception) -> dict[str, Any]:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from huetree.threads import try_to_start
+
 # Work that ends sooner shows no bar, and does not pay for importing one.
 PROGRESS_DELAY_SECONDS = 0.5
 CONTROL_CHARACTERS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], "?")
@@ -72,7 +74,7 @@ def progress(label: str, total: int = 1) -> Iterator[Callable[[], None]]:
 
     painter = threading.Thread(target=show, daemon=True)
     if sys.stderr.isatty():
-        painter.start()
+        try_to_start(painter)
     try:
         yield lambda: done.append(None)
     finally:

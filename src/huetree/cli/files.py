@@ -14,6 +14,7 @@ from huetree.formats.errors import ImageError
 from huetree.formats.reading import SUFFIXES, FileSource
 
 STANDARD_STREAM = "-"
+VERSION_CONTROL = (".git", ".hg", ".svn")
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def is_output_folder(args: argparse.Namespace) -> bool:
 
 
 def check_outputs(targets: Sequence[str | None], args: argparse.Namespace) -> None:
-    """Refuse, before any work, outputs that clash or that exist without --force."""
+    """Refuse, before any work, outputs that clash, exist without --force, or cannot be made."""
     named = [target for target in targets if target is not None]
     if STANDARD_STREAM in named and args.json:
         raise ValueError("--json needs standard output for itself: give the output a file name")
@@ -104,6 +105,9 @@ def check_outputs(targets: Sequence[str | None], args: argparse.Namespace) -> No
             raise IsADirectoryError(errno.EISDIR, "is a folder: name a file", target)
         if path.is_file() and not args.force:
             raise FileExistsError(errno.EEXIST, "exists: add --force to replace it", target)
+        folder = next(above for above in path.absolute().parents if above.exists())
+        if not path.exists() and not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise PermissionError(errno.EACCES, f"{folder} is not a writable folder", target)
 
 
 def write_output(target: str, data: bytes | memoryview, *, text: bool = False) -> None:
@@ -129,7 +133,7 @@ def _walk(
     above = (*above, identity(folder))
     for path in sorted(folder.iterdir()):
         # Hidden files include the "._photo.jpg" that macOS leaves on other disks.
-        if path.name.startswith(".") and not everything:
+        if path.name.startswith(".") and (path.name in VERSION_CONTROL or not everything):
             continue
         if path.is_dir():
             if identity(path) not in (*above, output and identity(output)):

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 import threading
 import warnings
@@ -10,6 +11,7 @@ from collections.abc import Callable
 from huetree.cli.console import explain, say
 from huetree.formats.atomic import UNFINISHED
 from huetree.formats.errors import ImageError
+from huetree.threads import try_to_start
 
 FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
 # Windows lets Ctrl-C through only between waits.
@@ -22,6 +24,8 @@ def prepare_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many objects and little garbage.
     gc.set_threshold(200_000)
+    # A request to terminate cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 def guarded(command: Callable[[], int]) -> int:
@@ -38,7 +42,8 @@ def guarded(command: Callable[[], int]) -> int:
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_: say(f"huetree: warning: {message}")
         try:
-            worker.start()
+            if not try_to_start(worker):
+                work()
             while worker.is_alive():
                 worker.join(WAIT_SECONDS)
         except KeyboardInterrupt:

@@ -29,7 +29,8 @@ def is_file(image: object) -> bool:
 
 def is_pil(image: object) -> bool:
     # Whoever holds a PIL image has imported Pillow, so there is no need to.
-    return "PIL.Image" in sys.modules and isinstance(image, sys.modules["PIL.Image"].Image)
+    # Another thread may be halfway through doing so.
+    return isinstance(image, getattr(sys.modules.get("PIL.Image"), "Image", ()))
 
 
 def load(image: ImageSource, *, page: int | None = None, max_pixels: int = MAX_PIXELS) -> Picture:
