@@ -16,6 +16,7 @@ SHARED = "huetree.kernels.cython_shared"
 # The kernels that gain over 20% from AVX2. They are compiled twice, and chosen at import.
 WIDE = {
     "colors",
+    "likeness",
     "pixels",
     "tally",
     "search",

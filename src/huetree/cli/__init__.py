@@ -16,6 +16,7 @@ from huetree.cli.process import guarded, prepare_process
 COMMANDS: dict[str, str] = {
     "quantize": "reduce images and animations to a few colours",
     "palette": "fit one palette to images, show it and save it",
+    "shrink": "make files smaller, never visibly worse",
     "segment": "divide an image into connected regions",
     "cluster": "group pixels by colour, wherever they lie",
 }

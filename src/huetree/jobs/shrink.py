@@ -1,0 +1,185 @@
+"""The smallest file that still looks right."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.checks import check_integer, check_number, check_threads
+from huetree.formats.distinct import distinct_colors
+from huetree.formats.errors import ImageError
+from huetree.formats.picture import Picture
+from huetree.formats.png_chunks import INDEXED
+from huetree.formats.png_packing import Layout, direct_layouts, indexed_layouts, reduced
+from huetree.formats.profiles import to_srgb
+from huetree.formats.reading import (
+    MAX_PIXELS,
+    FileSource,
+    ImageFile,
+    name_of,
+    open_binary,
+    open_image,
+)
+from huetree.formats.stripping import stripped
+from huetree.formats.writing import encode_indexed, encode_pixels
+from huetree.jobs.footage import Footage
+from huetree.jobs.inputs import load_for_palette
+from huetree.jobs.quantize import quantize
+from huetree.likeness import likeness
+from huetree.palettes.indexed import Indexed
+from huetree.palettes.palette import Palette
+from huetree.palettes.sparing import MOST_COLORS, sparest
+
+# Looks are not traded for less than this share of the bytes.
+LEAST_SAVING = 0.03
+
+
+@dataclass(frozen=True)
+class Shrunk:
+    """A file's bytes, how they were made and, for a palette version, its colours and score."""
+
+    data: bytes
+    how: Literal["palette", "lossless", "original"]
+    colors: int | None = None
+    score: float = 100.0
+
+
+def shrink(
+    source: FileSource,
+    *,
+    quality: float = 80,
+    max_pixels: int = MAX_PIXELS,
+    threads: int | None = None,
+) -> bytes:
+    """Return the smallest file found, in the same format, that looks as good as `quality`.
+
+    That is a palette version, a lossless recompression or the original: never larger. From 70 to
+    90, `quality` is about the SSIMULACRA2 score, and 100 is lossless. A file that has a palette
+    already keeps its pixels, so shrinking twice loses nothing more. PNG, GIF, WebP and JPEG lose
+    their location and camera data; other formats come back as they are.
+
+    >>> import io
+    >>> from PIL import Image
+    >>> file = io.BytesIO()
+    >>> Image.radial_gradient("L").convert("RGB").save(file, "png")
+    >>> len(shrink(io.BytesIO(file.getvalue()))) < len(file.getvalue())
+    True
+    """
+    return shrink_file(source, quality, max_pixels, threads).data
+
+
+def shrink_file(source: FileSource, quality: float, max_pixels: int, threads: int | None) -> Shrunk:
+    """`shrink`, with an account of what it did."""
+    quality, threads = check_number("quality", quality, 0, 100), check_threads(threads)
+    max_pixels = check_integer("max_pixels", max_pixels, 1)
+    with open_binary(source) as binary, open_image(binary, max_pixels, name_of(source)) as file:
+        found = None
+        if file.decoder.animated and file.format in ("png", "gif", "webp"):
+            found = _shrink_animation(file, quality, threads)
+        elif file.format == "png":
+            found = _shrink_png(file, quality, threads)
+        elif file.format in ("gif", "webp"):
+            found = _shrink_still(file, quality, threads)
+        else:
+            file.picture(0)  # A damaged file is reported, whatever its format.
+        binary.seek(0)
+        data = binary.read()
+    bare = stripped(data, file.format)
+    plain = Shrunk(bare, "lossless") if len(bare) < len(data) else Shrunk(data, "original")
+    return plain if found is None else _better(plain, found)
+
+
+def _better(first: Shrunk, second: Shrunk) -> Shrunk:
+    share = 1 - LEAST_SAVING if second.how == "palette" else 1
+    return second if len(second.data) < len(first.data) * share else first
+
+
+def _shrink_png(file: ImageFile, quality: float, threads: int | None) -> Shrunk:
+    picture = file.picture()
+    picture = replace(picture, pixels=reduced(picture))
+    # A palette cannot go with a grey profile. One that is there marks what has been shrunk before.
+    has_palette = getattr(file.decoder, "kind", None) == INDEXED
+    takes_palette = picture.tags.icc_space != b"GRAY"
+    layouts: list[Layout] = [] if has_palette else list(direct_layouts(picture))
+    exact = _exactly(picture) if takes_palette else None
+    if exact is not None:
+        layouts += indexed_layouts(exact.indices, exact.palette.colors, picture.tags)
+    size, lossless = _smallest(layouts)
+    if takes_palette and not has_palette:
+        most = MOST_COLORS if exact is None else len(exact.palette) // 2
+        if found := _palette_version(picture, quality, most, threads):
+            result, score = found
+            colors = result.palette.colors
+            lossy_size, lossy = _smallest(
+                list(indexed_layouts(result.indices, colors, result.tags))
+            )
+            if lossy_size < size * (1 - LEAST_SAVING):
+                return Shrunk(lossy.encode(threads), "palette", len(colors), score)
+    return Shrunk(lossless.encode(threads), "lossless")
+
+
+def _smallest(layouts: list[Layout]) -> tuple[int, Layout]:
+    return min(((layout.predicted_size(), layout) for layout in layouts), key=lambda pair: pair[0])
+
+
+def _shrink_still(file: ImageFile, quality: float, threads: int | None) -> Shrunk:
+    picture = file.picture()
+    lossless = Shrunk(
+        encode_pixels(picture.pixels, picture.tags, file.format, effort="best"), "lossless"
+    )
+    found = None if _exactly(picture) else _palette_version(picture, quality, MOST_COLORS, threads)
+    if found is None:
+        return lossless
+    result, score = found
+    colors = result.palette.colors
+    data = encode_indexed(result.indices, colors, result.tags, file.format, effort="best")
+    return _better(lossless, Shrunk(data, "palette", len(colors), score))
+
+
+def _shrink_animation(file: ImageFile, quality: float, threads: int | None) -> Shrunk | None:
+    footage = Footage.of_file(file)
+    footage.pixels[footage.pixels[..., 3] == 0] = 0
+    strip, score = _exactly(footage.strip()), 100.0
+    if strip is None:
+        found = _palette_version(footage.strip(), quality, MOST_COLORS, threads, footage)
+        if found is None:
+            return None
+        strip, score = found
+    data = footage.animate(strip).encode(file.format, effort="best", threads=threads)
+    if score == 100:
+        return Shrunk(data, "lossless")
+    return Shrunk(data, "palette", len(strip.palette), score)
+
+
+def _exactly(picture: Picture) -> Indexed | None:
+    """The picture on a palette of its own colours, if there are few enough."""
+    if picture.pixels.dtype != np.uint8:
+        return None
+    found = distinct_colors(picture.pixels, MOST_COLORS)
+    return found and Indexed(found[0].astype(np.uint8), Palette(found[1]), picture.tags)
+
+
+def _palette_version(
+    picture: Picture, quality: float, most: int, threads: int | None, footage: Footage | None = None
+) -> tuple[Indexed, float] | None:
+    """The sparest palette version that scores `quality` in every frame, and its score."""
+    if quality == 100 or most < 2:
+        return None
+    picture = load_for_palette(picture)
+    try:
+        shown = to_srgb(picture).pixels
+    except ImageError:
+        return None  # With no sRGB form, as in HDR, looks cannot be judged.
+
+    def attempt(colors: int, dither: float | None) -> tuple[tuple[Indexed, float], float]:
+        result = quantize(picture, colors, dither=dither, threads=threads)
+        frames = (result,) if footage is None else footage.animate(result).frames
+        table: NDArray[Any] = result.palette.to_srgb().colors
+        score = min(
+            likeness(original, table.take(frame.indices, axis=0), threads)
+            for original, frame in zip(np.split(shown, len(frames)), frames, strict=True)
+        )
+        return (result, score), score
+
+    return sparest(attempt, quality, most)
