@@ -28,6 +28,7 @@ WIDE = {
     "diffusion",
     "ordered",
     "flatness",
+    "online",
 }
 
 CHECKED = os.environ.get("HUETREE_BOUNDS_CHECKS") == "1"

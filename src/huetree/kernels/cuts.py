@@ -1,4 +1,4 @@
-"""Optimal cuts: the plane across one axis that lowers a cluster's squared error most.
+"""Cutting clusters across one axis: where the squared error falls most, or at the median.
 
 Thresholds are tried between `bins` equal steps across the cluster, at most 256, which is every
 threshold there is for 8-bit colours. Ties go to the lowest cluster, axis and threshold.
@@ -18,6 +18,28 @@ from cython.cimports.libc.string import memset
 def bin_of(value: cython.float, low: cython.float, scale: cython.float) -> cython.int:
     half: cython.float = 0.5
     return cython.cast(cython.int, (value - low) * scale + half)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def enclose(
+    points: cython.p_const_float,
+    members: cython.p_const_int,
+    count: cython.Py_ssize_t,
+    low: cython.p_float,
+    high: cython.p_float,
+) -> cython.void:
+    """Find the box round one or more members."""
+    at: cython.Py_ssize_t
+    axis: cython.Py_ssize_t
+    for axis in range(4):
+        low[axis] = high[axis] = points[4 * members[0] + axis]
+    for at in range(1, count):
+        point: cython.p_const_float = points + 4 * members[at]
+        for axis in range(4):
+            low[axis], high[axis] = min(low[axis], point[axis]), max(high[axis], point[axis])
 
 
 @cython.cfunc
@@ -48,12 +70,7 @@ def best_cut(
     if count < 2:
         return best
 
-    for axis in range(4):
-        low[axis] = high[axis] = points[4 * members[0] + axis]
-    for at in range(1, count):
-        point = points + 4 * members[at]
-        for axis in range(4):
-            low[axis], high[axis] = min(low[axis], point[axis]), max(high[axis], point[axis])
+    enclose(points, members, count, low, high)
     axes: cython.int = 4 if high[3] > low[3] else 3
     for axis in range(axes):
         scale[axis] = (bins - 1) / (high[axis] - low[axis]) if high[axis] - low[axis] > 1e-6 else 0
@@ -92,6 +109,45 @@ def best_cut(
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
+def median_cut(
+    points: cython.p_const_float,
+    weights: cython.p_const_double,
+    members: cython.p_const_int,
+    count: cython.Py_ssize_t,
+    bins: cython.int,
+) -> Cut:
+    """Halve the weight across the longest side, for whole coordinates below `bins`.
+
+    The gain is the weight, so that the most populous box is cut first.
+    """
+    low = cython.declare(cython.float[4])
+    high = cython.declare(cython.float[4])
+    along = cython.declare(cython.double[256])
+    at: cython.Py_ssize_t
+    axis: cython.int
+    longest: cython.int = 0
+    total: cython.double = 0.0
+    if count < 2:
+        return Cut(0.0, 0, 0.0, 0.0, 0)
+    enclose(points, members, count, low, high)
+    for axis in range(1, 3):
+        if high[axis] - low[axis] > high[longest] - low[longest]:
+            longest = axis
+    memset(along, 0, bins * cython.sizeof(total))
+    for at in range(count):
+        along[cython.cast(cython.int, points[4 * members[at] + longest])] += weights[members[at]]
+        total += weights[members[at]]
+    last: cython.int = cython.cast(cython.int, low[longest])
+    below: cython.double = along[last]
+    while 2 * below < total and last + 1 < high[longest]:
+        last += 1
+        below += along[last]
+    return Cut(total, longest, 0.0, 1.0, last)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
 def divide(
     points: cython.p_const_float, members: cython.p_int, count: cython.Py_ssize_t, cut: Cut
 ) -> cython.Py_ssize_t:
@@ -109,6 +165,7 @@ def cut_boxes(
     points: cython.const[cython.float][:, ::1],
     weights: cython.const[cython.double][::1],
     bins: cython.int,
+    at_median: cython.bint,
     wanted: cython.Py_ssize_t,
     labels: cython.int[::1],
 ) -> cython.Py_ssize_t:
@@ -123,9 +180,10 @@ def cut_boxes(
     box: cython.Py_ssize_t
     at: cython.Py_ssize_t
     made: cython.Py_ssize_t = 1
+    choose = median_cut if at_median else best_cut
     with cython.nogil:
         sizes[0] = points.shape[0]
-        cuts[0] = best_cut(coordinates, masses, cython.address(members[0]), sizes[0], bins)
+        cuts[0] = choose(coordinates, masses, cython.address(members[0]), sizes[0], bins)
         while made < wanted:
             best: cython.Py_ssize_t = 0
             most: cython.double = 0.0
@@ -138,8 +196,8 @@ def cut_boxes(
             near: cython.Py_ssize_t = divide(coordinates, front, sizes[best], cuts[best])
             starts[made], sizes[made] = starts[best] + near, sizes[best] - near
             sizes[best] = near
-            cuts[best] = best_cut(coordinates, masses, front, near, bins)
-            cuts[made] = best_cut(coordinates, masses, front + near, sizes[made], bins)
+            cuts[best] = choose(coordinates, masses, front, near, bins)
+            cuts[made] = choose(coordinates, masses, front + near, sizes[made], bins)
             made += 1
         for box in range(made):
             for at in range(starts[box], starts[box] + sizes[box]):

@@ -20,3 +20,7 @@ cdef struct Cut:
     float low
     float scale
     int last_bin
+
+ctypedef fused label:
+    unsigned char
+    int

@@ -1,6 +1,9 @@
 from huetree.kernels.points cimport Batch
 
 
+cdef int nearest_in(const float* planes, int length, int count, const float* point) noexcept nogil
+
+
 cdef class Search:
     cdef int metric
     cdef float width

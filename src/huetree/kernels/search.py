@@ -80,21 +80,22 @@ def least_rank(
 def nearest_place(
     entries: cython.p_const_float,
     length: cython.int,
+    count: cython.int,
     x: cython.float,
     y: cython.float,
     z: cython.float,
     w: cython.float,
     metric: cython.int,
 ) -> cython.int:
-    """The first place in a list that holds a nearest entry."""
-    if length <= PLACE_MASK + 1:
-        return least_rank(entries, length, length, x, y, z, w, metric) & PLACE_MASK
+    """The first place, among `count` of a list, that holds a nearest entry."""
+    if count <= PLACE_MASK + 1:
+        return least_rank(entries, length, count, x, y, z, w, metric) & PLACE_MASK
     best: cython.int = 0x7FFFFFFF
     place: cython.int = 0
     start: cython.int
-    for start in range(0, length, 64):
-        count: cython.int = min(length - start, 64)
-        rank: cython.int = least_rank(entries + start, length, count, x, y, z, w, metric)
+    for start in range(0, count, 64):
+        part: cython.int = min(count - start, 64)
+        rank: cython.int = least_rank(entries + start, length, part, x, y, z, w, metric)
         if rank | PLACE_MASK < best:
             best, place = rank | PLACE_MASK, start + (rank & PLACE_MASK)
     return place
@@ -117,7 +118,16 @@ def scan(
         start: cython.uint = (found[at] >> LENGTH_BITS) * LANES
         length: cython.int = (found[at] & LENGTH_MASK) * LANES
         x, y, z, w = batch.axis[0][at], batch.axis[1][at], batch.axis[2][at], batch.axis[3][at]
-        found[at] = start + 4 * length + nearest_place(lists + start, length, x, y, z, w, metric)
+        found[at] = (
+            start + 4 * length + nearest_place(lists + start, length, length, x, y, z, w, metric)
+        )
+
+
+def nearest_in(
+    planes: cython.p_const_float, length: cython.int, count: cython.int, point: cython.p_const_float
+) -> cython.int:
+    """The nearest of centres that move, by trying the first `count`, which is of whole vectors."""
+    return nearest_place(planes, length, count, point[0], point[1], point[2], 0, OPAQUE)
 
 
 @cython.cfunc
@@ -273,7 +283,7 @@ class Search:
         nearer: cython.float = 0.9999
         metric: cython.int = self.metric
 
-        best: cython.p_float = entries + nearest_place(entries, length, x, y, z, w, metric)
+        best: cython.p_float = entries + nearest_place(entries, length, length, x, y, z, w, metric)
         least: cython.float = distance_to(best, length, x, y, z, w, metric)
         best_x, best_y, best_z, best_w = best[0], best[length], best[2 * length], best[3 * length]
         place: cython.int

@@ -55,7 +55,7 @@ class Clusters:
     ) -> "Clusters":
         """At most `count` boxes, from making again and again the cut that gains most."""
         labels = np.empty(len(points), np.int32)
-        cuts.cut_boxes(points, weights, bins, count, labels)
+        cuts.cut_boxes(points, weights, bins, False, count, labels)
         return cls(points, weights, labels)
 
     def distances(self) -> NDArray[np.float32]:

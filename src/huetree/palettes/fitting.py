@@ -49,7 +49,7 @@ def fit_colors(surveys: Iterable[Survey], method: Method, request: Request) -> N
     colors, histogram = _fit(survey, method, request).colors, survey.histogram
     if not method.fills_palette:
         return colors
-    typical = np.stack([histogram.samples, np.rint(histogram.means).astype(np.uint8)])
+    typical = np.stack([histogram.samples, histogram.mean_colors()])
     return _painted(typical, colors, histogram, method, request, 0).colors
 
 

@@ -50,7 +50,8 @@ class Histogram:
         return len(self.samples)
 
     def __getitem__(self, cells: NDArray[np.bool_] | NDArray[np.intp]) -> "Histogram":
-        return Histogram(self.samples[cells], self.moments[cells])
+        cells = np.flatnonzero(cells) if cells.dtype == bool else cells
+        return Histogram(self.samples.take(cells, axis=0), self.moments.take(cells, axis=0))
 
     @classmethod
     def of_colors(cls, colors: NDArray[np.uint8]) -> "Histogram":
@@ -59,13 +60,24 @@ class Histogram:
         moments[:, 1:] = colors
         return cls(colors, moments)
 
+    def by_color(self) -> "Histogram":
+        """The cells by their samples' red, green and blue, so that ties go to the lowest."""
+        return self[
+            np.argsort(np.ascontiguousarray(self.samples).view(">u4")[:, 0].astype(np.uint32))
+        ]
+
+    def mean_colors(self, labels: NDArray[np.integer] | None = None) -> NDArray[np.uint8]:
+        """The RGBA mean of each cell, or of the cells of each label from 0 up."""
+        sums = (
+            self.moments.T
+            if labels is None
+            else [np.bincount(labels, column) for column in self.moments.T]
+        )
+        return np.asarray(np.rint(np.divide(sums[1:], sums[0])).T, np.uint8, order="C")
+
     @property
     def weights(self) -> NDArray[np.float64]:
         return self.moments[:, 0].astype(np.float64)
-
-    @property
-    def means(self) -> NDArray[np.float64]:
-        return self.moments[:, 1:] / self.moments[:, :1]
 
 
 @dataclass(frozen=True, eq=False)

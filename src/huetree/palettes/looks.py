@@ -126,7 +126,7 @@ def on_dominant_colors(
     labels, weights = clusters.labels[: len(histogram)], histogram.weights
     totals = np.bincount(labels, weights, clusters.count)
     dominant = np.flatnonzero(2 * weights > totals[labels])
-    found = np.rint(histogram[dominant].means).astype(np.uint8)
+    found = histogram[dominant].mean_colors()
     # An opaque entry stays opaque, for the pixels that must have one.
     allowed = (found[:, 3] == 255) | (colors[labels[dominant], 3] < 255)
     colors = colors.copy()

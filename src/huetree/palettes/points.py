@@ -12,10 +12,12 @@ from huetree.color import Space, from_perceptual, linear_table
 from huetree.kernels import pixels
 from huetree.kernels.search import Search
 from huetree.palettes.histogram import Histogram
+from huetree.threads import spans, spread
 
 Points = NDArray[np.float32]
 
 SPACE_CODES: dict[Space, int] = {"rgb": 0, "oklab": 1, "lab": 2}
+POINTS_PER_TASK = 20_000
 _SCALES = {"oklab": 255, "lab": 2.55}
 
 
@@ -55,8 +57,21 @@ def search_among(entries: Points, queries: int, *, manhattan: bool = False) -> S
     return Search(entries, min(max((queries // 16).bit_length(), 11), 16), manhattan)
 
 
-def nearest(points: Points, entries: Points, *, manhattan: bool = False) -> NDArray[np.int32]:
+def nearest(
+    points: Points, entries: Points, *, manhattan: bool = False, threads: int | None = 1
+) -> NDArray[np.int32]:
     """The number of the entry nearest to each point, the lowest of equals."""
     labels = np.empty(len(points), np.int32)
-    search_among(entries, 4 * len(points), manhattan=manhattan).label(points, labels)
+
+    def label(span: slice) -> None:
+        search_among(entries, 4 * len(points), manhattan=manhattan).label(
+            points[span], labels[span]
+        )
+
+    spread(label, spans(len(points), max(POINTS_PER_TASK, len(points) // 2 + 1)), threads)
     return labels
+
+
+def far_planes(count: int) -> NDArray[np.float32]:
+    """Three planes with room for `count` moving centres, all as yet far from every colour."""
+    return np.full((3, -(-count // 8) * 8), 1e6, np.float32)

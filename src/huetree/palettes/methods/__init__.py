@@ -1,11 +1,48 @@
 """The palette methods. Pass one as `method=`, by its name or, to set its options, as an object.
 
-To add a method, write a subclass of `Method` in a file of its own, and list it in `METHODS`.
+To add a method, write a subclass of `Method` in a file of its own, and give it a line here.
 """
 
-from huetree.palettes.methods.auto import Auto
+from collections.abc import Iterator, Mapping
+from importlib import import_module
+from typing import Any
+
 from huetree.palettes.methods.base import Method
 
-METHODS: dict[str, type[Method]] = {method.name: method for method in (Auto,)}
+# Each method's name, which is that of its file, and its class. Only those in use are imported.
+_CLASSES = {
+    "auto": "Auto",
+    "kmeans": "KMeans",
+    "optimal-cut": "OptimalCut",
+    "max-error": "MaxError",
+    "octree": "Octree",
+    "octree-means": "OctreeMeans",
+    "popularity": "Popularity",
+    "median-cut": "MedianCut",
+    "art2": "Art2",
+    "som": "Som",
+}
 
-__all__ = ["METHODS", "Auto", "Method"]
+
+class _Methods(Mapping[str, type[Method]]):
+    def __getitem__(self, name: str) -> type[Method]:
+        title = _CLASSES[name]
+        found: type[Method] = getattr(import_module(f"{__name__}.{name.replace('-', '_')}"), title)
+        return found
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_CLASSES)
+
+    def __len__(self) -> int:
+        return len(_CLASSES)
+
+
+METHODS = _Methods()
+__all__ = ["METHODS", "Method", *_CLASSES.values()]
+
+
+def __getattr__(title: str) -> Any:
+    for name in _CLASSES:
+        if _CLASSES[name] == title:
+            return METHODS[name]
+    raise AttributeError(f"module {__name__!r} has no attribute {title!r}")

@@ -58,19 +58,21 @@ class Method(ABC):
     # Which of "soft alpha", "locked", "effort" and "weights" it can honour.
     takes: ClassVar[tuple[str, ...]] = ("weights",)
     dither: ClassVar[float | Literal["auto"]] = 0.0
+    # The bits of each channel that the method tells colours apart by.
+    bits: ClassVar[int] = 8
     # Whether every entry is to be distinct and used, with none left out.
     fills_palette: ClassVar[bool] = False
 
     def survey(
         self, pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, request: Request
     ) -> Survey:
-        """Sum up `(H, W, C)` pixels: by default, as their distinct colours."""
-        histogram = gather(pixels, even_grid(), weights, request.threads)
+        """Sum up `(H, W, C)` pixels: by default, in an even grid of `bits`."""
+        histogram = gather(pixels, even_grid(self.bits), weights, request.threads)
         return Survey(histogram, pixels.shape[0] * pixels.shape[1])
 
     def merge(self, surveys: Sequence[Survey], request: Request) -> Survey:
         """Sum up the surveys of several images."""
-        histogram = combine([survey.histogram for survey in surveys], even_grid())
+        histogram = combine([survey.histogram for survey in surveys], even_grid(self.bits))
         return Survey(histogram, sum(survey.area for survey in surveys))
 
     @abstractmethod

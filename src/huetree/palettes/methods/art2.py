@@ -1,0 +1,79 @@
+"""ART2 clustering, as Park and Kim use it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.checks import check_number
+from huetree.kernels.online import resonate
+from huetree.palettes.histogram import packed, unpacked
+from huetree.palettes.methods.base import Fit, Method, Request, Survey
+from huetree.palettes.points import colors_at, far_planes
+from huetree.threads import spans
+
+# The search for the radius runs from the cube's diagonal down, to this precision.
+WIDEST, PRECISION = 442.0, 0.125
+PIXELS_PER_STEP = 1 << 14
+MOST_CLUSTERS = 1 << 16
+
+
+@dataclass(frozen=True)
+class Art2(Method):
+    """In one pass, each pixel joins the nearest centre within a radius, or else founds a cluster.
+
+    The largest clusters make the palette.
+
+    Attributes:
+        vigilance: the radius. With None, bisection finds the largest that yields enough clusters.
+    """
+
+    vigilance: float | None = None
+
+    name = "art2"
+    takes = ()
+
+    def __post_init__(self) -> None:
+        if self.vigilance is not None:
+            check_number("vigilance", self.vigilance, 0, WIDEST)
+
+    def survey(
+        self, pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, request: Request
+    ) -> Survey:
+        return replace(super().survey(pixels, weights, request), pixels=pixels)
+
+    def merge(self, surveys: Sequence[Survey], request: Request) -> Survey:
+        raise ValueError("the method art2 goes through one whole image: use another for many")
+
+    def fit(self, survey: Survey, request: Request) -> Fit:
+        assert survey.pixels is not None
+        every = packed(survey.pixels).reshape(-1)
+        colors = unpacked(every[every != 0])
+        radius = self.vigilance
+        if radius is None:
+            radius, too_wide = 0.0, WIDEST if len(survey.histogram) > request.colors else 0.0
+            while too_wide - radius > PRECISION:
+                middle = (radius + too_wide) / 2
+                enough = _clusters(colors, middle, request.colors - 1) is None
+                radius, too_wide = (middle, too_wide) if enough else (radius, middle)
+        sums = _clusters(colors, radius, MOST_CLUSTERS)
+        if sums is None:
+            raise ValueError(
+                f"a vigilance of {radius} makes over {MOST_CLUSTERS:,} clusters: raise it"
+            )
+        largest = sums[np.argsort(-sums[:, 3], kind="stable")[: request.colors]]
+        centres = np.zeros((len(largest), 4), np.float32)
+        centres[:, :3] = largest[:, :3] / largest[:, 3:]
+        return Fit(colors_at(centres, "rgb"))
+
+
+def _clusters(colors: NDArray[np.uint8], radius: float, most: int) -> NDArray[np.float64] | None:
+    """Each cluster's three sums and count, or None as soon as there are more than `most`."""
+    planes, sums, count = far_planes(most + 1), np.zeros((most, 4)), 0
+    for span in spans(len(colors), PIXELS_PER_STEP):
+        points = colors[span].astype(np.float32)
+        count, done = resonate(points, radius, planes, sums, count)
+        if done < len(points):
+            return None
+    return sums[:count]

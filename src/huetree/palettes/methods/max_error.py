@@ -1,0 +1,32 @@
+"""Palus's maximum quantization error (MQE)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from huetree.kernels.farthest import choose_worst
+from huetree.palettes.methods.base import Fit, Method, Request, Survey
+from huetree.palettes.points import place_cells
+
+RUN = 64
+
+
+@dataclass(frozen=True)
+class MaxError(Method):
+    """Start from the most frequent colour, and keep adding the one with the largest error.
+
+    That is its count times its squared distance to the nearest entry. Entries are image colours.
+    """
+
+    name = "max-error"
+    spaces = ("rgb", "lab", "oklab")
+
+    def fit(self, survey: Survey, request: Request) -> Fit:
+        histogram = survey.histogram.by_color()
+        points, weights = place_cells(histogram, request.space), histogram.weights
+        starts = np.arange(0, len(points), RUN)
+        boxes = np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
+        chosen = np.full(request.colors, np.argmax(weights), np.intp)
+        errors = np.full(len(points), np.inf, np.float32)
+        count = choose_worst(points, weights, *boxes, errors, chosen)
+        return Fit(histogram.samples[chosen[:count]])

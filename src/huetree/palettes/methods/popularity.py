@@ -1,0 +1,21 @@
+"""Heckbert's popularity method."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from huetree.palettes.methods.base import Fit, Method, Request, Survey
+
+
+@dataclass(frozen=True)
+class Popularity(Method):
+    """The means of the fullest cells in a histogram of four bits a channel."""
+
+    name = "popularity"
+    bits = 4
+
+    def fit(self, survey: Survey, request: Request) -> Fit:
+        histogram = survey.histogram
+        red, green, blue = histogram.samples[:, :3].T >> 4
+        fullest = np.lexsort((blue, green, red, -histogram.weights))[: request.colors]
+        return Fit(histogram[fullest].mean_colors())
