@@ -8,17 +8,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from huetree.checks import check_number
 from huetree.cli.batch import finish
 from huetree.cli.console import progress, say
 from huetree.cli.files import STANDARD_STREAM, Input, check_outputs, single_input, write_output
 from huetree.cli.options import add_common, whole_number
 from huetree.color import SPACES
-from huetree.formats.reading import open_binary
+from huetree.formats.reading import MAX_PIXELS, open_binary
 from huetree.formats.writing import choose_format
 from huetree.jobs.inputs import load
 from huetree.regions.hierarchy import Hierarchy
-from huetree.regions.regions import Regions, label_format
+from huetree.regions.regions import Regions, encode_csv, label_format
+from huetree.reports.curve import plot_sigma, sigma_curve
 
 # Each output's option, and its help.
 OUTPUTS = {
@@ -26,9 +29,13 @@ OUTPUTS = {
     "overlay": "the boundaries over the image",
     "labels": "the labels, as a grey PNG or TIFF",
     "table": "each region's area, mean, spread, centroid and box, as CSV",
+    "curve": "sigma at every count, as .csv, or plotted as .png, .svg or .pdf",
+    "linkage": "the levels above the cut as a SciPy linkage matrix, in CSV",
+    "html": "an offline page with a slider over the count",
     "tree": "the hierarchy and the image as .npz, to give as INPUT later",
 }
-TEXT_OUTPUTS = ("table",)
+TEXT_OUTPUTS = ("table", "curve", "linkage", "html")
+CURVE_FORMATS = ("csv", "png", "svg", "pdf")
 # These are absent from the arguments unless given, as a saved hierarchy must refuse them.
 BUILDING_OPTIONS = ("mask", "space", "connectivity", "smoothness", "superpixels")
 ZIP_SIGNATURE = b"PK\x03\x04"
@@ -79,6 +86,8 @@ def run(args: argparse.Namespace, build: Callable[..., Hierarchy]) -> int:
     if args.max_sigma is not None:
         check_number("--max-sigma", args.max_sigma, 0)
     check_outputs(list(targets.values()), args)
+    if args.refine and args.linkage:
+        raise ValueError("refined regions are not the leaves of --linkage: leave out --refine")
     item = single_input(args.input)
     with progress(item.name):
         hierarchy = _hierarchy(item, args, build)
@@ -90,7 +99,7 @@ def run(args: argparse.Namespace, build: Callable[..., Hierarchy]) -> int:
             targets["output"] = item.beside(f"-{regions.count}-{noun}.{extension}")
             check_outputs([targets["output"]], args)
         # All are made before any is written, so that a refusal leaves nothing behind.
-        files = {name: _encode(name, formats[name], hierarchy, regions) for name in targets}
+        files = {name: _encode(name, formats[name], hierarchy, regions, args) for name in targets}
         for name, data in files.items():
             write_output(targets[name], data, text=name in TEXT_OUTPUTS)
     if not args.quiet:
@@ -110,7 +119,12 @@ def _format_of(name: str, target: str) -> str | None:
         return choose_format(target)
     if name == "labels":
         return label_format(target)
-    return Path(target).suffix.lower().lstrip(".")
+    suffix = Path(target).suffix.lower().lstrip(".")
+    if name == "curve" and suffix not in CURVE_FORMATS:
+        raise ValueError(f"cannot write the curve to {target}: use .csv, .png, .svg or .pdf")
+    if name in ("table", "linkage") and suffix not in ("csv", "txt", ""):
+        raise ValueError(f"the {name} is CSV, which {target} does not say: use .csv")
+    return suffix
 
 
 def _hierarchy(item: Input, args: argparse.Namespace, build: Callable[..., Hierarchy]) -> Hierarchy:
@@ -135,7 +149,9 @@ def _cut(hierarchy: Hierarchy, args: argparse.Namespace) -> Regions:
     return hierarchy.cut(count, max_sigma=args.max_sigma, refine=args.refine)
 
 
-def _encode(name: str, format: str | None, hierarchy: Hierarchy, regions: Regions) -> memoryview:
+def _encode(
+    name: str, format: str | None, hierarchy: Hierarchy, regions: Regions, args: argparse.Namespace
+) -> memoryview:
     file = io.BytesIO()
     match name:
         case "output":
@@ -146,6 +162,31 @@ def _encode(name: str, format: str | None, hierarchy: Hierarchy, regions: Region
             regions.save_labels(file, format)
         case "table":
             regions.save_table(file)
+        case "curve" if format in ("csv", None):
+            file.write(encode_csv(sigma_curve(hierarchy)))
+        case "curve":
+            plot_sigma({_shown_name(args.input): hierarchy}).savefig(file, format=format)
+        case "linkage":
+            np.savetxt(file, hierarchy.linkage(regions.count), "%.10g", ",")
+        case "html":
+            from huetree.reports.explorer import explorer_page
+
+            page = explorer_page(hierarchy, args.input, _repeated(args), regions.count)
+            file.write(page.encode(errors="replace"))
         case "tree":
             hierarchy.save(file)
     return file.getbuffer()
+
+
+def _shown_name(path: str) -> str:
+    return Path(path).name.encode(errors="replace").decode()
+
+
+def _repeated(args: argparse.Namespace) -> list[str]:
+    """The options that build the same hierarchy again."""
+    given = {name: getattr(args, name) for name in BUILDING_OPTIONS if name in args}
+    if args.page is not None:
+        given["page"] = args.page
+    if args.max_pixels != MAX_PIXELS:
+        given["max-pixels"] = args.max_pixels
+    return [f"--{name}={'none' if value is None else value}" for name, value in given.items()]

@@ -9,6 +9,8 @@ EXAMPLES = """\
   huetree segment photo.jpg                      writes photo-100-regions.png
   huetree segment photo.jpg -n 50 --labels labels.png --table regions.csv
   huetree segment scan.tif --mask tissue.png --max-sigma 8 --overlay borders.png
+  huetree segment photo.jpg -n 1000 --smoothness 1 --space lab --labels superpixels.png
+  huetree segment photo.jpg --html explore.html  choose the count by eye
   huetree segment photo.jpg --tree photo.npz     build once,
   huetree segment photo.npz -n 2000              and cut again
 """

@@ -135,6 +135,10 @@ class Hierarchy:
         rows[:, 2] = np.maximum.accumulate(np.sqrt(2 * rows[:, 2]) * self._bands.span)
         return rows
 
+    def preview(self) -> NDArray[np.uint8]:
+        """The image as `(H, W, 3)` or `(H, W, 4)` sRGB. Other data is stretched to its range."""
+        return np.array(self._bands.preview(), order="C")
+
     def save(self, target: Target) -> None:
         """Write a `.npz` file for `Hierarchy.load`. It contains the whole image."""
         from huetree.regions.storage import save_hierarchy

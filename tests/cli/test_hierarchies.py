@@ -77,6 +77,9 @@ def test_four_bands_without_alpha_stay_four_bands():
         ("photo.png --labels out.webp", 2, "PNG or TIFF"),
         ("photo.png -n 70000 -o out.png --labels labels.png", 2, "use TIFF"),
         ("photo.png -o out.png --labels out.png", 2, "same name"),
+        ("photo.png --curve curve.jpg", 2, ".svg"),
+        ("photo.png --table table.xlsx", 2, ".csv"),
+        ("photo.png --refine --linkage linkage.csv", 2, "leave out --refine"),
         ("photo.png -n 0", 2, "at least 1"),
         ("photo.png --smoothness -1", 2, "smoothness"),
         ("photo.png --max-sigma nan", 2, "max-sigma"),
@@ -88,3 +91,19 @@ def test_a_mistake_gets_one_line_and_leaves_no_file(folder, capsys, line, status
     (message,) = capsys.readouterr().err.splitlines()
     assert words in message
     assert [path.name for path in folder.iterdir()] == ["photo.png"]
+
+
+def test_the_curve_and_the_linkage_are_written_as_data():
+    assert huetree("segment photo.png -n 20 --curve curve.csv --linkage linkage.csv") == 0
+    tree = ht.segment(coffee())
+    curve = np.loadtxt("curve.csv", delimiter=",", skiprows=1)
+    assert curve[19] == pytest.approx([20, tree.sigma(20)])
+    assert np.loadtxt("linkage.csv", delimiter=",") == pytest.approx(tree.linkage(20))
+    assert huetree("segment photo.png --curve curve.png") == 0
+    assert ht.read("curve.png").std() > 0
+
+
+def test_cluster_names_its_own_output_and_refines_on_request():
+    assert huetree("cluster photo.png --superpixels 50 --refine") == 0
+    expected = ht.cluster(coffee(), superpixels=50).cut(12, refine=True)
+    assert np.array_equal(ht.read("photo-12-clusters.png"), expected)

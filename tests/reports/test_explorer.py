@@ -1,0 +1,88 @@
+import json
+import shlex
+import shutil
+import subprocess
+from urllib.parse import unquote
+
+import numpy as np
+import pytest
+from PIL import Image
+from region_twins import coffee
+
+import huetree as ht
+from huetree.cli import main
+
+CHROMIUM = shutil.which("chromium")
+NAME = '-<b>it\'s "a" $photo & <!--<script>.png'
+# Use the page as a person would, and report what it then shows.
+VISIT = """<script>
+ready.then(() => {
+  const set = (id, value, event) => {
+    element(id).value = value;
+    element(id).dispatchEvent(new Event(event));
+  };
+  const picture = () => [...context.getImageData(0, 0, canvas.width, canvas.height).data];
+  const seen = {};
+  set("slider", 1, "input");
+  seen.most = element("count").value;
+  set("count", 37, "change");
+  seen.means = picture();
+  set("view", "boundaries", "change");
+  seen.boundaries = picture();
+  const box = canvas.getBoundingClientRect();
+  const place = (x, y) => ({
+    clientX: box.left + (box.width * x) / canvas.width,
+    clientY: box.top + (box.height * y) / canvas.height,
+  });
+  canvas.dispatchEvent(new PointerEvent("pointermove", place(70.5, 40.5)));
+  for (const id of ["label", "area", "mean", "spread", "box", "sigma", "command"]) {
+    seen[id] = element(id).textContent;
+  }
+  seen.title = document.querySelector("h1").textContent;
+  return seen;
+}).catch(String).then((seen) => {
+  document.documentElement.textContent = `SEEN${encodeURIComponent(JSON.stringify(seen))}SEEN`;
+});
+</script>"""
+
+
+def visit(page):
+    page.write_text(page.read_text(encoding="utf-8") + VISIT, encoding="utf-8")
+    options = "--headless --no-sandbox --disable-gpu --disable-background-networking --dump-dom"
+    command = [CHROMIUM, *options.split(), "--virtual-time-budget=60000"]
+    command += [f"--user-data-dir={page.parent / 'profile'}", page.as_uri()]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
+    return json.loads(unquote(done.stdout.split("SEEN")[1]))
+
+
+@pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium")
+@pytest.mark.parametrize("line", ["segment --smoothness 0.5", "cluster --superpixels none"])
+def test_the_page_shows_the_cut_that_its_command_exports(tmp_path, monkeypatch, line):
+    monkeypatch.chdir(tmp_path)
+    image, mask = coffee()[::4, ::4], np.ones((100, 150), bool)
+    mask[:, 20] = False
+    Image.fromarray(image).save(NAME)
+    Image.fromarray(mask).save("mask.png")
+    assert main([*line.split(), f"./{NAME}", "--mask", "mask.png", "--html", "page.html"]) == 0
+    assert "://" not in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+    seen = visit(tmp_path / "page.html")
+    assert main([*shlex.split(seen["command"])[1:], "--labels", "labels.png"]) == 0
+    if line.startswith("segment"):
+        regions = ht.segment(image, mask=mask, smoothness=0.5).cut(37)
+    else:
+        regions = ht.cluster(image, mask=mask, superpixels=None).cut(37)
+    assert np.array_equal(ht.read("labels.png"), regions.labels)
+    assert seen["title"] == NAME
+    assert int(seen["most"]) >= 4000
+    assert float(seen["sigma"]) == pytest.approx(regions.sigma, rel=1e-3)
+
+    means, boundaries = (np.reshape(seen[view], (100, 150, 4)) for view in ("means", "boundaries"))
+    assert np.abs(means[..., :3] - regions.to_array()).max() <= 1
+    assert np.array_equal(boundaries[..., :3], regions.overlay())
+
+    row = {name: column[regions.labels[40, 70] - 1] for name, column in regions.table().items()}
+    assert (seen["label"], seen["area"]) == (str(row["label"]), f"{row['area']:,} pixels")
+    assert seen["box"] == "[{top}:{bottom}, {left}:{right}]".format(**row)
+    assert float(seen["mean"].split(";")[1]) == pytest.approx(row["mean_1"], rel=1e-3)
+    assert float(seen["spread"]) == pytest.approx(row["spread"], rel=1e-3)
