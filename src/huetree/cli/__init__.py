@@ -11,7 +11,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from huetree.cli.process import guarded, prepare_process
+from huetree.cli.process import guarded, own_process
 
 COMMANDS: dict[str, str] = {
     "quantize": "reduce images and animations to a few colours",
@@ -24,9 +24,10 @@ COMMANDS: dict[str, str] = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command. The status is 0 when done, 1 if some input failed, 2 for bad usage."""
-    if argv is None:
-        prepare_process()
-    return guarded(lambda: _run(list(sys.argv[1:] if argv is None else argv)))
+    if argv is not None:
+        return guarded(lambda: _run(list(argv)))
+    with own_process():
+        return guarded(lambda: _run(sys.argv[1:]))
 
 
 def _run(argv: list[str]) -> int:
@@ -34,6 +35,8 @@ def _run(argv: list[str]) -> int:
         return _overview(argv)
     command = import_module(f"huetree.cli.{argv[0]}")
     parser = _parser(f"huetree {argv[0]}", command.__doc__, f"examples:\n{command.EXAMPLES}")
+    parser.usage = "%(prog)s INPUT [options]"
+    parser.set_defaults(words=argv)
     command.add_arguments(parser)
     return int(command.run(parser.parse_intermixed_args(argv[1:])))
 

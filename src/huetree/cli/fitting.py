@@ -58,14 +58,18 @@ def add_fitting(parser: argparse.ArgumentParser, colors: int) -> Any:
         "--seed", type=whole_number(0), metavar="N", help="for random choices (default: 0)"
     )
     own = parser.add_argument_group("options of single methods")
-    for name, uses in _method_options().items():
+    # Finding them imports every method, which a run of the default one can do without.
+    words = parser.get_default("words")
+    wanted = any(word.startswith(("--method", "--help", "-h")) for word in words)
+    parser.set_defaults(method_options=_method_options() if wanted else {})
+    for name, uses in parser.get_default("method_options").items():
         own.add_argument(_flag(name), type=_value, metavar="VALUE", help="; ".join(uses.values()))
     return group
 
 
 def given_fitting(args: argparse.Namespace) -> list[str]:
     """The flags of a fit that were given."""
-    names = (*FITTING_OPTIONS, *_method_options())
+    names = (*FITTING_OPTIONS, *args.method_options)
     return [_flag(name) for name in names if getattr(args, name) is not None]
 
 
@@ -132,7 +136,7 @@ def fit_shared(
 
 def _method(args: argparse.Namespace) -> Method:
     name, own = args.method or "auto", {}
-    for option, uses in _method_options().items():
+    for option, uses in args.method_options.items():
         if getattr(args, option) is not None:
             if name not in uses:
                 raise ValueError(f"{_flag(option)} needs --method {' or '.join(uses)}, not {name}")

@@ -20,6 +20,7 @@ def whole_number(least: int, most: int | None = None) -> Callable[[str], int]:
 
 def add_inputs_and_output(parser: argparse.ArgumentParser) -> None:
     """The arguments of a command that writes a file for each of many inputs."""
+    parser.usage = "%(prog)s INPUT... [options]"
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help="images, folders, or -")
     parser.add_argument(
         "-o", "--output", metavar="PATH", help="a file, a folder, or - (default: beside the input)"

@@ -30,6 +30,7 @@ PIXELS_PER_COUNT = 1 << 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s INPUT... [options]"
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help="images, folders, or -")
     parser.add_argument(
         "-o",

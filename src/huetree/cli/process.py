@@ -6,7 +6,8 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from huetree.cli.console import explain, say
 from huetree.formats.atomic import UNFINISHED
@@ -18,7 +19,8 @@ FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
 WAIT_SECONDS = 0.1
 
 
-def prepare_process() -> None:
+@contextmanager
+def own_process() -> Iterator[None]:
     """Settings for a process that is ours alone, made before NumPy is imported."""
     # Nothing here multiplies large matrices, and starting their threads takes time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -26,6 +28,9 @@ def prepare_process() -> None:
     gc.set_threshold(200_000)
     # A request to terminate cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    yield
+    # The last collection, as Python exits, would take a tenth of a short run.
+    gc.freeze()
 
 
 def guarded(command: Callable[[], int]) -> int:

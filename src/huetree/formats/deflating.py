@@ -17,7 +17,7 @@ EMPTY_STORED_BLOCK = b"\x00\x00\xff\xff"
 # parse, which saves 5 to 15% and takes five times as long or more.
 LEVELS = {
     "fast": {np.inf: 2},
-    "normal": {1 << 17: 10, 1 << 23: 7, np.inf: 6},
+    "normal": {1 << 17: 10, np.inf: 6},
     "best": {1 << 22: 12, np.inf: 10},
 }
 

@@ -53,7 +53,9 @@ class Auto(Method):
         return replace(survey, histogram=coarse) if len(coarse) > 2 * request.colors + 1 else survey
 
     def fit(self, survey: Survey, request: Request) -> Fit:
-        histogram, locked = survey.histogram, unpacked(np.unique(packed(request.locked)))
+        # Not np.unique, whose first call imports numpy.ma: a tenth of a short run.
+        distinct = np.array(sorted(set(packed(request.locked).tolist())), np.uint32)
+        histogram, locked = survey.histogram, unpacked(distinct)
         count = request.colors - len(request.locked) + len(locked)
         points, weights = place_cells(histogram, request.space), histogram.weights
         if request.space != "rgb":
