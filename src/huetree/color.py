@@ -97,11 +97,15 @@ def ciede2000(one: NDArray[np.float32], other: NDArray[np.float32]) -> NDArray[n
     mean_hue, mean_chroma = hue[0] + turn / 2, chroma.mean(axis=0)
     mean_hue -= 2 * np.pi * np.floor(mean_hue / (2 * np.pi))
     terms = (1, -30, -0.17), (2, 0, 0.24), (3, 6, 0.32), (4, -63, -0.2)
-    ripple = 1 + sum(size * np.cos(times * mean_hue + math.radians(lead)) for times, lead, size in terms)
+    ripple = 1 + sum(
+        size * np.cos(times * mean_hue + math.radians(lead)) for times, lead, size in terms
+    )
     from_middle = (lightness.mean(axis=0) - 50) ** 2
     lighter = (lightness[1] - lightness[0]) / (1 + 0.015 * from_middle / np.sqrt(20 + from_middle))
     stronger = (chroma[1] - chroma[0]) / (1 + 0.045 * mean_chroma)
-    turned = 2 * np.sqrt(chroma[0] * chroma[1]) * np.sin(turn / 2) / (1 + 0.015 * mean_chroma * ripple)
+    turned = (
+        2 * np.sqrt(chroma[0] * chroma[1]) * np.sin(turn / 2) / (1 + 0.015 * mean_chroma * ripple)
+    )
     # Capped, as far from blue this is 0 for all purposes and tiny floats are slow.
     blueness = np.exp(-np.minimum(((np.degrees(mean_hue) - 275) / 25) ** 2, 30))
     rotation = -2 * _saturation(mean_chroma) * np.sin(math.radians(60) * blueness)

@@ -72,11 +72,15 @@ def delta_e(
     backgrounds = (0, 1) if pair[0].has_alpha or pair[1].has_alpha else (0,)
     return _mean(
         *pair,
-        lambda *parts: sum(
-            total(*(_shown(part, white, grey) for part, white in zip(parts, whites, strict=True)))
-            for grey in backgrounds
-        )
-        / len(backgrounds),
+        lambda *parts: (
+            sum(
+                total(
+                    *(_shown(part, white, grey) for part, white in zip(parts, whites, strict=True))
+                )
+                for grey in backgrounds
+            )
+            / len(backgrounds)
+        ),
     )
 
 
@@ -106,7 +110,7 @@ def borsotti_q(image: ImageSource, labels: Any) -> float:
     sizes, means = sums[:, 0].astype(np.int64), sums[:, 1:] / sums[:, :1]
     for block in blocks(pixels.shape):
         values = np.ascontiguousarray(pixels[block], float)
-        region_sums.add_distances(values, areas[block], means, errors)
+        region_sums.add_errors(values, areas[block], means, errors, False)
     if masked and not numbers.all():
         kept = np.ones(count, bool)
         kept[areas[numbers == 0]] = False
@@ -120,7 +124,10 @@ def _load_pair(original: ImageSource, result: ImageSource) -> tuple[Picture, Pic
     one, other = load(original), load(result)
     comparable = one.channels == other.channels or max(one.channels, other.channels) <= 4
     if one.pixels.shape[:2] != other.pixels.shape[:2] or not comparable:
-        raise ValueError(f"the shapes {one.pixels.shape} and {other.pixels.shape} differ: compare a result with its own original")
+        raise ValueError(
+            f"the shapes {one.pixels.shape} and {other.pixels.shape} differ: "
+            "compare a result with its own original"
+        )
     return one, other
 
 
@@ -148,7 +155,11 @@ def _mean(one: Picture, other: Picture, total: Callable[[Pixels, Pixels], float]
 
 def _mean_difference(one: Picture, other: Picture, size: np.ufunc) -> float:
     same_kind = one.pixels.dtype == other.pixels.dtype and one.white == other.white
-    whites = (None, None) if same_kind and one.channels == other.channels else (_white(one), _white(other))
+    whites = (
+        (None, None)
+        if same_kind and one.channels == other.channels
+        else (_white(one), _white(other))
+    )
     scale = whites[0] / whites[1] if whites[0] and whites[1] else 1
     colors = max(each.channels - each.has_alpha for each in (one, other))
     alpha = one.has_alpha or other.has_alpha
@@ -162,7 +173,7 @@ def _mean_difference(one: Picture, other: Picture, size: np.ufunc) -> float:
         apart = np.subtract(first, second if scale == 1 else second * float(scale), dtype=kind)
         if alpha:
             apart[(first[:, -1] == 0) & (second[:, -1] == 0)] = 0
-        return float(size(apart, out=apart).sum()) / apart.shape[1]
+        return float(size(apart, out=apart).sum() / apart.shape[1])
 
     return _mean(one, other, total)
 

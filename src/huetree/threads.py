@@ -11,6 +11,10 @@ from typing import TypeVar
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
+Block = tuple[slice, slice]
+
+# A block of this many float64 stays in cache.
+VALUES_PER_BLOCK = 1 << 17
 
 
 def available_cores() -> int:
@@ -33,6 +37,13 @@ def try_to_start(thread: threading.Thread) -> bool:
     except RuntimeError:
         return False
     return True
+
+
+def blocks(shape: tuple[int, ...]) -> list[Block]:
+    """Cut an `(H, W)` or `(H, W, C)` image into runs of rows, or very long rows into pieces."""
+    pixels = VALUES_PER_BLOCK // (shape[2] if len(shape) > 2 else 1)
+    rows, columns = spans(shape[0], pixels // shape[1]), spans(shape[1], pixels)
+    return [(ys, xs) for ys in rows for xs in columns]
 
 
 def spread(

@@ -38,11 +38,13 @@ def fit_palette(
     """
     weighted = weights is not None
     plan = check_plan(colors, method, space, effort, alpha, locked, weighted, seed, threads)
-    surveys = _surveys(plan, _each(images), None if weights is None else list(_each(weights)))
+    surveys = _surveys(
+        plan, each_image(images), None if weights is None else list(each_image(weights))
+    )
     return Palette(without_needless_alpha(fit_colors(surveys, plan.method, plan.request)))
 
 
-def _each(images: Any) -> Iterable[Any]:
+def each_image(images: Any) -> Iterable[Any]:
     """The images one by one. A 4-D array is a stack of them."""
     if is_file(images) or is_pil(images) or isinstance(images, Picture | bytes):
         return [images]

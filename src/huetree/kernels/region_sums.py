@@ -2,6 +2,7 @@
 """Figures of labelled regions, added up over one block of pixels at a time."""
 
 import cython
+from cython.cimports.libc.math import sqrt
 
 
 def add_moments(
@@ -24,8 +25,9 @@ def add_errors(
     labels: cython.const[cython.int][:, ::1],
     means: cython.const[cython.double][:, ::1],
     errors: cython.double[::1],
+    squared: cython.bint = True,
 ) -> None:
-    """Add each pixel's squared distance from the mean of its label."""
+    """Add each pixel's distance from the mean of its label."""
     with cython.nogil:
         for y in range(labels.shape[0]):
             for x in range(labels.shape[1]):
@@ -33,7 +35,7 @@ def add_errors(
                 distance: cython.double = 0
                 for band in range(values.shape[2]):
                     distance += (values[y, x, band] - means[label, band]) ** 2
-                errors[label] += distance
+                errors[label] += distance if squared else sqrt(distance)
 
 
 def add_places(

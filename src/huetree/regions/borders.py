@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.regions.figures import VALUES_PER_BLOCK
-from huetree.threads import spans
+from huetree.threads import VALUES_PER_BLOCK, spans
 
 # Each pixel along a straight border faces this many of the other side, by connectivity.
 PAIRS_PER_LENGTH = {4: 1, 8: 3}

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.kernels import distinct_rows
-from huetree.regions.figures import VALUES_PER_BLOCK, blocks
-from huetree.threads import spans
+from huetree.threads import VALUES_PER_BLOCK, blocks, spans
 
 
 class Colors(NamedTuple):

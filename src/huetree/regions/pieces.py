@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from huetree.kernels import transfers
 from huetree.regions.bands import Bands
 from huetree.regions.borders import PAIRS_PER_LENGTH, Borders
-from huetree.regions.figures import blocks, look_up
-from huetree.threads import spans
+from huetree.regions.figures import look_up
+from huetree.threads import blocks, spans
 from huetree.trees import Tree
 
 Labels = NDArray[np.int32]

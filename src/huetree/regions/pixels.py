@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from huetree.kernels import transfers
 from huetree.regions.bands import Bands
 from huetree.regions.borders import PAIRS_PER_LENGTH
-from huetree.regions.figures import blocks
-from huetree.threads import spans
+from huetree.threads import blocks, spans
 
 # The pixels round one, clockwise from above, as (down, right). The even ones share a side with it.
 RING = ((-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1))

@@ -14,13 +14,13 @@ from huetree.formats.picture import Tags
 from huetree.formats.writing import Target, choose_format, encode_pixels, save_pixels, write_to
 from huetree.regions.bands import Bands, white_of
 from huetree.regions.figures import (
-    blocks,
     brightness_ranks,
     look_up,
     region_errors,
     region_moments,
     region_places,
 )
+from huetree.threads import blocks
 
 # Yellow stands out on most pictures.
 BOUNDARY_COLOR = (255, 255, 0, 255)

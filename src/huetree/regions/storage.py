@@ -15,8 +15,8 @@ from huetree.formats.reading import FileSource, name_of, open_binary
 from huetree.formats.writing import Target, write_to
 from huetree.regions.bands import check_size, find_bands
 from huetree.regions.building import MAX_SMOOTHNESS
-from huetree.regions.figures import blocks
 from huetree.regions.hierarchy import Hierarchy
+from huetree.threads import blocks
 from huetree.trees import Tree
 
 KIND = "huetree hierarchy"

@@ -36,7 +36,9 @@ def error(box):
 @cases
 def test_popularity(pixels, colors):
     cells = grouped(pixels, lambda color: tuple(color >> 4)).values()
-    assert palette_of(pixels, colors, "popularity") == means(sorted(cells, key=len, reverse=True)[:colors])
+    assert palette_of(pixels, colors, "popularity") == means(
+        sorted(cells, key=len, reverse=True)[:colors]
+    )
 
 
 @cases
@@ -76,7 +78,9 @@ def test_optimal_cut(seed, colors):
             for axis in range(3)
             for threshold in np.unique(flat[labels == box, axis])[:-1]
         ]
-        gains = [error(flat[box]) - error(flat[box & far]) - error(flat[box & ~far]) for box, far in cuts]
+        gains = [
+            error(flat[box]) - error(flat[box & far]) - error(flat[box & ~far]) for box, far in cuts
+        ]
         labels[np.logical_and(*cuts[np.argmax(np.round(gains, 6))])] = new
     result = ht.quantize(pixels, colors, method="optimal-cut")
     assert np.array_equal(result.indices.reshape(-1), labels)
@@ -93,8 +97,12 @@ def test_octree(pixels, colors):
         depth, nodes = max(map(len, leaves)), {}
         for leaf in sorted(leaves):
             nodes.setdefault(leaf[: depth - 1], []).append(leaf)
-        for node, children in sorted(nodes.items(), key=lambda item: sum(len(leaves[leaf]) for leaf in item[1])):
-            folded = sorted(children, key=lambda leaf: len(leaves[leaf]))[: len(leaves) - colors + 1]
+        for node, children in sorted(
+            nodes.items(), key=lambda item: sum(len(leaves[leaf]) for leaf in item[1])
+        ):
+            folded = sorted(children, key=lambda leaf: len(leaves[leaf]))[
+                : len(leaves) - colors + 1
+            ]
             leaves[node] = [color for leaf in folded for color in leaves.pop(leaf)]
             if len(leaves) == colors:
                 break
@@ -132,7 +140,10 @@ def test_exact_moves_leave_a_fixed_point_of_lloyd():
 
 def test_random_starts_are_colours_of_the_image_or_of_the_cube():
     dark = photo() // 4
-    own, cube = (np.array(palette_of(dark, 30, KMeans(init=init, iterations=0))) for init in ("colors", "cube"))
+    own, cube = (
+        np.array(palette_of(dark, 30, KMeans(init=init, iterations=0)))
+        for init in ("colors", "cube")
+    )
     assert len({*map(tuple, own)} & {*map(tuple, dark.reshape(-1, 3))}) == 30
     assert cube.max() > 200
     assert len(np.unique(ht.quantize(dark, 30, method=KMeans(init="cube")).indices)) < 15
@@ -140,7 +151,9 @@ def test_random_starts_are_colours_of_the_image_or_of_the_cube():
 
 def test_octree_means_is_kmeans_from_the_octree():
     start = palette_of(photo(), 20, "octree")
-    assert palette_of(photo(), 20, OctreeMeans(metric="l1")) == palette_of(photo(), 20, KMeans(init=start, metric="l1"))
+    assert palette_of(photo(), 20, OctreeMeans(metric="l1")) == palette_of(
+        photo(), 20, KMeans(init=start, metric="l1")
+    )
 
 
 def naive_art2(pixels, radius):
@@ -168,12 +181,20 @@ def test_art2_finds_the_largest_radius_that_gives_enough():
 
 def test_som_is_an_ordered_chain_that_nears_kmeans():
     chain = np.array(palette_of(photo(), 32, "som"), float)
-    steps, anywhere = np.linalg.norm(np.diff(chain, axis=0), axis=1), np.sqrt(squared_distances(chain, chain))
+    steps, anywhere = (
+        np.linalg.norm(np.diff(chain, axis=0), axis=1),
+        np.sqrt(squared_distances(chain, chain)),
+    )
     assert steps.mean() < 0.35 * anywhere.mean()
-    som, kmeans = (ht.metrics.mse(photo(), ht.quantize(photo(), 32, method=name)) for name in ("som", "octree-means"))
+    som, kmeans = (
+        ht.metrics.mse(photo(), ht.quantize(photo(), 32, method=name))
+        for name in ("som", "octree-means")
+    )
     assert som < 1.1 * kmeans
 
 
 def test_som_finds_separate_colours():
     colors = np.uint8([[20, 20, 20], [200, 30, 30], [240, 240, 240]])
-    assert np.array_equal(as_rgba(ht.quantize(colors[None], 6, method="som")), as_rgba(colors[None]))
+    assert np.array_equal(
+        as_rgba(ht.quantize(colors[None], 6, method="som")), as_rgba(colors[None])
+    )

@@ -35,7 +35,9 @@ def test_threads_change_nothing(method):
 
 @pytest.mark.parametrize("method", ["kmeans", "som", KMeans(init="cube")])
 def test_the_seed_decides_random_choices(method):
-    one, again, other = (ht.fit_palette(photo(), 16, method=method, seed=seed) for seed in (1, 1, 2))
+    one, again, other = (
+        ht.fit_palette(photo(), 16, method=method, seed=seed) for seed in (1, 1, 2)
+    )
     assert one == again != other
 
 
@@ -48,7 +50,11 @@ def test_two_halves_give_the_palette_of_the_whole(method):
 @pytest.mark.parametrize("method", PUBLISHED)
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"alpha": "soft"}, "binary"), ({"locked": ["#000"]}, "locked"), ({"effort": "best"}, "effort")],
+    [
+        ({"alpha": "soft"}, "binary"),
+        ({"locked": ["#000"]}, "locked"),
+        ({"effort": "best"}, "effort"),
+    ],
 )
 def test_what_a_method_cannot_take_is_refused(method, options, message):
     with pytest.raises(ValueError, match=message):

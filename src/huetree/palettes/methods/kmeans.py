@@ -95,9 +95,7 @@ class KMeans(Iterating):
         histogram, random = survey.histogram.by_color(), np.random.default_rng(request.seed)
         if isinstance(self.init, Palette):
             if len(self.init) > request.colors:
-                raise ValueError(
-                    f"init has {len(self.init)} colours, too many: raise colors"
-                )
+                raise ValueError(f"init has {len(self.init)} colours, too many: raise colors")
             start = self.init.colors
         elif self.init == "cube":
             start = random.integers(0, 256, (request.colors, 3), np.uint8)
