@@ -116,7 +116,10 @@ def _exchange(
     first, second = regions.borders.first, regions.borders.second
     costs = np.empty(len(first))
     transfers.price_merges(regions.moments, first, second, costs)
-    costs -= price * regions.borders.lengths
+    # Border saved counts for a merge, but size against it, or compact regions would lose their
+    # even size: flat areas would pay for specks.
+    areas, typical = regions.moments[:, 0], regions.moments[1:, 0].mean()
+    costs += price * (2 * areas[first] * areas[second] / typical**1.5 - regions.borders.lengths)
     cheap = np.flatnonzero(costs < split_gains.max())
     candidates = np.argsort(split_gains, kind="stable").tolist()
     renamed = np.arange(len(split_gains), dtype=np.int32)

@@ -1,0 +1,69 @@
+"""Superpixels beside scikit-image's SLIC, at the count that SLIC really gives.
+
+Each image needs an `.npz` of the same name, whose `labels` has one layer a ground truth.
+"""
+
+from functools import partial
+
+import numpy as np
+
+import huetree as ht
+from benchmarks.tools import best_time, find_images, print_table
+
+FOLDERS = ["segmentations"]
+COUNTS = [400, 1000]
+SETTINGS = {
+    "default": {},
+    "smoothness=1": {"smoothness": 1},
+    'smoothness=1, space="lab"': {"smoothness": 1, "space": "lab"},
+}
+
+
+def explained_variation(pixels, labels):
+    values = pixels.reshape(labels.size, -1).astype(float)
+    values -= values.mean(axis=0)
+    areas = np.maximum(np.bincount(labels.ravel()), 1)
+    between = sum((np.bincount(labels.ravel(), band) ** 2 / areas).sum() for band in values.T)
+    return between / (values**2).sum()
+
+
+def accuracy(labels, truth):
+    """The share of pixels that are right if each superpixel takes its commonest true label."""
+    overlaps = np.zeros((labels.max() + 1, int(truth.max()) + 1), int)
+    np.add.at(overlaps, (labels, truth), 1)
+    return overlaps.max(axis=1).sum() / labels.size
+
+
+def superpixels(pixels, count, options):
+    return ht.segment(pixels, **options).cut(count).labels
+
+
+def measure(path, asked):
+    """For SLIC and then each setting: count, explained variation, accuracy and milliseconds."""
+    from skimage.segmentation import slic
+
+    pixels, truths = ht.read(path), np.load(path.with_suffix(".npz"))["labels"]
+    runs = [best_time(lambda: slic(pixels, asked), 1)]
+    count = len(np.unique(runs[0][1]))
+    runs += [best_time(partial(superpixels, pixels, count, each), 1) for each in SETTINGS.values()]
+    return [
+        [
+            len(np.unique(labels)),
+            explained_variation(pixels, labels),
+            min(accuracy(labels, truth) for truth in truths),
+            1000 * seconds,
+        ]
+        for seconds, labels in runs
+    ]
+
+
+def run(folders):
+    header = ["real count", "explained", "least lead", "accuracy", "lead", "ms"]
+    for asked in COUNTS:
+        figures = np.array([measure(path, asked) for path in find_images(folders)])
+        count, explained, accurate, time = figures.mean(axis=0).T
+        least_lead = (figures - figures[:, :1])[..., 1].min(axis=0)
+        columns = count, explained, least_lead, accurate, accurate - accurate[0], time
+        print_table(
+            [f"{asked:,} asked for", *header], zip(["SLIC", *SETTINGS], *columns, strict=True)
+        )
