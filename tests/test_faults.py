@@ -138,7 +138,7 @@ def test_ctrl_c_in_the_middle_of_a_write_leaves_the_old_file():
 
 
 def test_png_to_png_imports_no_heavy_package():
-    before = "sys.modules.update(dict.fromkeys(['PIL', 'tifffile', 'tqdm', 'jinja2', 'json']))"
+    before = "sys.modules.update(dict.fromkeys(['PIL', 'tifffile', 'tqdm', 'json', 'numpy.ma']))"
     assert run("quantize", "photo.png", "-q", before=before) == (0, [])
 
 

@@ -132,6 +132,9 @@ def test_a_name_cannot_steer_the_terminal(huetree):
         "quantize photo.png --palette 000000,ffffff --shared",
         "quantize photo.png --locked purple",
         "quantize photo.png -n 1 --locked 000000,ffffff",
+        "quantize photo.png --metric l1",
+        "quantize photo.png --method octree --metric l1",
+        "quantize photo.png --method kmeans --iterations many",
         "palette photo.png -o colours.doc",
     ],
 )

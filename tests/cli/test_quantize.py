@@ -30,6 +30,11 @@ def clip(path, **options):
             "--dither ordered --locked #f00,00ff00",
             {"dither": "ordered", "locked": ["#f00", "#0f0"]},
         ),
+        ("--method som --rate 0.5 --seed 3", {"method": ht.methods.Som(rate=0.5), "seed": 3}),
+        (
+            "--method kmeans --metric l1 --init #000,#f80",
+            {"method": ht.methods.KMeans(metric="l1", init=["#000", "#f80"])},
+        ),
         ("--weights weights.png", {"weights": "weights.png"}),
     ],
 )

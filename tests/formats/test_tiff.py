@@ -70,6 +70,13 @@ def test_pages_must_be_chosen_and_thumbnails_are_not_pages():
     assert np.array_equal(ht.read(io.BytesIO(file.getvalue())), pages[0])
 
 
+def test_a_lost_page_is_one_error_and_no_log(caplog):
+    data = tiff(noise(40, 40), noise(40, 40)).getvalue()
+    with pytest.raises(ht.ImageError, match="a page is missing"):
+        ht.read(io.BytesIO(data[: tifffile.TiffFile(io.BytesIO(data)).pages[1].offset]))
+    assert not caplog.records
+
+
 def test_bands_count_towards_the_limit():
     with pytest.raises(ht.ImageError, match="over the limit"):
         ht.read(tiff(noise(10, 10, 40), planarconfig="contig"), max_pixels=999)

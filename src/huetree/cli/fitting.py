@@ -1,6 +1,8 @@
 """What the commands that fit a palette share: its options, and one palette for many files."""
 
 import argparse
+import inspect
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
 from itertools import chain, repeat
@@ -63,7 +65,7 @@ def add_fitting(parser: argparse.ArgumentParser, colors: int) -> Any:
     wanted = any(word.startswith(("--method", "--help", "-h")) for word in words)
     parser.set_defaults(method_options=_method_options() if wanted else {})
     for name, uses in parser.get_default("method_options").items():
-        own.add_argument(_flag(name), type=_value, metavar="VALUE", help="; ".join(uses.values()))
+        own.add_argument(_flag(name), type=_value, metavar="VALUE", help=_help(name, uses))
     return group
 
 
@@ -147,13 +149,25 @@ def _method(args: argparse.Namespace) -> Method:
         raise ValueError(str(error)) from None
 
 
-def _method_options() -> dict[str, dict[str, str]]:
-    """For each field of any method: the methods that have it, each with a line of help."""
-    options: dict[str, dict[str, str]] = {}
+def _method_options() -> dict[str, list[str]]:
+    """For each field of any method, the methods that have it."""
+    options: dict[str, list[str]] = {}
     for name, method in METHODS.items():
         for field in fields(method):
-            options.setdefault(field.name, {})[name] = f"{name} (default: {field.default})"
+            options.setdefault(field.name, []).append(name)
     return options
+
+
+def _help(option: str, names: list[str]) -> str:
+    """What the methods' docstrings say of a field, with its default."""
+    said: dict[str, list[str]] = {}
+    for name in names:
+        method = METHODS[name]
+        docs = "\n".join(inspect.cleandoc(base.__doc__ or "") for base in method.__mro__)
+        found = re.search(rf"^ {{4}}{option}: (.*(\n {{8}}.*)*)", docs, re.M)
+        text = f"{found[1] if found else ''} (default: {getattr(method, option)})"
+        said.setdefault(text.replace("%", "%%"), []).append(name)
+    return " ".join(f"{', '.join(users)}: {text}" for text, users in said.items())
 
 
 def _flag(name: str) -> str:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from huetree.formats import gif_writing as gif
 from huetree.formats import png_chunks, png_writing
+from huetree.formats.distinct import with_alpha
 from huetree.formats.picture import Tags
 from huetree.formats.writing import MAX_INDEXED_COLORS, palette_for, webp_options
 from huetree.threads import spread
@@ -123,8 +124,7 @@ def _unused_index(patch: NDArray[np.uint8], changed: NDArray[np.bool_], count: i
 
 
 def _encode_apng(film: Film, effort: str, threads: int | None) -> bytes:
-    colors = np.full((len(film.colors), 4), 255, np.uint8)
-    colors[:, : film.colors.shape[1]] = film.colors
+    colors = with_alpha(film.colors)
     # A transparent entry lets a frame skip what is on screen, if it costs no more bits.
     depth = png_writing.index_depth(len(colors))
     if colors[:, 3].min() > 0 and len(colors) < 1 << depth:

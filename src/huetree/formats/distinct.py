@@ -24,3 +24,14 @@ def distinct_colors(
         return None
     palette = np.ascontiguousarray(colors[:count, AS_COLOR[flat.shape[1]]])
     return indices.reshape(pixels.shape[:2]), palette
+
+
+def with_alpha(colors: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """`(K, 3)` or `(K, 4)` colours as `(K, 4)`."""
+    rgba = np.full((len(colors), 4), 255, np.uint8)
+    rgba[:, : colors.shape[1]] = colors
+    return rgba
+
+
+def without_needless_alpha(colors: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    return colors[:, :3] if (colors[:, 3:] == 255).all() else colors

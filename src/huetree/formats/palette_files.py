@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.formats import palette_binary, palette_text, writing
-from huetree.formats.distinct import distinct_colors
+from huetree.formats.distinct import distinct_colors, without_needless_alpha
 from huetree.formats.errors import ImageError
 from huetree.formats.palette_text import Color, format_hex, parse_hex
 from huetree.formats.picture import Picture, Tags
@@ -42,7 +42,7 @@ def read_palette(source: FileSource) -> NDArray[np.uint8]:
         data = file.read(MAX_FILE_BYTES + 1)
         if identify(data):
             file.seek(0)
-            return _without_needless_alpha(_colors_of_picture(file, name))
+            return without_needless_alpha(_colors_of_picture(file, name))
     try:
         colors = _parse(data, name)
     except struct.error:
@@ -51,7 +51,7 @@ def read_palette(source: FileSource) -> NDArray[np.uint8]:
         raise ImageError(f"{name}: {error}") from None
     if not 0 < len(colors) <= MAX_COLORS:
         raise ImageError(f"{name}: has {len(colors):,} colours; a palette has 1 to {MAX_COLORS:,}")
-    return _without_needless_alpha(np.array([(*color, 255)[:4] for color in colors], np.uint8))
+    return without_needless_alpha(np.array([(*color, 255)[:4] for color in colors], np.uint8))
 
 
 def write_palette(path: str | os.PathLike[str], colors: NDArray[np.uint8]) -> None:
@@ -68,7 +68,7 @@ def palette_format(path: str | os.PathLike[str]) -> str:
 
 
 def encode_palette(colors: NDArray[np.uint8], format: str) -> bytes:
-    colors = _without_needless_alpha(colors)
+    colors = without_needless_alpha(colors)
     if format not in WRITERS:
         return _encode_swatches(colors, format)
     content = WRITERS[format](colors.tolist())
@@ -120,7 +120,3 @@ def _encode_swatches(colors: NDArray[np.uint8], format: str) -> bytes:
     if not np.array_equal(read_palette(io.BytesIO(data)), colors):
         raise ValueError("these swatches would lose the palette's repeated colours: use .gpl")
     return data
-
-
-def _without_needless_alpha(colors: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    return np.ascontiguousarray(colors[:, :3] if (colors[:, 3:] == 255).all() else colors)

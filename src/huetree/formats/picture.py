@@ -15,7 +15,7 @@ class Tags:
     """What is carried from an input to its results. Location and camera data are not."""
 
     icc: bytes | None = None
-    # A PNG's gAMA, cHRM, sRGB and cICP chunks, as (name, body).
+    # A PNG's colour chunks, such as gAMA and cICP, as (name, body).
     png_chunks: tuple[tuple[bytes, bytes], ...] = ()
     dpi: tuple[float, float] | None = None
 

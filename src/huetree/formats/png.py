@@ -9,13 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.formats.decoder import Decoder
-from huetree.formats.errors import ImageError
 from huetree.formats.picture import Picture, upright
 from huetree.formats.png_chunks import (
     DEPTHS,
     FRAME_CONTROL,
     HEADER,
-    MAX_SIDE,
     read_chunks,
     tags_from_chunks,
 )
@@ -34,8 +32,6 @@ class PngDecoder(Decoder):
         self.width, self.height, depth, self.kind, *_ = header
         if depth not in DEPTHS.get(self.kind, ()):
             raise ValueError(f"no colour type {self.kind} has a depth of {depth}")
-        if max(self.width, self.height) > MAX_SIDE:
-            raise ImageError(f"a PNG may have at most {MAX_SIDE:,} pixels a side")
         if b"acTL" in self.chunks:
             self.count, self.plays = struct.unpack(">II", self.chunks[b"acTL"])
             self.count = max(self.count, 1)

@@ -16,10 +16,8 @@ FRAME_CONTROL = struct.Struct(">IIIIIHHBB")
 GREY, RGB, INDEXED, GREY_ALPHA, RGBA = 0, 2, 3, 4, 6
 SAMPLES = {GREY: 1, RGB: 3, INDEXED: 1, GREY_ALPHA: 2, RGBA: 4}
 DEPTHS = dict.fromkeys(SAMPLES, (8, 16)) | {GREY: (1, 2, 4, 8, 16), INDEXED: (1, 2, 4, 8)}
-# The limit of libpng, and so of nearly every reader.
-MAX_SIDE = 1_000_000
 # The chunks that say what the values mean, with their lengths.
-COLOR_CHUNKS = {b"cICP": 4, b"sRGB": 1, b"gAMA": 4, b"cHRM": 32}
+COLOR_CHUNKS = {b"cICP": 4, b"sRGB": 1, b"gAMA": 4, b"cHRM": 32, b"mDCV": 24, b"cLLI": 8}
 # gAMA and cHRM hold fractions of this.
 PNG_UNIT = 100_000
 METRES_PER_INCH = 0.0254

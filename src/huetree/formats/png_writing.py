@@ -39,8 +39,6 @@ def encode_png(pixels: NDArray[Any], tags: Tags, effort: str, threads: int | Non
 
 
 def assemble(shape: tuple[int, ...], depth: int, kind: int, tags: Tags, body: list[Chunk]) -> bytes:
-    if max(shape[:2]) > png_chunks.MAX_SIDE:
-        raise ValueError(f"PNG readers stop at {png_chunks.MAX_SIDE:,} pixels a side: use TIFF")
     header = (b"IHDR", HEADER.pack(shape[1], shape[0], depth, kind, 0, 0, 0))
     return join_chunks([header, *chunks_from_tags(tags), *body])
 

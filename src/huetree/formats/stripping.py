@@ -9,7 +9,7 @@ from huetree.formats.png_chunks import COLOR_CHUNKS, join_chunks, read_chunks
 
 # What shapes the look of a PNG.
 PNG_CHUNKS_KEPT = {b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"acTL", b"fcTL", b"fdAT", *COLOR_CHUNKS}
-PNG_CHUNKS_KEPT |= {b"iCCP", b"pHYs", b"mDCV", b"cLLI"}
+PNG_CHUNKS_KEPT |= {b"iCCP", b"pHYs"}
 # The application segments that shape the look of a JPEG.
 JPEG_SEGMENTS_KEPT = (b"JFIF\0", b"ICC_PROFILE\0", b"Adobe")
 JPEG_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")

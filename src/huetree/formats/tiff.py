@@ -1,6 +1,10 @@
 """Reading and writing TIFF, in any depth and with any number of bands."""
 
 import io
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO, Any
 
 import numpy as np
@@ -20,12 +24,15 @@ JPEG_COMPRESSIONS = (tifffile.COMPRESSION.JPEG, tifffile.COMPRESSION.OJPEG)
 class TiffDecoder(Decoder):
     def __init__(self, file: IO[bytes]) -> None:
         # The name keeps tifffile from asking an open file for its path.
-        self.tiff = tifffile.TiffFile(file, name="image.tif")
-        pages = [page.aspage() for page in self.tiff.pages]
+        with _unlogged():
+            self.tiff = tifffile.TiffFile(file, name="image.tif")
+            pages = [page.aspage() for page in self.tiff.pages]
+        # The last page's link to the next must be empty.
+        file.seek(self.tiff.pages.next_page_offset or 0)
+        if not pages or any(file.read(self.tiff.tiff.offsetsize)):
+            raise ValueError("a page is missing")
         # Thumbnails, the upper levels of a pyramid and masks are not pages.
         self.pages = [page for page in pages if not (page.is_reduced or page.is_mask)] or pages
-        if not self.pages:
-            raise ValueError("it holds no picture")
         self.count = len(self.pages)
 
     def shape(self, page: int) -> tuple[int, int, int]:
@@ -66,6 +73,21 @@ def encode_tiff(picture: Picture, colors: NDArray[np.uint8] | None = None) -> by
         file, pixels, compression="zlib", iccprofile=tags.icc, metadata=None, **options
     )
     return file.getvalue()
+
+
+@contextmanager
+def _unlogged() -> Iterator[None]:
+    """Hold back tifffile's remarks on this thread alone. What matters becomes an error here."""
+    mine, logger = threading.get_ident(), tifffile.logger()
+
+    def is_from_elsewhere(record: logging.LogRecord) -> bool:
+        return record.thread != mine
+
+    logger.addFilter(is_from_elsewhere)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_from_elsewhere)
 
 
 def _interpret(pixels: NDArray[Any], page: tifffile.TiffPage) -> Picture:

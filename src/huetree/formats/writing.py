@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from huetree.checks import check_choice
 from huetree.formats.atomic import write_atomically
+from huetree.formats.distinct import distinct_colors, without_needless_alpha
 from huetree.formats.picture import Picture, Tags
 from huetree.formats.png_writing import encode_indexed_png, encode_png
 from huetree.formats.profiles import means_srgb, to_srgb
@@ -169,9 +170,7 @@ def palette_for(
     colors: NDArray[np.uint8], tags: Tags, format: str
 ) -> tuple[NDArray[np.uint8], Tags]:
     """The colours and tags to store: sRGB where tags cannot follow, and no needless alpha."""
-    if (colors[:, 3:] == 255).all():
-        colors = colors[:, :3]
-    row = _tagged_for(Picture(colors[None], tags), format)
+    row = _tagged_for(Picture(without_needless_alpha(colors)[None], tags), format)
     return row.pixels[0], row.tags
 
 
@@ -210,8 +209,6 @@ def _narrowed(picture: Picture, format: str) -> NDArray[Any]:
 
 
 def _encode_few_colors(picture: Picture) -> bytes:
-    from huetree.formats.distinct import distinct_colors
-
     found = distinct_colors(picture.pixels, MAX_INDEXED_COLORS)
     if found is None:
         raise ValueError(f"GIF holds {MAX_INDEXED_COLORS} colours, and this has more: use PNG")

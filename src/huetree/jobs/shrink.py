@@ -1,5 +1,6 @@
 """The smallest file that still looks right."""
 
+import io
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -31,6 +32,7 @@ from huetree.palettes.indexed import Indexed
 from huetree.palettes.palette import Palette
 from huetree.palettes.sparing import MOST_COLORS, sparest
 
+PALETTE_FORMATS = ("png", "gif", "webp")
 # Looks are not traded for less than this share of the bytes.
 LEAST_SAVING = 0.03
 
@@ -59,7 +61,6 @@ def shrink(
     already keeps its pixels, so shrinking twice loses nothing more. PNG, GIF, WebP and JPEG lose
     their location and camera data; other formats come back as they are.
 
-    >>> import io
     >>> from PIL import Image
     >>> file = io.BytesIO()
     >>> Image.radial_gradient("L").convert("RGB").save(file, "png")
@@ -73,18 +74,16 @@ def shrink_file(source: FileSource, quality: float, max_pixels: int, threads: in
     """`shrink`, with an account of what it did."""
     quality, threads = check_number("quality", quality, 0, 100), check_threads(threads)
     max_pixels = check_integer("max_pixels", max_pixels, 1)
-    with open_binary(source) as binary, open_image(binary, max_pixels, name_of(source)) as file:
-        found = None
-        if file.decoder.animated and file.format in ("png", "gif", "webp"):
+    with open_binary(source) as binary:
+        data, found = binary.read(), None
+    with open_image(io.BytesIO(data), max_pixels, name_of(source)) as file:
+        # No palette makes a file smaller than a lossy codec has.
+        if file.format not in PALETTE_FORMATS or (file.format == "webp" and b"VP8L" not in data):
+            file.picture(0)  # A damaged file is reported all the same.
+        elif file.decoder.animated:
             found = _shrink_animation(file, quality, threads)
-        elif file.format == "png":
-            found = _shrink_png(file, quality, threads)
-        elif file.format in ("gif", "webp"):
-            found = _shrink_still(file, quality, threads)
         else:
-            file.picture(0)  # A damaged file is reported, whatever its format.
-        binary.seek(0)
-        data = binary.read()
+            found = (_shrink_png if file.format == "png" else _shrink_still)(file, quality, threads)
     bare = stripped(data, file.format)
     plain = Shrunk(bare, "lossless") if len(bare) < len(data) else Shrunk(data, "original")
     return plain if found is None else _better(plain, found)

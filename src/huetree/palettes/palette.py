@@ -10,6 +10,8 @@ from typing import IO, Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from huetree.formats.distinct import with_alpha as with_alpha
+from huetree.formats.distinct import without_needless_alpha as without_needless_alpha
 from huetree.formats.picture import Picture, Tags
 from huetree.formats.profiles import to_srgb
 
@@ -95,17 +97,6 @@ class Palette:
         from huetree.formats.palette_files import encode_palette
 
         return encode_palette(self.to_srgb().colors, "png")
-
-
-def with_alpha(colors: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """`(K, 3)` or `(K, 4)` colours as `(K, 4)`."""
-    rgba = np.full((len(colors), 4), 255, np.uint8)
-    rgba[:, : colors.shape[1]] = colors
-    return rgba
-
-
-def without_needless_alpha(colors: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    return colors[:, :3] if (colors[:, 3:] == 255).all() else colors
 
 
 def _checked(colors: Any) -> NDArray[np.uint8]:
