@@ -18,18 +18,40 @@ def run(folders):
             out = Path(folder, "out.gif")
             commands = {
                 "huetree": [*HUETREE, "quantize", "-n", "64", "--dither", "0", "--force"],
-                "huetree, RGB": [*HUETREE, "quantize", "-n", "64", "--dither", "0", "--force", "--space", "rgb"],
+                "huetree, RGB": [
+                    *HUETREE,
+                    "quantize",
+                    "-n",
+                    "64",
+                    "--dither",
+                    "0",
+                    "--force",
+                    "--space",
+                    "rgb",
+                ],
                 "gifsicle": ["gifsicle", "-O3", "--colors", "64"],
             }
             for tool, command in commands.items():
                 seconds = run_process([*command, path, "-o", out], repeats=3)[0]
-                error = np.mean((frames(out) - frames(path)) ** 2)
+                error = error_of(path, out)
                 rows.append([path.name, tool, out.stat().st_size / 1000, error, seconds])
     print_table(["file", "tool", "kB", "MSE", "seconds"], rows)
 
 
+def error_of(original, result):
+    """The mean squared error of each frame against what the result shows at its time."""
+    (before, starts), (after, their_starts) = frames(original), frames(result)
+    # gifsicle joins frames that are alike.
+    if len(after) != len(before):
+        after = after[np.searchsorted(their_starts, starts, "right") - 1]
+    return np.mean((after - before) ** 2)
+
+
 def frames(path):
-    """Each frame over white, as Pillow decodes it."""
+    """Each frame over white, as Pillow decodes it, and when it appears."""
+    pictures, starts = [], [0]
     with Image.open(path) as image:
-        each = (np.asarray(frame.convert("RGBA")) for frame in ImageSequence.Iterator(image))
-        return np.array([flatten(frame, 255) for frame in each], float)
+        for frame in ImageSequence.Iterator(image):
+            pictures.append(flatten(np.asarray(frame.convert("RGBA")), 255))
+            starts.append(starts[-1] + frame.info.get("duration", 0))
+    return np.array(pictures, float), starts[:-1]

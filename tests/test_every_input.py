@@ -26,7 +26,11 @@ STILL_CALLS = {
     "poster": lambda image: ht.poster(image, 4),
     "metrics": lambda image: ht.metrics.mse(image, CLEAN),
 }
-STILL_CALLS = {name: call for name, call in STILL_CALLS.items() if name in ("read", "fit_palette", "remap", "metrics", *COMMANDS)}
+STILL_CALLS = {
+    name: call
+    for name, call in STILL_CALLS.items()
+    if name in ("read", "fit_palette", "remap", "metrics", *COMMANDS)
+}
 CALLS = STILL_CALLS | {"quantize_animation": ht.quantize_animation, "shrink": ht.shrink}
 PICTURE_COMMANDS = [name for name in COMMANDS if name not in ("palette", "compare")]
 
@@ -46,7 +50,10 @@ BAD = {
     "cut short": saved(CLEAN, "jpeg")[:-40],
     "over the limit": bytes(huge),
 }
-SEVERAL = {"2 pages": saved(CLEAN, "tiff", **SECOND), "2 frames": saved(CLEAN, "webp", lossless=True, **SECOND)}
+SEVERAL = {
+    "2 pages": saved(CLEAN, "tiff", **SECOND),
+    "2 frames": saved(CLEAN, "webp", lossless=True, **SECOND),
+}
 
 
 @pytest.fixture(autouse=True)
