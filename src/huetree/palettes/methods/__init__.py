@@ -21,6 +21,7 @@ _CLASSES = {
     "median-cut": "MedianCut",
     "art2": "Art2",
     "som": "Som",
+    "ward": "Ward",
 }
 
 

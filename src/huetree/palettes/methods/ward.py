@@ -1,0 +1,23 @@
+"""Ward's linkage of the colours."""
+
+from dataclasses import dataclass
+
+from huetree.palettes.methods.base import Fit, Method, Request, Survey
+from huetree.ward import link_colors
+
+
+@dataclass(frozen=True)
+class Ward(Method):
+    """Merge the two clusters of colours whose union adds the least error, and repeat.
+
+    Palettes nest: they are the levels of `cluster(image, superpixels=None)`. A pixel takes the mean
+    of its cluster.
+    """
+
+    name = "ward"
+
+    def fit(self, survey: Survey, request: Request) -> Fit:
+        histogram = survey.histogram
+        tree = link_colors(histogram.samples[:, :3], histogram.weights, 3, request.threads)
+        labels = tree.labels(request.colors, request.threads) - 1
+        return Fit(histogram.mean_colors(labels), labels)
