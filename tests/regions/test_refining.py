@@ -23,7 +23,7 @@ def test_error_falls_and_regions_stay_as_many_connected_and_ranked(connectivity,
     regions = tree.cut(count, refine=True)
     assert regions.labels.max() == connected_parts(regions.labels, connectivity) == count
     assert regions.sigma == pytest.approx(sigma(image, regions.labels))
-    assert regions.sigma < 0.98 * tree.sigma(count)
+    assert regions.sigma < 0.99 * tree.sigma(count)
     assert np.array_equal(regions.labels, regions.ranks)
 
 

@@ -9,7 +9,7 @@ collapse in a few rounds. The last regions merge one at a time, in exact order.
 
 import cython
 from cython.cimports.huetree.kernels.merges import Merge, Node, finish, join, level_of, ward_cost
-from cython.cimports.libc.math import sqrt
+from cython.cimports.libc.math import sqrtf
 from cython.cimports.libc.stdlib import qsort
 
 Edge = cython.struct(a=cython.int, b=cython.int, length=cython.float)
@@ -21,7 +21,9 @@ TOP_LEVEL = cython.declare(cython.const[cython.longlong], 0x7FFFFFFF)
 OCTAVE = cython.declare(cython.const[cython.longlong], 1 << 23)
 # While a tile has this many regions they are a few pixels each, and their order hardly matters.
 HASTY_TILE_REGIONS = cython.declare(cython.const[cython.int], 12000)
-# The same for a whole image, whose cuts at up to some ten thousand regions do not notice.
+# With this many they are one or two pixels, and it matters less still.
+RASH_TILE_REGIONS = cython.declare(cython.const[cython.int], 30000)
+# A whole image is merged in haste down to here. Cuts at ten thousand regions do not notice.
 HASTY_IMAGE_REGIONS = cython.declare(cython.const[cython.int], 60000)
 # A tile stops here, before its regions are large enough to depend on what lies outside.
 TILE_REGIONS = cython.declare(cython.const[cython.int], 2048)
@@ -30,7 +32,7 @@ CAREFUL_REGIONS = cython.declare(cython.const[cython.int], 4096)
 # A round for each merge is affordable from here down.
 EXACT_REGIONS = cython.declare(cython.const[cython.int], 256)
 # A round has stalled if it merges fewer than one region in this many.
-TILE_STALL = cython.declare(cython.const[cython.int], 10)
+TILE_STALL = cython.declare(cython.const[cython.int], 8)
 STALL = cython.declare(cython.const[cython.int], 16)
 # At the tension that suits superpixels, this lets the boundary term outweigh the cost.
 BOUNDARY_WEIGHT = cython.declare(cython.const[cython.double], 32)
@@ -55,9 +57,9 @@ def priority(
     so one tension suits every level and image size. Its exponents were chosen on BSDS500.
     """
     if tension > 0:
-        weight: cython.double = a * b / (a + b)
-        narrowness: cython.double = sqrt(sqrt(weight) / length)
-        contrast: cython.double = sqrt(narrowness * cost / weight)
+        weight: cython.float = a * b / (a + b)
+        narrowness = sqrtf(sqrtf(weight) / length)
+        contrast = sqrtf(narrowness * cython.cast(cython.float, cost) / weight)
         cost += BOUNDARY_WEIGHT * tension * weight * (contrast + tension * narrowness)
     return level_of(cost)
 
@@ -112,10 +114,10 @@ class Graph:
     def __init__(
         self,
         moments: cython.double[:, ::1],
+        choices: cython.longlong[:, ::1],
         nodes: cython.int[:, ::1],
         edges: cython.int[:, ::1],
         merges: cython.int[:, ::1],
-        choices: cython.longlong[:, ::1],
         scratch: cython.int[:, ::1],
         light_bands: cython.Py_ssize_t,
         tension: cython.double,
@@ -140,7 +142,8 @@ class Graph:
             while self.count > TILE_REGIONS:
                 before: cython.Py_ssize_t = self.count
                 typical: cython.longlong = self.choose()
-                self.set_limits(typical if before > HASTY_TILE_REGIONS else 0, typical + 2 * OCTAVE)
+                floor = typical + OCTAVE if before > RASH_TILE_REGIONS else typical
+                self.set_limits(floor if before > HASTY_TILE_REGIONS else 0, typical + 2 * OCTAVE)
                 for at in range(rim.shape[0]):
                     self.limits[rim[at]] = 0
                 self.merge_chosen(before)

@@ -1,6 +1,7 @@
 """Building the tree of connected regions: tiles on threads first, then what is left of them."""
 
-from typing import Any, NamedTuple
+import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,12 +29,36 @@ VALUES_PER_TILE = 1 << 21
 WORK_PER_CALL = 1 << 25
 
 
-class Remnant(NamedTuple):
-    """The regions that are left of a tile, and the edges between them."""
+class Rows(NamedTuple):
+    """The kernel's regions, and the edges between them."""
 
     moments: NDArray[np.float64]
     nodes: NDArray[np.int32]
     edges: NDArray[np.int32]
+
+
+class Workspace(NamedTuple):
+    """Everything that the kernel's graph works on."""
+
+    moments: NDArray[np.float64]
+    choices: NDArray[np.int64]
+    nodes: NDArray[np.int32]
+    edges: NDArray[np.int32]
+    merges: NDArray[np.int32]
+    scratch: NDArray[np.int32]
+
+    @classmethod
+    def empty(cls, regions: int, edges: int, channels: int) -> "Workspace":
+        """Arrays in one block, which the allocator reuses. Apart, each is paged in afresh."""
+        shapes = [(regions, 1 + max(channels, 3)), (2, regions), (regions, NODE_COLUMNS)]
+        shapes += [(edges, 3), (regions, MERGE_COLUMNS), (2, regions)]
+        types = [np.dtype(code) for code in ("f8", "i8", "i4", "i4", "i4", "i4")]
+        sizes = [
+            math.prod(shape) * dtype.itemsize for shape, dtype in zip(shapes, types, strict=True)
+        ]
+        block = np.empty(sum(sizes), np.uint8)
+        parts = zip(np.split(block, np.cumsum(sizes[:-1])), types, shapes, strict=True)
+        return cls(*(part.view(dtype).reshape(shape) for part, dtype, shape in parts))
 
 
 def build_tree(
@@ -62,29 +87,31 @@ class _Builder:
             remnant.edges[:, 0] += first
             remnant.edges[:, 1] += first
             first += len(remnant.nodes)
-        moments = np.concatenate([remnant.moments for remnant in remnants])
-        nodes = np.concatenate([remnant.nodes for remnant in remnants])
         seams = np.concatenate(self._seams(rows, 0) + self._seams(columns, 1))
-        seams[:, :2] = np.searchsorted(nodes[:, FIRST], seams[:, :2], "right") - 1
-        edges = np.concatenate([remnant.edges for remnant in remnants] + [seams])
+        space = Workspace.empty(
+            first, len(seams) + sum(len(left.edges) for left in remnants), channels
+        )
+        np.concatenate([remnant.moments for remnant in remnants], out=space.moments)
+        np.concatenate([remnant.nodes for remnant in remnants], out=space.nodes)
+        seams[:, :2] = np.searchsorted(space.nodes[:, FIRST], seams[:, :2], "right") - 1
+        np.concatenate([remnant.edges for remnant in remnants] + [seams], out=space.edges)
         remnants.clear()
 
-        graph, merges = self._graph(moments, nodes, edges)
+        graph = merging.Graph(*space, self.bands.light_bands, self.tension)
         while graph.count:
-            graph.merge_all(WORK_PER_CALL // moments.shape[1])
-        return merges
+            graph.merge_all(WORK_PER_CALL // space.moments.shape[1])
+        return space.merges.copy()
 
-    def _merge_tile(self, tile: Tile) -> Remnant:
+    def _merge_tile(self, tile: Tile) -> Rows:
         bands, (ys, xs), (height, width) = self.bands, tile, self.zones.shape
         zones = np.ascontiguousarray(self.zones[tile], np.int32)
         values = np.ascontiguousarray(bands.values[tile], np.float64)
-        count = np.count_nonzero(zones)
+        count = int(np.count_nonzero(zones))
         numbers = np.empty(zones.shape, np.int32)
-        moments = np.empty((count, 1 + max(3, values.shape[2])))
-        nodes = np.empty((count, NODE_COLUMNS), np.int32)
-        edges = np.empty((count * self.connectivity // 2, 3), np.int32)
+        space = Workspace.empty(count, count * self.connectivity // 2, values.shape[2])
+        moments, nodes = space.moments, space.nodes
         grid.load_pixels(values, zones, bands.low, bands.span, numbers, moments, nodes)
-        edges = edges[: grid.link_pixels(zones, numbers, self.connectivity == 8, edges)]
+        edges = space.edges[: grid.link_pixels(zones, numbers, self.connectivity == 8, space.edges)]
         if self.tension:
             self._measure(moments, edges)
 
@@ -93,15 +120,15 @@ class _Builder:
         on_rim[-1] |= ys.stop < height
         on_rim[:, 0] |= xs.start > 0
         on_rim[:, -1] |= xs.stop < width
-        graph, merges = self._graph(moments, nodes, edges)
+        graph = merging.Graph(*space._replace(edges=edges), bands.light_bands, self.tension)
         graph.merge_tile(numbers[on_rim][zones[on_rim] > 0])
 
         nodes = nodes[: graph.count].copy()
         first_slot = 1 + ys.start * width + xs.start * len(zones)
-        slots = self.draft.add_branches(merges[: graph.merge_count], nodes, first_slot)
+        slots = self.draft.add_branches(space.merges[: graph.merge_count], nodes, first_slot)
         layout.renumber(numbers.reshape(-1), slots)
         self.draft.slots[tile] = numbers
-        return Remnant(moments[: graph.count].copy(), nodes, edges[: graph.edge_count].copy())
+        return Rows(moments[: graph.count].copy(), nodes, edges[: graph.edge_count].copy())
 
     def _seams(self, tiles: list[slice], axis: int) -> list[NDArray[np.int32]]:
         """The edges from each row or column of tiles to the next, between the pixels' slots."""
@@ -128,12 +155,3 @@ class _Builder:
         """Fill the third column of edges between pixels with their length, as a float."""
         full, softness = 1 / PAIRS_PER_LENGTH[self.connectivity], SOFTNESS * self.bands.contrast
         grid.measure_edges(moments, edges, full, softness, edges[:, 2].view(np.float32))
-
-    def _graph(
-        self, moments: NDArray[np.float64], nodes: NDArray[np.int32], edges: NDArray[np.int32]
-    ) -> tuple[Any, NDArray[np.int32]]:
-        """The kernel's graph on these arrays, and the array that it records its merges in."""
-        merges = np.empty((len(nodes), MERGE_COLUMNS), np.int32)
-        scratch = np.empty((2, len(nodes)), np.int64), np.empty((2, len(nodes)), np.int32)
-        options = self.bands.light_bands, self.tension
-        return merging.Graph(moments, nodes, edges, merges, *scratch, *options), merges

@@ -15,7 +15,7 @@ from huetree.regions.refining import refine_cut
 from huetree.trees import Tree
 from huetree.ward import link, link_colors
 
-# The search for the nearest cluster slows down with the number of bands. Either takes a minute.
+# The search for the nearest cluster slows down steeply with the number of bands.
 FEW_BANDS = 4
 MAX_POINTS_IN_FEW_BANDS = 1 << 24
 MAX_POINTS_IN_MANY_BANDS = 1 << 18

@@ -15,9 +15,10 @@ from huetree.trees import Tree
 
 Labels = NDArray[np.int32]
 
-# Each level has twice the pieces of the last, up to this many a region or this many in all.
+# Each level has twice the pieces of the last, up to this many a region. Large regions are cut
+# further, in steps twice as long, into pieces of this mean area.
 PIECES_PER_REGION = 16
-ENOUGH_PIECES = 2048
+SMALL_AREA = 64
 # Smaller pieces are left to the moves of single pixels.
 LEAST_MEAN_AREA = 8
 # More pieces than this take long to sort, and only a cut that is finer still gets them.
@@ -73,11 +74,12 @@ def merged_moments(moments: NDArray[np.float64], owners: Labels) -> NDArray[np.f
 
 def _levels(forest: Tree, area: int) -> list[int]:
     """The numbers of pieces to try, from most to fewest."""
-    wanted = max(forest.roots * PIECES_PER_REGION, ENOUGH_PIECES)
+    wanted = max(forest.roots * PIECES_PER_REGION, area // SMALL_AREA)
     most = min(wanted, area // LEAST_MEAN_AREA, MOST_PIECES, len(forest.starts))
     counts = [min(2 * forest.roots, len(forest.starts))]
     while counts[0] < most:
-        counts.insert(0, min(2 * counts[0], most))
+        step = 2 if counts[0] < forest.roots * PIECES_PER_REGION else 4
+        counts.insert(0, min(step * counts[0], most))
     return counts
 
 
