@@ -41,38 +41,66 @@ def versions(path):
         yield flatten(pixels, background), flatten(result, background)
 
 
+def small_versions(path):
+    """The same for icons made from the image, with its channels in any order."""
+    random = np.random.default_rng(zlib.crc32(path.name.encode()))
+    whole = load_for_palette(path).pixels
+    for _ in range(40 if path.parent.name == "graphics" else 6):
+        icon, side = Image.fromarray(whole.squeeze()), round(2 ** random.uniform(5, 8.5))
+        icon.thumbnail((side, side))
+        pixels = np.atleast_3d(np.array(icon))
+        if pixels.shape[2] > 2:
+            pixels[..., :3] = pixels[..., random.permutation(3)]
+        result = ht.quantize(pixels, round(2 ** random.uniform(3.5, 8)), dither=0).to_array()
+        background = int(random.choice([0, 255]))
+        yield flatten(pixels, background), flatten(result, background)
+
+
 def run(folders):
-    paths = find_images(folders)
-    report([(path, *pair, ssimulacra2(*pair)) for path in paths for pair in versions(path)])
+    samples = []
+    for path in find_images(folders):
+        pairs = [*versions(path), *(small_versions(path) if path.suffix == ".png" else ())]
+        samples += [(path, *pair, ssimulacra2(*pair)) for pair in pairs]
+    report(samples)
 
 
 def report(samples):
-    """Print the errors of the weights in use, and new weights, from (path, pair, score) rows."""
+    """Print new weights, and the errors of those in use, from (path, pair, score) rows."""
     held_out = list(dict.fromkeys(path for path, *_ in samples))[2::3]
-    # SSIMULACRA2 itself changes its weights on pictures too small for six scales.
-    samples = [row for row in samples if 55 < row[3] < 97 and min(row[1].shape[:2]) >= 128]
-    found = [likeness.combined(likeness.compare_tiles(*row[1:3], 0, None)) for row in samples]
-    scores = np.array([row[3] for row in samples])
-    fitted = np.array([row[0] not in held_out for row in samples])
+    paths, originals, results, scores = zip(
+        *(row for row in samples if 55 < row[3] < 97), strict=True
+    )
+    found = [
+        likeness.combined(likeness.compare_tiles(*pair, 0, None))
+        for pair in zip(originals, results, strict=True)
+    ]
+    scores, sides = np.array(scores), np.array([min(pixels.shape[:2]) for pixels in originals])
+    large = sides >= max(likeness.STRICTNESS)
+    fitted = large & [path not in held_out for path in paths]
     weights = fit(np.array([each.norms() for each in found])[fitted], scores[fitted])
     print("New weights:")
     for row in weights.reshape(likeness.SCALES, -1):
-        print("   ", *(f"{weight:.3g}," for weight in row))
+        print("   ", *(f"{weight:.4g}," for weight in row))
 
-    errors = np.array([each.score() for each in found]) - scores
-    rows = []
-    for folder in dict.fromkeys(row[0].parent for row in samples):
-        inside = np.array([row[0].parent == folder for row in samples]) & (abs(scores - 80) < 12)
-        for name, part in (
-            ("fitted", errors[inside & fitted]),
-            ("held out", errors[inside & ~fitted]),
-        ):
-            if len(part):
-                rows.append(
-                    [f"{folder.name}, {name}", len(part), part.mean(), part.std(), part.max()]
-                )
+    errors = np.array([each.score(side) for each, side in zip(found, sides, strict=True)]) - scores
+    graphic = np.array([path.parent.name == "graphics" for path in paths])
+    groups = {
+        "photos, fitted": fitted & ~graphic,
+        "photos, held out": large & ~fitted & ~graphic,
+        "graphics, fitted": fitted & graphic,
+        "graphics, held out": large & ~fitted & graphic,
+        "icons": ~large,
+    }
+    parts = {name: errors[group & (abs(scores - 80) < 12)] for name, group in groups.items()}
     print("\nThe estimate in use less SSIMULACRA2, where that is from 68 to 92:\n")
-    print_table(["images", "pairs", "mean", "deviation", "highest"], rows)
+    print_table(
+        ["images", "pairs", "mean", "deviation", "highest"],
+        [
+            [name, len(part), part.mean(), part.std(), part.max()]
+            for name, part in parts.items()
+            if len(part)
+        ],
+    )
 
 
 def fit(norms, scores):

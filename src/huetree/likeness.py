@@ -27,14 +27,17 @@ EXPONENT = 0.6
 # By scale; in each, L, a and b; in each, structure then shift; of each, the mean and the 4-norm.
 # fmt: off
 WEIGHTS = np.array([
-    0, 36.9, 0, 138, 0, 0, 0, 42.7, 0, 0.0152, 0, 145,
-    0, 0, 0, 0, 0, 7.77, 0, 0, 0, 1.5, 0, 9.97,
-    773, 29.3, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
-    1720, 101, 0, 0, 10.7, 4.27, 0, 0, 37.6, 28.3, 0, 0,
-    0, 0, 0, 0, 0, 0, 0, 0, 0, 18.7, 0, 0,
-    0, 87.4, 0, 0, 9.81, 0.403, 0, 0, 0, 0, 0, 10.8,
+    0, 37.09, 0, 129.5, 0, 0, 0, 0, 0, 2.666, 0, 170.7,
+    0, 0, 0, 0, 0, 0, 0, 61.01, 0, 0, 0, 0,
+    923, 97.62, 0, 0, 9.081, 0, 0, 0, 0, 0, 0, 0,
+    1551, 38.57, 0, 0, 0, 3.072, 0, 0, 13.19, 36.46, 0, 0,
+    0, 0, 0, 23.12, 0, 3.553, 0, 0, 0, 19.39, 0, 21.31,
+    0, 0, 0, 0, 0, 0.4451, 0, 0, 0, 0, 0, 0,
 ])
 # fmt: on
+# SSIMULACRA2 weighs a picture otherwise when it is too small for six scales, and mostly harder.
+# From each shorter side on, this multiplies the loss, enough for nearly all such pictures.
+STRICTNESS = {225: 1.0, 113: 1.75, 57: 2.8, 0: 1.3}
 
 # A mean over the picture forgives damage to a part. One tile may score only so much lower,
 TILE_ALLOWANCE = 10
@@ -53,8 +56,10 @@ class Differences(NamedTuple):
         """What the weights apply to."""
         return np.ravel((self.sums / self.areas[:, None, None, None]) ** [1, 1 / 4])
 
-    def score(self) -> float:
-        return float(100 - 10 * (self.norms() * WEIGHTS).sum() ** EXPONENT)
+    def score(self, side: int = TILE_SIDE) -> float:
+        """The estimate, for a picture whose shorter side is `side`."""
+        strictness = next(factor for least, factor in STRICTNESS.items() if side >= least)
+        return float(100 - 10 * strictness * (self.norms() * WEIGHTS).sum() ** EXPONENT)
 
 
 def likeness(
@@ -70,7 +75,8 @@ def likeness(
         tiles = compare_tiles(original, result, background, threads)
         whole = combined(tiles)
         worst_tile = min(tile.score() for tile in tiles)
-        scores += [whole.score(), worst_tile + TILE_ALLOWANCE, 100 - SPOT_PENALTY * whole.spot]
+        scores.append(whole.score(min(original.shape[:2])))
+        scores += [worst_tile + TILE_ALLOWANCE, 100 - SPOT_PENALTY * whole.spot]
     return min(scores)
 
 

@@ -11,8 +11,8 @@ from huetree.formats.reading import identify
 from huetree.jobs.inputs import load, load_for_palette
 from huetree.likeness import likeness
 
-PHOTO = scene(96, 128) // 3 + 80
-SOFT = np.dstack([PHOTO, np.tile(np.arange(0, 512, 4).clip(0, 255).astype(np.uint8), (96, 1))])
+PHOTO = scene(54, 128) // 3 + 80
+SOFT = np.dstack([PHOTO, np.tile(np.arange(0, 512, 4).clip(0, 255).astype(np.uint8), (54, 1))])
 FRAMES = [Image.fromarray(np.roll(PHOTO, shift, axis=1)) for shift in (0, 5, 10)]
 CLIP = {"save_all": True, "append_images": FRAMES[1:], "duration": [30, 50, 70], "loop": 0}
 FILES = {
@@ -98,4 +98,4 @@ def test_hdr_is_only_recompressed():
 @pytest.mark.parametrize("name", ["photo", "jpeg", "tiff", "animated gif"])
 def test_a_damaged_file_is_refused(name):
     with pytest.raises(ht.ImageError, match="cut short"):
-        shrink(FILES[name][:-900])
+        shrink(FILES[name][: len(FILES[name]) * 3 // 4])
