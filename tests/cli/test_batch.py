@@ -60,6 +60,13 @@ def test_a_batch_goes_on_past_bad_files(huetree, site):
     assert len(tree("out")) == 3
 
 
+def test_a_batch_goes_on_past_an_empty_folder(huetree):
+    Path("void").mkdir()
+    run = huetree("quantize void photo.png -o out")
+    assert (run.status, tree("out")) == (1, ["photo.png"])
+    assert "huetree: void: the folder holds no images" in run.lines
+
+
 def test_two_inputs_never_share_an_output(huetree):
     Path("photo.jpg").write_bytes(saved(scene(8, 8), "jpeg"))
     run = huetree("quantize photo.png photo.jpg -o out --force")
@@ -119,6 +126,7 @@ def test_a_name_cannot_steer_the_terminal(huetree):
     [
         "paint photo.png",
         "quantize",
+        ["quantize", ""],
         "quantize photo.png -n 0",
         "quantize photo.png -o out.jpg",
         "quantize photo.png -o out",

@@ -66,10 +66,10 @@ def plan(
     for item, output in zip(inputs, outputs, strict=True):
         if identity(item.name) in written and identity(item.name) not in named:
             continue
-        key, refusal = identity(output), None
+        key, refusal = identity(output), item.problem
         if key in named and key != identity(item.name):
             refusal = f"its output would replace the input {readers[key].name}"
-        elif writers.setdefault(key, item) is not item:
+        elif not refusal and writers.setdefault(key, item) is not item:
             refusal = f"{writers[key].name} has the same output, {output}: rename one of them"
         tasks.append(Task(item, output, refusal))
     return tasks

@@ -25,9 +25,13 @@ class Input:
     # Its path below the folder that was named, or else its bare name.
     relative: Path
     piped: bytes | None = None
+    # Why a folder gave no files. It fails in its turn, and the batch goes on.
+    problem: str | None = None
 
     def source(self) -> FileSource:
         """What to hand to the library. Each call starts at the first byte."""
+        if self.problem:
+            raise ImageError(f"{self.name}: {self.problem}")
         if self.piped is None:
             return self.name
         file = io.BytesIO(self.piped)
@@ -41,7 +45,7 @@ class Input:
         """The derived output: `ending` in place of the extension. A pipe's is standard output."""
         if self.piped is not None:
             return STANDARD_STREAM
-        return str(Path(self.name).with_name(Path(self.name).stem + ending))
+        return str(Path(self.name).parent / (Path(self.name).stem + ending))
 
 
 def single_input(name: str) -> Input:
@@ -60,6 +64,8 @@ def find_inputs(
     names: Sequence[str], output: str | None = None, *, everything: bool = False
 ) -> list[Input]:
     """Each file once, with folders searched for images, or for `everything`, except `output`."""
+    if "" in (*names, output):
+        raise ValueError("a file name is empty")
     found: dict[str, Input] = {}
     for name in names:
         if name == STANDARD_STREAM or not Path(name).is_dir():
@@ -68,11 +74,13 @@ def find_inputs(
             continue
         paths = list(_walk(Path(name), output, everything, ()))
         if not paths:
-            raise ImageError(f"{name}: the folder holds no images")
+            found[name] = Input(name, Path("folder"), problem="the folder holds no images")
         for path in paths:
             # A link to a file is another file of the folder, with an output of its own.
             key = str(Path(identity(path.parent), path.name))
-            found.setdefault(key, Input(str(path), path.relative_to(name)))
+            found.setdefault(
+                key, Input(str(path), Path(*path.relative_to(name).parts or ["folder"]))
+            )
     return list(found.values())
 
 
@@ -131,6 +139,9 @@ def _walk(
     folder: Path, output: str | None, everything: bool, above: tuple[str, ...]
 ) -> Iterator[Path]:
     above = (*above, identity(folder))
+    if not os.access(folder, os.R_OK | os.X_OK):
+        yield folder  # Opening it gives the reason, as for any file.
+        return
     for path in sorted(folder.iterdir()):
         # Hidden files include the "._photo.jpg" that macOS leaves on other disks.
         if path.name.startswith(".") and (path.name in VERSION_CONTROL or not everything):
