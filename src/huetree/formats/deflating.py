@@ -20,20 +20,28 @@ LEVELS = {
     "normal": {1 << 17: 10, np.inf: 6},
     "best": {1 << 22: 12, np.inf: 10},
 }
+# Flat graphics, which shrink by this much, gain most from that search, and it is quick on them.
+FLAT_RATIO, FLAT_LEVEL, MOST_FLAT_BYTES = 10, 10, 1 << 23
 
 
-def level_for(size: int, effort: str) -> int:
-    return next(level for most, level in LEVELS[effort].items() if size <= most)
+def compress(data: NDArray[np.uint8], effort: str, threads: int | None) -> bytes:
+    """Deflate as hard as suits the effort and the data."""
+    level = next(level for most, level in LEVELS[effort].items() if data.size <= most)
+    stream = deflate(data, level, threads)
+    is_flat = len(stream) * FLAT_RATIO <= data.size <= MOST_FLAT_BYTES
+    if is_flat and effort == "normal" and level < FLAT_LEVEL:
+        return min(stream, deflate(data, FLAT_LEVEL, threads), key=len)
+    return stream
 
 
 def deflate(data: NDArray[np.uint8], level: int, threads: int | None = 1) -> bytes:
     flat = data.reshape(-1)
 
-    def compress(span: slice) -> bytes:
+    def one_part(span: slice) -> bytes:
         raw = imagecodecs.deflate_encode(flat[span], level, raw=True)  # type: ignore[arg-type]
         return bytes(raw) if span.stop == len(flat) else _left_open(bytes(raw))
 
-    parts = spread(compress, spans(len(flat), PART_BYTES), threads)
+    parts = spread(one_part, spans(len(flat), PART_BYTES), threads)
     checksum = imagecodecs.deflate_adler32(flat)  # type: ignore[arg-type]
     return b"".join([ZLIB_HEADER, *parts, checksum.to_bytes(4)])
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from huetree.formats import png_chunks
 from huetree.formats import png_writing as png
-from huetree.formats.deflating import deflate
+from huetree.formats.deflating import compress, deflate
 from huetree.formats.picture import Picture, Tags
 from huetree.formats.png_chunks import Chunk
 
@@ -41,7 +41,7 @@ class Layout:
         return packed + sum(len(body) for _, body in self.tables)
 
     def encode(self, threads: int | None) -> bytes:
-        stream = png.compress(self._filtered(self.rows), "best", threads)
+        stream = compress(self._filtered(self.rows), "best", threads)
         body = self.tables + png.data_chunks(stream)
         return png.assemble(self.shape, self.depth, self.kind, self.tags, body)
 

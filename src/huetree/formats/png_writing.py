@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.formats import png_chunks
-from huetree.formats.deflating import deflate, level_for
+from huetree.formats.deflating import compress
 from huetree.formats.picture import Tags
 from huetree.formats.png_chunks import HEADER, Chunk, chunks_from_tags, join_chunks
 from huetree.kernels import scanlines
@@ -87,7 +87,3 @@ def filter_rows(rows: NDArray[np.uint8], step: int, method: int) -> NDArray[np.u
     out = np.empty((len(rows), rows.shape[1] + 1), np.uint8)
     scanlines.filter_rows(rows, np.zeros(rows.shape[1], np.uint8), step, method, out)
     return out
-
-
-def compress(filtered: NDArray[np.uint8], effort: str, threads: int | None) -> bytes:
-    return deflate(filtered, level_for(filtered.size, effort), threads)
