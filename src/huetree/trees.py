@@ -85,6 +85,13 @@ def moment_rows(weights: NDArray[Any] | int, means: NDArray[Any]) -> NDArray[np.
     return rows
 
 
+def stable_order(values: NDArray[np.int32] | NDArray[np.float32]) -> NDArray[np.int64]:
+    """A stable `argsort`, several times as fast, of values that are not negative."""
+    keys = values.view(np.int32).astype(np.int64) << 32 | np.arange(len(values))
+    keys.sort()
+    return keys & 0xFFFFFFFF
+
+
 class Draft:
     """A tree in the making. Its branches may be added from several threads.
 
@@ -115,7 +122,7 @@ class Draft:
         """Take the merges that joined the branches. `slots` becomes the tree's `positions`."""
         keys, costs, leaves = self._keys, self._costs, self.slots.reshape(-1)
         roots = merges[merges[:, FIRST] < 0]
-        roots = roots[np.argsort(roots[:, COST].view(np.float32), kind="stable")]
+        roots = roots[stable_order(roots[:, COST])]
         places = np.zeros(len(keys), np.int32)
         places[roots[:, SECOND]] = 1 + np.cumsum(roots[:, OFFSET]) - roots[:, OFFSET]
         layout.place_leaves(merges, places, False, keys, costs)

@@ -51,6 +51,8 @@ def test_a_saved_hierarchy_stands_in_for_the_image(capsys):
     assert np.array_equal(tifffile.imread("labels.tif"), expected)
     assert huetree("segment saved.npz --smoothness 0") == 2
     assert "--smoothness needs an image" in capsys.readouterr().err
+    assert huetree("cluster saved.npz") == 2
+    assert huetree("segment saved.npz --max-pixels 99") == 1
 
 
 def test_a_mask_leaves_pixels_out():

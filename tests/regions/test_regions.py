@@ -7,6 +7,7 @@ from region_twins import coffee, noise
 from skimage.measure import regionprops
 
 import huetree as ht
+from huetree.formats.picture import Picture
 
 
 def test_the_table_and_the_picture_agree_with_scikit_image():
@@ -68,3 +69,10 @@ def test_the_picture_keeps_the_profile_and_labels_get_none(tmp_path):
     with Image.open(tmp_path / "out.png") as picture, Image.open(tmp_path / "labels.png") as labels:
         assert picture.info["icc_profile"] == profile
         assert "icc_profile" not in labels.info
+
+
+def test_twelve_bit_white_is_still_white_when_saved(tmp_path):
+    regions = ht.segment(Picture(np.uint16([[0, 4095]]), white=4095)).cut(2)
+    regions.save(tmp_path / "out.png")
+    assert regions.to_array().tolist() == [[0, 4095]]
+    assert ht.read(tmp_path / "out.png").tolist() == [[0, 65535]]

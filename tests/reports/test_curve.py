@@ -1,4 +1,3 @@
-import io
 import sys
 
 import numpy as np
@@ -6,7 +5,7 @@ import pytest
 from region_twins import noise
 
 import huetree as ht
-from huetree.reports.curve import plot_sigma, sigma_curve
+from huetree.reports.curve import encode_plot, plot_sigma, sigma_curve
 
 
 def test_the_curve_runs_from_the_fewest_regions_to_the_most():
@@ -19,8 +18,9 @@ def test_the_curve_runs_from_the_fewest_regions_to_the_most():
 
 def test_the_plot_draws_the_curve_under_a_name_that_stays_text():
     tree = ht.segment(noise(9, 9))
-    figure = plot_sigma({r"_a $\nonsense$": tree}, most=20)
-    figure.savefig(io.BytesIO(), format="svg")
+    name = r"_a $\nonsense$"
+    figure = plot_sigma({name: tree}, most=20)
+    assert encode_plot(figure, "svg") == encode_plot(plot_sigma({name: tree}, most=20), "svg")
     assert np.array_equal(figure.axes[0].lines[0].get_ydata(), tree.sigma(range(1, 21)))
 
 

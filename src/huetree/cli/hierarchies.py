@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import math
 import time
 from collections.abc import Callable
 from functools import partial
@@ -16,12 +17,13 @@ from huetree.cli.console import progress, say
 from huetree.cli.files import STANDARD_STREAM, Input, check_outputs, single_input, write_output
 from huetree.cli.options import add_common, whole_number
 from huetree.color import SPACES
+from huetree.formats.errors import ImageError
 from huetree.formats.reading import MAX_PIXELS, open_binary
 from huetree.formats.writing import choose_format
 from huetree.jobs.inputs import load
 from huetree.regions.hierarchy import Hierarchy
 from huetree.regions.regions import Regions, encode_csv, label_format
-from huetree.reports.curve import plot_sigma, sigma_curve
+from huetree.reports.curve import encode_plot, plot_sigma, sigma_curve
 
 # Each output's option, and its help.
 OUTPUTS = {
@@ -57,7 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser, noun: str, count: int) -> Any
     parser.add_argument(
         "--refine", action="store_true", help="lower the error further, at the same count"
     )
-    parser.set_defaults(default_count=count)
+    parser.set_defaults(default_count=count, noun=noun)
     outputs = parser.add_argument_group("outputs")
     for name, text in OUTPUTS.items():
         short = ["-o"] if name == "output" else []
@@ -134,7 +136,12 @@ def _hierarchy(item: Input, args: argparse.Namespace, build: Callable[..., Hiera
     if is_saved:
         if unused := [*options, *["page"] * (args.page is not None)]:
             raise ValueError(f"--{unused[0]} needs an image: {item.name} is a finished hierarchy")
-        return Hierarchy.load(item.source(), threads=args.threads)
+        saved = Hierarchy.load(item.source(), threads=args.threads)
+        if math.prod(saved.shape) > args.max_pixels:
+            raise ImageError(f"{item.name}: its image is over the limit: raise --max-pixels")
+        if saved.connectivity and args.noun == "clusters":
+            raise ValueError(f"{item.name} holds connected regions: use huetree segment")
+        return saved
     read = partial(load, max_pixels=args.max_pixels)
     if "mask" in options:
         options["mask"] = read(options["mask"])
@@ -165,7 +172,7 @@ def _encode(
         case "curve" if format in ("csv", None):
             file.write(encode_csv(sigma_curve(hierarchy)))
         case "curve":
-            plot_sigma({_shown_name(args.input): hierarchy}).savefig(file, format=format)
+            file.write(encode_plot(plot_sigma({_shown_name(args.input): hierarchy}), str(format)))
         case "linkage":
             np.savetxt(file, hierarchy.linkage(regions.count), "%.10g", ",")
         case "html":

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.threads import VALUES_PER_BLOCK, spans
+from huetree.trees import stable_order
 
 # Each pixel along a straight border faces this many of the other side, by connectivity.
 PAIRS_PER_LENGTH = {4: 1, 8: 3}
@@ -39,8 +40,7 @@ class Borders:
     def by_label(self, count: int) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
         """Where each label's borders start in two lists, then those: of neighbours and lengths."""
         ends = np.concatenate([self.first, self.second])
-        # A stable argsort, several times as fast.
-        order = np.sort(ends.astype(np.int64) << 32 | np.arange(len(ends))) & 0xFFFFFFFF
+        order = stable_order(ends)
         starts = np.append(0, np.bincount(ends, minlength=count + 1).cumsum()).astype(np.int32)
         neighbours = np.concatenate([self.second, self.first])
         return starts, neighbours[order], np.tile(self.lengths, 2)[order]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from huetree.kernels import region_sums
 from huetree.threads import blocks
+from huetree.trees import stable_order
 
 
 def region_moments(values: NDArray[Any], labels: NDArray[Any], count: int) -> NDArray[np.float64]:
@@ -43,7 +44,7 @@ def brightness_ranks(moments: NDArray[np.float64], light_bands: int) -> NDArray[
     # Rounded, so that ties do not hang on the last bit.
     brightness = moments[1:, 1 : 1 + light_bands].sum(axis=1).astype(np.float32)
     ranks = np.zeros(len(moments), np.int32)
-    ranks[1 + np.argsort(brightness, kind="stable")] = np.arange(1, len(moments))
+    ranks[1 + stable_order(brightness)] = np.arange(1, len(moments))
     return ranks
 
 

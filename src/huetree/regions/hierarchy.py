@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, overload
 
 import numpy as np
@@ -43,7 +43,12 @@ class Hierarchy:
     # The error of the finest level, in the kernels' units.
     _least_error: float = 0.0
     # As `segment` or `cluster` was told, so that cuts keep to the same cores.
-    _threads: int | None = field(default=None)
+    _threads: int | None = None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The image's height and width."""
+        return self._bands.mask.shape
 
     @property
     def min_count(self) -> int:
@@ -153,7 +158,7 @@ class Hierarchy:
         return load_hierarchy(source, check_threads(threads))
 
     def __repr__(self) -> str:
-        height, width = self._bands.mask.shape
+        height, width = self.shape
         kind = "regions" if self.connectivity else "clusters"
         return f"<Hierarchy of {self.min_count:,} to {self.max_count:,} {kind}, {width}×{height}>"
 

@@ -125,8 +125,12 @@ class Regions:
 
     def save(self, target: Target, format: str | None = None) -> None:
         """Write the mean-colour picture. Floats and many bands need TIFF."""
-        all_bands = self._bands.picture.all_bands
-        save_pixels(target, self.to_array(), self.tags, format, all_bands=all_bands)
+        picture, painted = self._bands.picture, self.to_array()
+        if picture.white and self.format == "png":
+            # The file will claim the whole depth of its type, so 12-bit white must fill it.
+            levels = np.arange(picture.white + 1) * (np.iinfo(painted.dtype).max / picture.white)
+            painted = look_up(_as_type(levels, painted.dtype), painted)
+        save_pixels(target, painted, self.tags, format, all_bands=picture.all_bands)
 
     def save_overlay(self, target: Target, format: str | None = None) -> None:
         """Write the boundaries over the image."""
@@ -175,7 +179,7 @@ def encode_csv(columns: dict[str, NDArray[Any]]) -> bytes:
     return file.getvalue().encode()
 
 
-def _as_type(means: NDArray[np.float64], dtype: np.dtype[Any]) -> NDArray[Any]:
+def _as_type(means: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
     if dtype.kind == "f":
         return means.astype(dtype)
     # The greatest 64-bit integers round up to a float that is out of their range.

@@ -92,6 +92,7 @@ def _picture(header: dict[str, Any], pixels: NDArray[Any]) -> Picture:
     dpi = None if header["dpi"] is None else resolution(*header["dpi"])
     white = header["white"]
     if white is not None:
+        check_choice("the type of an image with a white", pixels.dtype.kind, ("u",))
         white = check_integer("white", white, 1, np.iinfo(pixels.dtype).max)
     tags = Tags(b64decode(header["icc"]) or None, chunks, dpi)
     return Picture(pixels, tags, white, bool(header["all_bands"]))

@@ -1,5 +1,6 @@
 """How the error of a hierarchy falls with the count, as columns and as a plot."""
 
+import io
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -50,3 +51,13 @@ def plot_sigma(hierarchies: Mapping[str, Hierarchy], most: int | None = None) ->
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.3)
     return figure
+
+
+def encode_plot(figure: "Figure", format: str) -> bytes:
+    """A PNG, SVG or PDF file of a figure. With no date and no random names, it never varies."""
+    from matplotlib import rc_context
+
+    file, no_date = io.BytesIO(), {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+    with rc_context({"svg.hashsalt": "huetree"}):
+        figure.savefig(file, format=format, metadata=no_date.get(format))
+    return file.getvalue()
