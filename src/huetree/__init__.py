@@ -4,8 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from huetree import metrics as metrics
     from huetree.formats.errors import ImageError as ImageError
     from huetree.jobs.cluster import cluster as cluster
+    from huetree.jobs.compare import compare as compare
     from huetree.jobs.fit_palette import fit_palette as fit_palette
     from huetree.jobs.quantize import quantize as quantize
     from huetree.jobs.read import read as read

@@ -65,7 +65,7 @@ def add_fitting(parser: argparse.ArgumentParser, colors: int) -> Any:
     wanted = any(word.startswith(("--method", "--help", "-h")) for word in words)
     parser.set_defaults(method_options=_method_options() if wanted else {})
     for name, uses in parser.get_default("method_options").items():
-        own.add_argument(_flag(name), type=_value, metavar="VALUE", help=_help(name, uses))
+        own.add_argument(_flag(name), type=option_value, metavar="VALUE", help=_help(name, uses))
     return group
 
 
@@ -174,7 +174,7 @@ def _flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def _value(text: str) -> object:
+def option_value(text: str) -> object:
     """A number, a list of colours, or else a word or file name, for the method to check."""
     for kind in (int, float):
         try:

@@ -1,0 +1,174 @@
+"""Palette methods side by side."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, fields
+from functools import partial
+from typing import Any, TypeAlias, TypedDict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree import metrics
+from huetree.checks import check_choice, check_integer
+from huetree.formats.profiles import to_srgb
+from huetree.formats.reading import name_of
+from huetree.jobs.fit_palette import each_image
+from huetree.jobs.inputs import ImageSource, is_file, load_for_palette
+from huetree.jobs.palette_options import Alpha
+from huetree.jobs.quantize import quantize
+from huetree.palettes.histogram import Cells, even_grid, gather, packed
+from huetree.palettes.methods import METHODS, Method
+from huetree.palettes.palette import MAX_COLORS
+from huetree.palettes.transparency import on_or_off
+
+# From read-only uint8 pixels and a number of colours to any kind of picture.
+Quantizer: TypeAlias = Callable[[NDArray[np.uint8], int], Any]
+MethodLike: TypeAlias = str | Method | Quantizer
+
+# The default method aims at looks. This is its setting for the error that the others minimise.
+AUTO_RGB = "auto-rgb"
+NAMES = ("auto", AUTO_RGB, *list(METHODS)[1:])
+SIZES = (16, 64, 256)
+
+
+class Row(TypedDict):
+    """One method on one image at one palette size. `used` counts the colours in the result."""
+
+    image: str
+    method: str
+    colors: int
+    used: int
+    mae: float
+    mse: float
+    psnr: float
+    delta_e: float
+    q: float
+    seconds: float
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A row with its result: `(H, W)` labels into `(K, 4)` colours."""
+
+    row: Row
+    labels: NDArray[np.int32]
+    colors: NDArray[np.uint8]
+
+
+def compare(
+    images: ImageSource | Iterable[ImageSource] | Mapping[str, ImageSource],
+    methods: MethodLike | Iterable[MethodLike] | Mapping[str, MethodLike] = NAMES,
+    colors: int | Iterable[int] = SIZES,
+    *,
+    alpha: Alpha = "soft",
+    seed: int = 0,
+    threads: int | None = None,
+) -> list[Row]:
+    """Run each method on each image at each palette size, and return a dictionary for each run.
+
+    A method is a name, an object such as `methods.KMeans(metric="l1")`, or a function of
+    `(pixels, colors)` that returns a picture. Each runs with its defaults; "auto-rgb" is "auto"
+    with `space="rgb", dither=0`. Mappings give images and methods names of your own.
+    `alpha="binary"` rounds the images' transparency first, as the published methods need.
+
+    >>> ramp = np.arange(256, dtype=np.uint8).reshape(16, 16)
+    >>> rows = compare(ramp, {"ours": "auto-rgb", "top bits": lambda p, k: p & 0xC0}, 4)
+    >>> [(row["method"], row["used"], row["mae"]) for row in rows]
+    [('ours', 4, 16.0), ('top bits', 4, 31.5)]
+    """
+    quantizers, sizes = check_methods(methods, seed, threads), check_sizes(colors)
+    named = (
+        images.items()
+        if isinstance(images, Mapping)
+        else (
+            (name_of(image) if is_file(image) else f"image {number}", image)
+            for number, image in enumerate(each_image(images), 1)
+        )
+    )
+    return [
+        trial.row
+        for name, image in named
+        for trial in trials(str(name), load_original(image, alpha), quantizers, sizes)
+    ]
+
+
+def load_original(image: ImageSource, alpha: Alpha) -> NDArray[np.uint8]:
+    """The pixels that every method is given: sRGB, for ΔE, and safe from change."""
+    pixels = to_srgb(load_for_palette(image)).pixels
+    if check_choice("alpha", alpha, ("soft", "binary")) == "binary":
+        pixels = on_or_off(pixels)
+    view = pixels[..., 0] if pixels.shape[2] == 1 else pixels.view()
+    view.flags.writeable = False
+    return view
+
+
+def trials(
+    name: str, pixels: NDArray[np.uint8], quantizers: Mapping[str, Quantizer], sizes: Iterable[int]
+) -> Iterator[Trial]:
+    for method, quantizer in quantizers.items():
+        for size in sizes:
+            start = time.perf_counter()
+            result = quantizer(pixels, size)
+            seconds = time.perf_counter() - start
+            if result is None:
+                raise TypeError(f"the method {method} returned None: return the reduced picture")
+            shown = load_for_palette(result).pixels
+            found = gather(shown, even_grid())
+            labels = Cells(even_grid(), len(found)).add(found).look_up(packed(shown))
+            row = Row(
+                image=name,
+                method=method,
+                colors=size,
+                used=len(found),
+                mae=metrics.mae(pixels, shown),
+                mse=metrics.mse(pixels, shown),
+                psnr=metrics.psnr(pixels, shown),
+                delta_e=metrics.delta_e(pixels, shown),
+                q=metrics.borsotti_q(pixels, labels),
+                seconds=seconds,
+            )
+            yield Trial(row, labels, found.samples)
+
+
+def check_sizes(colors: Any) -> list[int]:
+    sizes = list(colors) if isinstance(colors, Iterable) else [colors]
+    return list(dict.fromkeys(check_integer("colors", size, 1, MAX_COLORS) for size in sizes))
+
+
+def check_methods(methods: Any, seed: int, threads: int | None) -> dict[str, Quantizer]:
+    """Each method as a function, under a name of its own."""
+    if isinstance(methods, Mapping):
+        return {str(name): _quantizer(each, seed, threads) for name, each in methods.items()}
+    quantizers: dict[str, Quantizer] = {}
+    single = isinstance(methods, str) or not isinstance(methods, Iterable)
+    for method in [methods] if single else methods:
+        name = _name_of(method)
+        unique = f"{name} #{len(quantizers) + 1}" if name in quantizers else name
+        quantizers[unique] = _quantizer(method, seed, threads)
+    return quantizers
+
+
+def _quantizer(method: Any, seed: int, threads: int | None) -> Quantizer:
+    if callable(method) and not isinstance(method, type):
+        return method  # type: ignore[no-any-return]
+    if isinstance(method, str):
+        check_choice("a method", method, NAMES)
+    options: dict[str, Any] = (
+        {"space": "rgb", "dither": 0} if method == AUTO_RGB else {"method": method}
+    )
+    run = partial(quantize, **options, seed=seed, threads=threads)
+    # A first run pays for imports, which are no part of the method's time. A faulty option will
+    # show in the real one.
+    with suppress(ValueError):
+        run(np.arange(192, dtype=np.uint8).reshape(8, 8, 3), 8)
+    return run
+
+
+def _name_of(method: Any) -> str:
+    if not isinstance(method, Method):
+        return getattr(getattr(method, "func", method), "__name__", str(method))
+    values = ((field, getattr(method, field.name)) for field in fields(method))
+    changed = (f":{field.name}={value}" for field, value in values if value != field.default)
+    return method.name + "".join(changed)

@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+from pictures import photo, soft_disc
+from PIL import Image
+
+import huetree as ht
+
+
+def pillow(pixels, colors):
+    return Image.fromarray(pixels).quantize(colors)
+
+
+def test_a_row_holds_the_measures_of_the_result():
+    [row] = ht.compare(photo(), "octree", 9)
+    result = ht.quantize(photo(), 9, method="octree")
+    assert (row["image"], row["method"], row["colors"], row["used"]) == ("image 1", "octree", 9, 9)
+    for name in ("mae", "mse", "psnr", "delta_e"):
+        assert row[name] == getattr(ht.metrics, name)(photo(), result)
+    assert row["q"] == pytest.approx(ht.metrics.borsotti_q(photo(), result))
+    assert row["seconds"] > 0
+
+
+def test_images_by_methods_by_sizes():
+    methods = ["auto-rgb", ht.methods.KMeans(metric="l1"), pillow, pillow]
+    rows = ht.compare({"a": photo(8), "b": photo(8)[..., 0]}, methods, [4, 8])
+    names = ["auto-rgb", "kmeans:metric=l1", "pillow", "pillow #4"]
+    expected = [(image, name, size) for image in "ab" for name in names for size in (4, 8)]
+    assert [(row["image"], row["method"], row["colors"]) for row in rows] == expected
+
+
+def test_used_counts_what_the_result_really_has():
+    [row] = ht.compare(photo(), lambda pixels, colors: pixels & 0x80, 256)
+    assert row["used"] == len(np.unique((photo() & 0x80).reshape(-1, 3), axis=0))
+
+
+def test_a_function_cannot_spoil_the_image_for_the_next():
+    with pytest.raises(ValueError, match="read-only"):
+        ht.compare(photo(), lambda pixels, colors: pixels.fill(0), 4)
+
+
+def test_soft_alpha_is_rounded_only_when_asked():
+    with pytest.raises(ValueError, match="binary"):
+        ht.compare(soft_disc(), "octree", 8)
+    assert ht.compare(soft_disc(), "octree", 8, alpha="binary")[0]["used"] == 8
