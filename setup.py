@@ -29,6 +29,7 @@ WIDE = {
     "ordered",
     "flatness",
     "online",
+    "smoothing",
 }
 
 CHECKED = os.environ.get("HUETREE_BOUNDS_CHECKS") == "1"

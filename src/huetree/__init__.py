@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from huetree.jobs.cluster import cluster as cluster
     from huetree.jobs.compare import compare as compare
     from huetree.jobs.fit_palette import fit_palette as fit_palette
+    from huetree.jobs.poster import poster as poster
     from huetree.jobs.quantize import quantize as quantize
     from huetree.jobs.read import read as read
     from huetree.jobs.remap import remap as remap
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from huetree.palettes import methods as methods
     from huetree.palettes.indexed import Indexed as Indexed
     from huetree.palettes.palette import Palette as Palette
+    from huetree.posters.poster import Poster as Poster
     from huetree.regions.hierarchy import Hierarchy as Hierarchy
     from huetree.regions.regions import Regions as Regions
 

@@ -17,6 +17,7 @@ COMMANDS: dict[str, str] = {
     "quantize": "reduce images and animations to a few colours",
     "palette": "fit one palette to images, show it and save it",
     "shrink": "make files smaller, never visibly worse",
+    "poster": "flatten an image to a few colours without specks, as PNG, layers or SVG",
     "compare": "run palette methods side by side, with their errors and times",
     "segment": "divide an image into connected regions",
     "cluster": "group pixels by colour, wherever they lie",

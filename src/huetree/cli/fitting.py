@@ -25,7 +25,7 @@ from huetree.palettes.palette import MAX_COLORS, Palette
 FITTING_OPTIONS = ("colors", "method", "space", "effort", "alpha", "locked", "weights", "seed")
 
 
-def add_fitting(parser: argparse.ArgumentParser, colors: int) -> Any:
+def add_fitting(parser: argparse.ArgumentParser, colors: int, *, alpha: bool = True) -> Any:
     """Add the options of a fit, each None unless given, and return their group."""
     group = parser.add_argument_group("the palette")
     group.add_argument(
@@ -44,9 +44,11 @@ def add_fitting(parser: argparse.ArgumentParser, colors: int) -> Any:
         help="where error is measured (default: oklab for auto, else rgb)",
     )
     group.add_argument("--effort", choices=EFFORTS, help="how long to search (default: normal)")
-    group.add_argument(
-        "--alpha", choices=("soft", "binary"), help="binary rounds transparency to on or off"
-    )
+    parser.set_defaults(alpha=None)
+    if alpha:
+        group.add_argument(
+            "--alpha", choices=("soft", "binary"), help="binary rounds transparency to on or off"
+        )
     group.add_argument(
         "--locked",
         action="append",
@@ -88,6 +90,16 @@ def fitting_options(args: argparse.Namespace, colors: int) -> dict[str, Any]:
     }
     check_plan(**options, weighted=args.weights is not None, threads=args.threads)
     return options | {"weights": None if args.weights is None else load_weights(args.weights)}
+
+
+def given_palette(args: argparse.Namespace, allowed: Sequence[str]) -> Palette | None:
+    """The palette of --palette, which leaves only the `allowed` flags of a fit with any effect."""
+    if args.palette is None:
+        return None
+    given = given_fitting(args) + ["--shared"] * getattr(args, "shared", False)
+    if idle := [flag for flag in given if flag not in allowed]:
+        raise ValueError(f"--palette is used as it is, with no fit: drop {', '.join(idle)}")
+    return palette_argument(args.palette)
 
 
 def palette_argument(text: str) -> Palette:

@@ -65,7 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     format = _named_format(args)
     options = fitting.fitting_options(args, COLORS)
-    palette = _given_palette(args)
+    palette = fitting.given_palette(args, allowed=("--space", "--alpha", "--effort"))
     count = options["colors"] if palette is None else len(palette)
     if format == "gif" and (count > MAX_INDEXED_COLORS or args.alpha == "soft"):
         raise ValueError("GIF holds 256 colours, with on or off transparency: use PNG or WebP")
@@ -134,15 +134,6 @@ def _painter(palette: Palette | None, args: argparse.Namespace) -> Painter:
         return paint_with(picture, palette, space, dither, threads, fitted=True)
 
     return paint
-
-
-def _given_palette(args: argparse.Namespace) -> Palette | None:
-    if args.palette is None:
-        return None
-    given = fitting.given_fitting(args) + ["--shared"] * args.shared
-    if idle := [flag for flag in given if flag not in ("--space", "--alpha", "--effort")]:
-        raise ValueError(f"--palette is used as it is, with no fit: drop {', '.join(idle)}")
-    return fitting.palette_argument(args.palette)
 
 
 def _named_format(args: argparse.Namespace) -> str | None:

@@ -158,7 +158,7 @@ def _quantizer(method: Any, seed: int, threads: int | None) -> Quantizer:
     options: dict[str, Any] = (
         {"space": "rgb", "dither": 0} if method == AUTO_RGB else {"method": method}
     )
-    run = partial(quantize, **options, seed=seed, threads=threads)
+    run: Quantizer = partial(quantize, **options, seed=seed, threads=threads)
     # A first run pays for imports, which are no part of the method's time. A faulty option will
     # show in the real one.
     with suppress(ValueError):

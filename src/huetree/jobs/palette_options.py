@@ -106,6 +106,14 @@ def load_weights(weights: ImageSource) -> NDArray[Any]:
     return values
 
 
+def weights_for(picture: Picture, weights: ImageSource | None) -> NDArray[np.uint16] | None:
+    """The weights of a single picture, as a fit takes them."""
+    if weights is None:
+        return None
+    given = load_weights(weights)
+    return whole_weights(given, float(given.max()), picture)
+
+
 def whole_weights(weights: NDArray[Any], peak: float, picture: Picture) -> NDArray[np.uint16]:
     """Weights from 1 up, with `peak` the heaviest, so that every colour still counts a little."""
     if weights.shape != picture.pixels.shape[:2]:

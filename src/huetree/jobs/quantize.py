@@ -8,8 +8,7 @@ from huetree.jobs.palette_options import (
     Alpha,
     check_dither,
     check_plan,
-    load_weights,
-    whole_weights,
+    weights_for,
 )
 from huetree.palettes.fitting import quantize_pixels
 from huetree.palettes.indexed import Indexed
@@ -55,10 +54,8 @@ def quantize(
     weighted = weights is not None
     plan = check_plan(colors, method, space, effort, alpha, locked, weighted, seed, threads)
     strength = check_dither(dither, plan.method.dither)
-    picture, whole = plan.load(image), None
-    if weights is not None:
-        given = load_weights(weights)
-        whole = whole_weights(given, float(given.max()), picture)
+    picture = plan.load(image)
+    whole = weights_for(picture, weights)
     canvas = quantize_pixels(picture.pixels, whole, plan.method, plan.request, strength)
     palette = Palette(without_needless_alpha(canvas.colors), picture.tags)
     return Indexed(canvas.indices, palette, picture.tags)

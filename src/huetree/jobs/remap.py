@@ -4,7 +4,7 @@ from typing import Literal
 
 from huetree.checks import check_choice, check_threads
 from huetree.color import SPACES, Space
-from huetree.formats.picture import Tags
+from huetree.formats.picture import Picture, Tags
 from huetree.formats.profiles import to_srgb
 from huetree.jobs.inputs import ImageSource, load_for_palette
 from huetree.jobs.palette_options import check_dither
@@ -48,12 +48,18 @@ def paint_with(
     fitted: bool,
 ) -> Indexed:
     """`remap` with checked options. A `fitted` palette is dithered as `quantize` does it."""
-    picture = load_for_palette(image)
-    if palette.tags != Tags(picture.tags.icc, picture.tags.png_chunks) or palette.tags == Tags():
+    canvas, palette, tags = blank_canvas(load_for_palette(image), palette, space, threads)
+    return Indexed(paint(canvas, dither, fitted=fitted).indices, palette, tags)
+
+
+def blank_canvas(
+    picture: Picture, palette: Palette, space: Space, threads: int | None
+) -> tuple[Canvas, Palette, Tags]:
+    """Bring a picture and a given palette to one colour space and one kind of transparency."""
+    if palette.tags != Tags(picture.tags.icc, picture.tags.png_chunks):
         picture, palette = to_srgb(picture), palette.to_srgb()
     colors = able_to_show(with_alpha(palette.colors), *alpha_range(picture.pixels))
     if len(colors) > len(palette):
         palette = Palette(colors, palette.tags)
     pixels = on_or_off(picture.pixels) if is_on_or_off(colors) else picture.pixels
-    canvas = paint(Canvas.blank(pixels, colors, space, threads), dither, fitted=fitted)
-    return Indexed(canvas.indices, palette, picture.tags)
+    return Canvas.blank(pixels, colors, space, threads), palette, picture.tags

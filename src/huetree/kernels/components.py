@@ -48,3 +48,14 @@ def number_areas(
             else:
                 links[pixel] = links[links[pixel]]
     return count
+
+
+def measure_areas(
+    areas: cython.const[cython.int][::1], sizes: cython.int[::1], firsts: cython.Py_ssize_t[::1]
+) -> None:
+    """Add up the size of each area, and note its first pixel."""
+    pixel: cython.Py_ssize_t
+    with cython.nogil:
+        for pixel in range(areas.shape[0] - 1, -1, -1):
+            sizes[areas[pixel]] += 1
+            firsts[areas[pixel]] = pixel

@@ -94,10 +94,47 @@ def premultiply(
         batch.axis[3][at] = to_white * clear
 
 
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def finish(
+    batch: cython.pointer[Batch],
+    count: cython.Py_ssize_t,
+    space: cython.int,
+    points: cython.p_float,
+) -> cython.void:
+    """Write a decoded batch out as points."""
+    at: cython.Py_ssize_t
+    axis: cython.Py_ssize_t
+    to_space(batch, count, space)
+    premultiply(batch, count, space)
+    for at in range(count):
+        for axis in range(4):
+            points[4 * at + axis] = batch.axis[axis][at]
+
+
 def pack_all(pixels: cython.const[cython.uchar][:, ::1], colors: cython.uint[::1]) -> None:
     with cython.nogil:
         first: cython.p_const_uchar = cython.address(pixels[0, 0])
         pack(first, pixels.shape[1], pixels.shape[0], cython.address(colors[0]))
+
+
+def place_pixels(
+    pixels: cython.const[cython.uchar][:, ::1],
+    curve: cython.const[cython.float][::1],
+    space: cython.int,
+    points: cython.float[:, ::1],
+) -> None:
+    colors = cython.declare(cython.uint[BATCH])
+    batch = cython.declare(Batch)
+    block: cython.Py_ssize_t
+    with cython.nogil:
+        for block in range((pixels.shape[0] + BATCH - 1) // BATCH):
+            start: cython.Py_ssize_t = block * BATCH
+            count: cython.Py_ssize_t = min(BATCH, pixels.shape[0] - start)
+            pack(cython.address(pixels[start, 0]), pixels.shape[1], count, colors)
+            decode(colors, count, cython.address(curve[0]), cython.address(batch))
+            finish(cython.address(batch), count, space, cython.address(points[start, 0]))
 
 
 def place_means(
@@ -124,8 +161,4 @@ def place_means(
                     rise: cython.float = curve[below + 1] - curve[below]
                     batch.axis[axis][at] = curve[below] + rise * (mean - below)
                 batch.axis[3][at] = (255 * weight - moments[start + at, 4]) * share
-            to_space(cython.address(batch), count, space)
-            premultiply(cython.address(batch), count, space)
-            for at in range(count):
-                for axis in range(4):
-                    points[start + at, axis] = batch.axis[axis][at]
+            finish(cython.address(batch), count, space, cython.address(points[start, 0]))

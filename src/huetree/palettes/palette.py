@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import IO, Any, TypeAlias
+from typing import IO, Any, TypeAlias, Union
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -17,7 +17,7 @@ from huetree.formats.profiles import to_srgb
 
 MAX_COLORS = 4096
 
-PaletteLike: TypeAlias = "Palette | Sequence[str] | ArrayLike | str | os.PathLike[str]"
+PaletteLike: TypeAlias = Union["Palette", Sequence[str], ArrayLike, str, os.PathLike[str]]
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)

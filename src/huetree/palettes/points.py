@@ -36,8 +36,11 @@ def place_cells(histogram: Histogram, space: Space) -> Points:
 
 
 def place(colors: NDArray[np.uint8], space: Space) -> Points:
-    """The points of `(N, 4)` RGBA colours."""
-    return place_cells(Histogram.of_colors(colors), space)
+    """The `(..., 4)` points of `(..., C)` colours."""
+    points = np.empty((*colors.shape[:-1], 4), np.float32)
+    flat = np.ascontiguousarray(colors).reshape(-1, colors.shape[-1])
+    pixels.place_pixels(flat, curve_of(space), SPACE_CODES[space], points.reshape(-1, 4))
+    return points
 
 
 def colors_at(points: Points, space: Space) -> NDArray[np.uint8]:

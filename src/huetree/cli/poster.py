@@ -1,0 +1,82 @@
+"""Flatten an image to a few colours without specks: as a picture, as layers or as SVG."""
+
+import argparse
+import io
+from pathlib import Path
+
+from huetree.cli import fitting
+from huetree.cli.console import print_json, progress, say
+from huetree.cli.files import STANDARD_STREAM, check_outputs, single_input, write_output
+from huetree.cli.options import add_common, whole_number
+from huetree.formats.writing import FORMATS, choose_format
+from huetree.jobs.inputs import load_for_palette
+from huetree.jobs.poster import COLORS, poster
+
+EXAMPLES = """\
+  huetree poster photo.jpg                         writes photo-poster.png
+  huetree poster photo.jpg -n 6 --min-area 200 -o cut.svg
+  huetree poster photo.jpg --palette inks.gpl --layers screens/
+"""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", metavar="INPUT", help="an image, or -")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", help="a picture, an SVG, or - (default: beside the input)"
+    )
+    parser.add_argument(
+        "--format",
+        choices=sorted({"svg", *FORMATS}),
+        type=str.lower,
+        help="for an output without a given name (default: png)",
+    )
+    parser.add_argument("--layers", metavar="FOLDER", help="also write one mask for each colour")
+    parser.add_argument(
+        "--min-area",
+        type=whole_number(1),
+        metavar="PIXELS",
+        help="the smallest area of one colour (default: 60 at 768×512, in proportion)",
+    )
+    group = fitting.add_fitting(parser, COLORS, alpha=False)
+    group.add_argument(
+        "--palette", metavar="COLORS", help="use exactly this palette file, or these hex codes"
+    )
+    add_common(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    options = fitting.fitting_options(args, COLORS)
+    del options["alpha"]
+    if (palette := fitting.given_palette(args, allowed=("--space",))) is not None:
+        options = {"palette": palette, "space": args.space}
+    item = single_input(args.input)
+    output = args.output or item.beside(f"-poster.{args.format or 'png'}")
+    format = _format(output, args.format)
+    check_outputs([output], args)
+
+    with progress("poster"):
+        picture = load_for_palette(item.source(), page=args.page, max_pixels=args.max_pixels)
+        result = poster(picture, **options, min_area=args.min_area, threads=args.threads)
+        file = io.BytesIO()
+        result.save(file, format)
+        layers = result.layers() if args.layers else {}
+    masks = {str(Path(args.layers, name)): data for name, data in layers.items()}
+    check_outputs([output, *masks], args)
+    for target, data in {output: file.getvalue(), **masks}.items():
+        write_output(target, data, text=format == "svg")
+
+    if not args.quiet:
+        beside = f", {len(masks)} layers in {args.layers}" if args.layers else ""
+        say(f"{item.name} -> {output}: {len(result.palette)} colours{beside}")
+    if args.json:
+        colors = result.palette.to_srgb().hex()
+        print_json({"input": item.name, "output": output, "palette": colors, "layers": list(masks)})
+    return 0
+
+
+def _format(output: str, asked: str | None) -> str:
+    named = "" if output == STANDARD_STREAM else Path(output).suffix[1:].lower()
+    if asked and named and FORMATS.get(asked, asked) != FORMATS.get(named, named):
+        raise ValueError(f"--format {asked} contradicts the name {output}: drop one")
+    format = asked or named or ("png" if output == STANDARD_STREAM else None)
+    return "svg" if format == "svg" else choose_format(output, format)

@@ -1,0 +1,1 @@
+"""Posters: flat colours without specks, and their outlines."""

@@ -1,0 +1,44 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pictures import photo
+from PIL import Image
+
+import huetree as ht
+from huetree.cli import main
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Image.fromarray(photo()).save("photo.png")
+
+
+def test_the_input_alone_gives_a_png_beside_it_once():
+    assert main(["poster", "photo.png"]) == 0
+    assert np.array_equal(ht.read("photo-poster.png"), ht.poster(photo()))
+    assert main(["poster", "photo.png"]) == 1
+
+
+def test_svg_and_layers(capsys):
+    line = "poster photo.png -n 4 --min-area 30 -o flat.SVG --layers masks --json"
+    assert main(line.split()) == 0
+    assert Path("flat.SVG").read_text() == ht.poster(photo(), 4, min_area=30).to_svg()
+    assert json.loads(capsys.readouterr().out)["layers"] == sorted(
+        map(str, Path("masks").iterdir())
+    )
+
+
+def test_a_given_palette():
+    assert main(["poster", "photo.png", "--palette", "000000,ffffff", "-o", "flat.gif"]) == 0
+    assert np.unique(ht.read("flat.gif")).tolist() == [0, 255]
+
+
+@pytest.mark.parametrize(
+    "options", ["-o flat.jpg", "--palette 000000,ffffff -n 3", "--format svg -o a.png"]
+)
+def test_bad_usage_writes_nothing(options):
+    assert main(["poster", "photo.png", *options.split()]) == 2
+    assert [path.name for path in Path().iterdir()] == ["photo.png"]
