@@ -20,8 +20,8 @@ LEVELS = {
     "normal": {1 << 17: 10, np.inf: 6},
     "best": {1 << 22: 12, np.inf: 10},
 }
-# Flat graphics, which shrink by this much, gain most from that search, and it is quick on them.
-FLAT_RATIO, FLAT_LEVEL, MOST_FLAT_BYTES = 10, 10, 1 << 23
+# Flat graphics, which shrink by this much, gain most from a longer search for matches.
+FLAT_RATIO, FLAT_LEVEL, MOST_FLAT_BYTES = 10, 9, 1 << 23
 
 
 def compress(data: NDArray[np.uint8], effort: str, threads: int | None) -> bytes:
