@@ -46,6 +46,10 @@ class Product:
     figures: dict[str, Any]
 
 
+# From a task and a number of threads to its product.
+Make = Callable[[Task, int | None], Product]
+
+
 def plan(
     inputs: Sequence[Input], args: argparse.Namespace, mark: str, suffix: Callable[[Input], str]
 ) -> list[Task]:
@@ -76,10 +80,32 @@ def plan(
 
 
 def run_batch(
-    tasks: Sequence[Task], make: Callable[[Task, int | None], Product], args: argparse.Namespace
+    tasks: Sequence[Task],
+    make: Make,
+    args: argparse.Namespace,
+    on_bad_image: Callable[[Task], None] = lambda _: None,
 ) -> list[dict[str, Any]]:
-    """Write `make(task, threads)` for each task. A record with "error" stands for a failure."""
-    budget = _Budget(PIXELS_AT_ONCE)
+    """Write `make(task, threads)` for each task. A record with "error" stands for a failure.
+
+    `make` may run on another machine, so it touches no file but through the task's input.
+    """
+    if args.scheduler is None:
+        return _run(tasks, make, args, on_bad_image, args.threads, PIXELS_AT_ONCE)
+    from huetree.cli.workers import on_cluster
+
+    with on_cluster(args.scheduler, make) as (send, at_once):
+        return _run(tasks, send, args, on_bad_image, at_once, at_once * PIXELS_AT_ONCE)
+
+
+def _run(
+    tasks: Sequence[Task],
+    make: Make,
+    args: argparse.Namespace,
+    on_bad_image: Callable[[Task], None],
+    at_once: int | None,
+    pixels_at_once: int,
+) -> list[dict[str, Any]]:
+    budget = _Budget(pixels_at_once)
     crowded = len(tasks) >= (args.threads or available_cores())
 
     def produce(task: Task) -> dict[str, Any]:
@@ -87,8 +113,12 @@ def run_batch(
             raise ValueError(task.refusal)
         check_outputs([task.output], args)
         alone = not crowded or sizes[task] >= PIXELS_FOR_THREADS
-        with budget.taking(sizes[task]):
-            product = make(task, args.threads if alone else 1)
+        try:
+            with budget.taking(sizes[task]):
+                product = make(task, args.threads if alone else 1)
+        except ImageError:
+            on_bad_image(task)
+            raise
         # Again: on a disk that ignores case, another task may have taken the name meanwhile.
         check_outputs([task.output], args)
         write_output(task.output, product.data)
@@ -110,7 +140,7 @@ def run_batch(
     sizes = {task: _pixels_of(task.input, args) if len(tasks) > 1 else 0 for task in tasks}
     order = sorted(tasks, key=lambda task: -sizes[task])
     with progress("huetree", len(tasks)) as advance:
-        records = dict(zip(order, spread(attempt, order, args.threads), strict=True))
+        records = dict(zip(order, spread(attempt, order, at_once), strict=True))
     return [records[task] for task in tasks]
 
 

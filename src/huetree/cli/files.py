@@ -27,25 +27,31 @@ class Input:
     piped: bytes | None = None
     # Why a folder gave no files. It fails in its turn, and the batch goes on.
     problem: str | None = None
+    # The file's bytes, where they have been sent to another machine.
+    content: bytes | None = None
 
     def source(self) -> FileSource:
         """What to hand to the library. Each call starts at the first byte."""
         if self.problem:
             raise ImageError(f"{self.name}: {self.problem}")
-        if self.piped is None:
+        if (held := self._held()) is None:
             return self.name
-        file = io.BytesIO(self.piped)
+        file = io.BytesIO(held)
         file.name = self.name
         return file
 
     def size(self) -> int:
-        return Path(self.name).stat().st_size if self.piped is None else len(self.piped)
+        held = self._held()
+        return Path(self.name).stat().st_size if held is None else len(held)
 
     def beside(self, ending: str) -> str:
         """The derived output: `ending` in place of the extension. A pipe's is standard output."""
         if self.piped is not None:
             return STANDARD_STREAM
         return str(Path(self.name).parent / (Path(self.name).stem + ending))
+
+    def _held(self) -> bytes | None:
+        return self.piped if self.content is None else self.content
 
 
 def single_input(name: str) -> Input:

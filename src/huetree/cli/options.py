@@ -25,6 +25,9 @@ def add_inputs_and_output(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", metavar="PATH", help="a file, a folder, or - (default: beside the input)"
     )
+    parser.add_argument(
+        "--scheduler", metavar="ADDRESS", help="run on the Dask cluster there, as tcp://host:8786"
+    )
 
 
 def add_common(parser: argparse.ArgumentParser, *, pages: bool = True) -> None:

@@ -18,7 +18,6 @@ from huetree.cli.files import (
     write_output,
 )
 from huetree.cli.options import add_common, add_inputs_and_output, whole_number
-from huetree.formats.errors import ImageError
 from huetree.formats.reading import SUFFIXES, open_binary, open_image
 from huetree.formats.writing import FORMATS
 from huetree.jobs.shrink import Shrunk, shrink_file
@@ -49,7 +48,10 @@ def run(args: argparse.Namespace) -> int:
     if args.output not in (None, STANDARD_STREAM) and not mirroring:
         _check_same_format(inputs[0], Path(args.output).suffix)
     tasks = plan(inputs, args, "-small", lambda item: item.relative.suffix)
-    records = run_batch(tasks, partial(_make, args=args, mirroring=mirroring), args)
+    make = partial(_make, args=args)
+    records = (
+        run_batch(tasks, make, args, _copy_as_it_is) if mirroring else run_batch(tasks, make, args)
+    )
     done = [record for record in records if "error" not in record]
     if len(done) > 1 and not args.quiet:
         before, after = (sum(each[key] for each in done) for key in ("input_bytes", "output_bytes"))
@@ -57,24 +59,14 @@ def run(args: argparse.Namespace) -> int:
     return finish(records, args)
 
 
-def _make(task: Task, threads: int | None, args: argparse.Namespace, mirroring: bool) -> Product:
+def _make(task: Task, threads: int | None, args: argparse.Namespace) -> Product:
     item = task.input
     if (
         item.relative.suffix.lower() in SUFFIXES
         or item.name in args.inputs
         or item.piped is not None
     ):
-        try:
-            result = shrink_file(item.source(), args.quality, args.max_pixels, threads)
-        except ImageError:
-            # The copy of a site should be whole, even where the site is broken.
-            if (
-                mirroring
-                and Path(item.name).is_file()
-                and identity(item.name) != identity(task.output)
-            ):
-                write_output(task.output, _content(item))
-            raise
+        result = shrink_file(item.source(), args.quality, args.max_pixels, threads)
     else:
         result = Shrunk(_content(item), "original")
     before, after = item.size(), len(result.data)
@@ -83,6 +75,12 @@ def _make(task: Task, threads: int | None, args: argparse.Namespace, mirroring: 
     figures: dict[str, object] = {"input_bytes": before, "output_bytes": after, "how": result.how}
     figures |= {"colors": result.colors, "score": round(result.score, 1)}
     return Product(result.data, summary, figures)
+
+
+def _copy_as_it_is(task: Task) -> None:
+    """The copy of a site should be whole, even where the site is broken."""
+    if Path(task.input.name).is_file() and identity(task.input.name) != identity(task.output):
+        write_output(task.output, _content(task.input))
 
 
 def _content(item: Input) -> bytes:

@@ -5,8 +5,8 @@ from typing import Any
 
 from huetree.color import Space
 from huetree.formats.picture import Picture
-from huetree.jobs.inputs import ImageSource, is_file, is_pil
-from huetree.jobs.palette_options import Alpha, Plan, check_plan, load_weights, whole_weights
+from huetree.jobs.inputs import ImageSource, is_dask, is_file, is_pil
+from huetree.jobs.palette_options import Alpha, Plan, check_plan, load_weights
 from huetree.palettes.fitting import fit_colors
 from huetree.palettes.methods.base import Effort, Method, Survey
 from huetree.palettes.palette import Palette, PaletteLike, without_needless_alpha
@@ -27,8 +27,9 @@ def fit_palette(
 ) -> Palette:
     """Fit one sRGB palette to an image, or to a list or iterator of them.
 
-    Images are read one at a time, so memory does not grow with their number. `weights` then holds
-    an array or picture for each. The other options are those of `quantize`.
+    Images are read one at a time, so memory does not grow with their number, and a Dask array
+    chunk by chunk. `weights` holds an array or picture for each image.
+    The other options are those of `quantize`.
 
     >>> import numpy as np
     >>> red = np.full((4, 4, 3), (255, 0, 0), np.uint8)
@@ -54,14 +55,21 @@ def each_image(images: Any) -> Iterable[Any]:
 
 
 def _surveys(plan: Plan, images: Iterable[Any], weights: list[Any] | None) -> Iterator[Survey]:
-    peak = max((float(load_weights(each).max()) for each in weights or ()), default=0)
+    peak = max((float(_weights(each).max()) for each in weights or ()), default=0)
     count = 0
     for count, image in enumerate(images, 1):
-        picture, whole = plan.load(image, shared=True), None
-        if weights is not None:
-            if count > len(weights):
-                break
-            whole = whole_weights(load_weights(weights[count - 1]), peak, picture)
-        yield plan.method.survey(picture.pixels, whole, plan.request)
+        if weights is not None and count > len(weights):
+            break
+        own = None if weights is None else _weights(weights[count - 1])
+        if is_dask(image):
+            from huetree.jobs.chunks import survey_chunks
+
+            yield survey_chunks(plan, image, own, peak)
+        else:
+            yield plan.survey(image, own, peak)
     if weights is not None and count != len(weights):
         raise ValueError(f"there are {len(weights)} arrays of weights: give one for each image")
+
+
+def _weights(weights: Any) -> Any:
+    return weights if is_dask(weights) else load_weights(weights)

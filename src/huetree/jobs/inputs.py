@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import sys
 from dataclasses import replace
@@ -33,10 +34,15 @@ def is_pil(image: object) -> bool:
     return isinstance(image, getattr(sys.modules.get("PIL.Image"), "Image", ()))
 
 
+def is_dask(image: object) -> bool:
+    return isinstance(image, getattr(sys.modules.get("dask.array"), "Array", ()))
+
+
 def load(image: ImageSource, *, page: int | None = None, max_pixels: int = MAX_PIXELS) -> Picture:
     """An `(H, W)` or `(H, W, C)` picture of numbers, in any depth, range and number of bands.
 
-    An array is not copied, unless its byte order is foreign. `max_pixels` guards files.
+    An array is not copied, unless its byte order is foreign. `max_pixels` guards files and
+    arrays that are not in memory yet.
     """
     max_pixels = check_integer("max_pixels", max_pixels, 1)
     page = None if page is None else check_integer("page", page, 0)
@@ -53,6 +59,12 @@ def load(image: ImageSource, *, page: int | None = None, max_pixels: int = MAX_P
     elif isinstance(source, bytes | bytearray):
         raise TypeError("to read a file's bytes, wrap them in io.BytesIO")
     else:
+        shape = () if isinstance(source, np.ndarray) else getattr(source, "shape", ())
+        if math.prod(shape[:2]) > max_pixels:
+            raise ValueError(
+                f"an array of shape {shape} is too large to load: as a Dask array, "
+                "fit_palette and remap take it in chunks"
+            )
         # The results of huetree convert to arrays, and know their tags.
         tags = getattr(source, "tags", None)
         picture = Picture(np.asarray(source), tags if isinstance(tags, Tags) else Tags())

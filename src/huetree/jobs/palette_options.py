@@ -12,7 +12,7 @@ from huetree.formats.picture import Picture
 from huetree.formats.profiles import to_srgb
 from huetree.jobs.inputs import ImageSource, is_file, is_pil, load, load_for_palette
 from huetree.palettes.methods import METHODS, Method
-from huetree.palettes.methods.base import EFFORTS, Effort, Request
+from huetree.palettes.methods.base import EFFORTS, Effort, Request, Survey
 from huetree.palettes.painting import Dither
 from huetree.palettes.palette import MAX_COLORS, Palette, PaletteLike, with_alpha
 from huetree.palettes.transparency import on_or_off
@@ -38,6 +38,12 @@ class Plan:
         if self.alpha == "binary":
             return Picture(on_or_off(picture.pixels), picture.tags)
         return picture
+
+    def survey(self, image: ImageSource, weights: Any, peak: float) -> Survey:
+        """Sum up one of many images, whose heaviest weight among them all is `peak`."""
+        picture = self.load(image, shared=True)
+        whole = None if weights is None else whole_weights(load_weights(weights), peak, picture)
+        return self.method.survey(picture.pixels, whole, self.request)
 
 
 def check_plan(

@@ -6,7 +6,7 @@ from huetree.checks import check_choice, check_threads
 from huetree.color import SPACES, Space
 from huetree.formats.picture import Picture, Tags
 from huetree.formats.profiles import to_srgb
-from huetree.jobs.inputs import ImageSource, load_for_palette
+from huetree.jobs.inputs import ImageSource, is_dask, load_for_palette
 from huetree.jobs.palette_options import check_dither
 from huetree.palettes.canvas import Canvas
 from huetree.palettes.indexed import Indexed
@@ -29,12 +29,18 @@ def remap(
     the nearest entry is found in Oklab. A pixel that equals an entry keeps it. If the image has
     transparent pixels and the palette no entry for them, one is added at its end.
 
+    For a Dask array, `indices` and `to_array()` of the result are lazy Dask arrays.
+
     >>> grey = np.full((100, 100), 128, np.uint8)
     >>> round(float(remap(grey, ["#000000", "#ffffff"]).indices.mean()), 2)
     0.22
     """
     space = check_choice("space", space, (*SPACES, None)) or "oklab"
     strength, threads = check_dither(dither, 1.0), check_threads(threads)
+    if is_dask(image):
+        from huetree.jobs.chunks import remap_chunks
+
+        return remap_chunks(image, Palette(palette), space, strength, threads)
     return paint_with(image, Palette(palette), space, strength, threads, fitted=False)
 
 

@@ -34,7 +34,7 @@ def able_to_show(colors: NDArray[np.uint8], least: int, most: int) -> NDArray[np
     """
     if most == 255 and colors[:, 3].max() < 255:
         raise ValueError("the image has opaque pixels and the palette no opaque colour: add one")
-    if least >= (128 if is_on_or_off(colors) else 1) or colors[:, 3].min() == 0:
+    if least >= (128 if is_on_or_off(colors) else 255) or colors[:, 3].min() == 0:
         return colors
     if len(colors) == MAX_COLORS:
         raise ValueError(

@@ -1,0 +1,53 @@
+"""Two gigapixels in Zarr, quantized by two Dask workers that are limited to 1 GB each."""
+
+import tempfile
+import time
+from pathlib import Path
+
+import dask.array as da
+import numpy as np
+from distributed import Client, LocalCluster
+
+import huetree as ht
+from benchmarks.tools import find_images, print_table
+
+FOLDERS = ("large/histology_cmu1.png",)
+SIDE, CHUNK = 45_056, 2048
+
+
+def peak_bytes():
+    with Path("/proc/self/status").open() as status:
+        return 1024 * next(int(line.split()[1]) for line in status if line.startswith("VmHWM"))
+
+
+def mosaic_chunk(path, block_id):
+    """A view of the image that differs from chunk to chunk."""
+    tile = ht.read(path)[..., :3]
+    rows, columns = (np.arange(CHUNK) + 131 * place for place in block_id[:2])
+    return tile.take(rows, axis=0, mode="wrap").take(columns, axis=1, mode="wrap")
+
+
+def run(folders):
+    path = find_images(folders)[0]
+    workers = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "1GB"}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        LocalCluster(**workers, host="127.0.0.1", dashboard_address=None) as cluster,
+        Client(cluster) as client,
+    ):
+        sides = (CHUNK,) * (SIDE // CHUNK)
+        empty = np.empty((0, 0, 0), np.uint8)
+        da.map_blocks(mosaic_chunk, path, chunks=(sides, sides, (3,)), meta=empty).to_zarr(
+            f"{folder}/in"
+        )
+        slide, times = da.from_zarr(f"{folder}/in"), [time.perf_counter()]
+        palette = ht.fit_palette(slide)
+        times.append(time.perf_counter())
+        ht.remap(slide, palette, dither=0).indices.to_zarr(f"{folder}/out")
+        times.append(time.perf_counter())
+        corner = np.s_[-CHUNK:, -CHUNK:]
+        expected = ht.remap(slide[corner].compute(), palette, dither=0).indices
+        assert np.array_equal(da.from_zarr(f"{folder}/out")[corner], expected)
+        peak = max(client.run(peak_bytes).values())
+    header = ["gigapixels", "fit s", "remap and store s", "peak MB of a worker"]
+    print_table(header, [[f"{SIDE**2 / 1e9:.2f}", *np.diff(times), peak / 1e6]])

@@ -1,0 +1,52 @@
+"""Running the files of a batch on a Dask cluster.
+
+Files are read and written here, and only their bytes travel, so the workers need no shared disk.
+"""
+
+import errno
+import logging
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+
+from huetree.cli.batch import Make, Product, Task
+from huetree.formats.reading import open_binary
+
+CONNECT_SECONDS = 10
+# One file on its way for each that is being worked on.
+FILES_PER_THREAD = 2
+
+
+@contextmanager
+def on_cluster(address: str, make: Make) -> Iterator[tuple[Make, int]]:
+    """Give `make` as a call to the cluster, and how many such calls should be under way."""
+    try:
+        import dask
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise ImportError(
+            '--scheduler needs an extra package: pip install "dask[distributed]"'
+        ) from None
+
+    def send(task: Task, _: int | None) -> Product:
+        with open_binary(task.input.source()) as file:
+            carried = replace(task, input=replace(task.input, content=file.read()))
+        try:
+            product: Product = client.submit(partial(make, carried, 1), pure=False).result()
+        except KilledWorker:
+            raise ValueError("it stopped each worker that took it: give them more memory") from None
+        except CancelledError:
+            raise ValueError(f"the scheduler at {address} was lost") from None
+        return product
+
+    # Dask would warn of each large file, and log a lost connection at length.
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+        try:
+            client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except OSError:
+            raise OSError(errno.ECONNREFUSED, "no Dask scheduler answers", address) from None
+        with client:
+            yield send, FILES_PER_THREAD * max(sum(client.nthreads().values()), 1)

@@ -1,0 +1,100 @@
+"""Palettes on Dask arrays, chunk by chunk, with the code that serves arrays in memory.
+
+Only a caller that holds a Dask array gets here, so Dask is installed.
+"""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import dask.array
+import numpy as np
+from dask.array.overlap import overlap, trim_internal
+from dask.delayed import delayed
+from numpy.typing import NDArray
+
+from huetree.color import Space
+from huetree.jobs.inputs import load_for_palette
+from huetree.jobs.palette_options import Plan
+from huetree.palettes.canvas import Canvas
+from huetree.palettes.fitting import SURVEYS_AT_ONCE
+from huetree.palettes.indexed import Indexed
+from huetree.palettes.methods.base import Survey
+from huetree.palettes.painting import Dither, paint
+from huetree.palettes.palette import Palette, with_alpha
+from huetree.palettes.transparency import able_to_show, is_on_or_off, on_or_off
+from huetree.threads import spans
+
+# Error diffusion starts this far outside a chunk, so that its pattern has settled at the edge.
+RUN_UP = 32
+
+
+def survey_chunks(plan: Plan, image: Any, weights: Any, peak: float) -> Survey:
+    """Survey each chunk, and merge the surveys in a tree, on Dask's current scheduler."""
+    image = _checked(image)
+    chunks = image.to_delayed().reshape(-1)
+    if weights is None:
+        weight_chunks = [None] * len(chunks)
+    elif weights.shape == image.shape[:2]:
+        weight_chunks = (
+            dask.array.asarray(weights).rechunk(image.chunks[:2]).to_delayed().reshape(-1)
+        )
+    else:
+        raise ValueError(
+            f"weights has shape {weights.shape}, not that of the image: give one a pixel"
+        )
+    plan = replace(plan, request=replace(plan.request, threads=plan.request.threads or 1))
+    survey = delayed(partial(plan.survey, peak=peak))
+    merge = delayed(partial(plan.method.merge, request=plan.request))
+    surveys = [survey(*pair) for pair in zip(chunks, weight_chunks, strict=True)]
+    while len(surveys) > 1:
+        surveys = [merge(surveys[span]) for span in spans(len(surveys), SURVEYS_AT_ONCE)]
+    total: Survey = surveys[0].compute()
+    return total
+
+
+def remap_chunks(
+    image: Any, palette: Palette, space: Space, dither: Dither, threads: int | None
+) -> Indexed:
+    """An `Indexed` whose `indices` are a lazy Dask array."""
+    image, palette = _checked(image), palette.to_srgb()
+    # Looking for transparent pixels would mean reading them all, so assume that there are some.
+    colors = able_to_show(with_alpha(palette.colors), 255 if image.shape[2] % 2 else 0, 255)
+    if len(colors) > len(palette):
+        palette = Palette(colors)
+    work = partial(_paint_chunk, colors=colors, space=space, dither=dither, threads=threads or 1)
+    kind = np.empty((0, 0, 1), np.uint8 if len(colors) <= 256 else np.uint16)
+    if dither in (0, "ordered"):
+        indices = image.map_blocks(work, meta=kind, chunks=(*image.chunks[:2], 1))
+    else:
+        depth = {axis: min(RUN_UP, image.shape[axis]) for axis in (0, 1)} | {2: 0}
+        wider = overlap(image, depth, "none")
+        indices = trim_internal(
+            wider.map_blocks(work, meta=kind, chunks=(*wider.chunks[:2], 1)), depth
+        )
+    return Indexed(indices[..., 0], palette)
+
+
+def _checked(image: Any) -> Any:
+    """The image as `(H, W, C)`, with all of a pixel's channels in one chunk."""
+    if image.ndim not in (2, 3) or not image.size > 0:
+        raise ValueError(f"an image has shape (H, W) or (H, W, C), none 0, not {image.shape}")
+    load_for_palette(np.zeros((1, 1, *image.shape[2:]), image.dtype))
+    image = image[..., None] if image.ndim == 2 else image
+    return image.rechunk((*(tuple(filter(None, sizes)) for sizes in image.chunks[:2]), -1))
+
+
+def _paint_chunk(
+    chunk: NDArray[Any],
+    colors: NDArray[np.uint8],
+    space: Space,
+    dither: Dither,
+    threads: int,
+    block_info: Any = None,
+) -> NDArray[Any]:
+    pixels = load_for_palette(chunk).pixels
+    canvas = Canvas.blank(
+        on_or_off(pixels) if is_on_or_off(colors) else pixels, colors, space, threads
+    )
+    (top, _), (left, _), _ = block_info[0]["array-location"]
+    return paint(canvas, dither, fitted=False, corner=(top, left)).indices[..., None]
