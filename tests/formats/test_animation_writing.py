@@ -116,6 +116,14 @@ def test_apng_blends_and_skips_its_stand_in():
     assert frames[:, 0, 0].tolist() == [[255, 0, 0, 255], [127, 0, 128, 255]]
 
 
+@pytest.mark.parametrize("format", FORMATS)
+def test_no_cut_loses_frames_in_silence(format):
+    data = encode_animation(film(size=(6, 6), durations=[40] * 3), format)
+    for length in range(len(data) - 4):
+        with pytest.raises(ImageError):
+            read(data[:length])
+
+
 def test_frames_count_towards_the_limits():
     with pytest.raises(ImageError, match="3,000 pixels are over"):
         read(encode_animation(film(), "gif"), max_pixels=2999)

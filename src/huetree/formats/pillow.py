@@ -20,6 +20,7 @@ from huetree.formats.profiles import cmyk_to_srgb
 
 ORIENTATION = 0x0112
 X_RESOLUTION, Y_RESOLUTION, RESOLUTION_UNIT = 0x011A, 0x011B, 0x0128
+GIF_HAS_PALETTE = 0x80
 # Modes whose values NumPy takes as they are.
 PLAIN_MODES = ("L", "LA", "RGB", "RGBA", "1", "I", "F", "I;16", "I;16L", "I;16B", "I;16N")
 
@@ -135,7 +136,29 @@ class GifDecoder(PillowDecoder):
     def __init__(self, file: IO[bytes]) -> None:
         from PIL.GifImagePlugin import GifImageFile
 
+        _check_gif_is_whole(file)
         super().__init__(GifImageFile(file))
+
+
+def _check_gif_is_whole(file: IO[bytes]) -> None:
+    """Walk the blocks to the trailer. Pillow takes the end of the file for the last frame."""
+
+    def skip_header(length: int, flags_at: int) -> None:
+        flags = file.read(length)[flags_at]
+        file.read(6 << (flags & 7) if flags & GIF_HAS_PALETTE else 0)
+
+    try:
+        skip_header(13, 10)
+        while (kind := chr(file.read(1)[0])) != ";":
+            if kind == ",":
+                skip_header(9, 8)
+            if kind in "!,":
+                file.read(1)
+                while length := file.read(1)[0]:
+                    file.read(length)
+    except IndexError:
+        raise ValueError("the file ends early") from None
+    file.seek(0)
 
 
 class WebpDecoder(PillowDecoder):

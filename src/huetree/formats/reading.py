@@ -59,13 +59,14 @@ class ImageFile:
     def picture(self, page: int | None = None) -> Picture:
         """Decode the only picture, or the page or frame asked for."""
         count, last = self.decoder.count, self.decoder.count - 1
+        choose = f"choose one from 0 to {last} with --page N or ht.read(file, page=N)"
         if page is None and self.decoder.animated:
             raise ImageError(
                 f"{self.name}: an animation of {count} frames, where a still image is needed: "
-                f"choose one with page (0 to {last}), or keep them all with quantize_animation"
+                f"{choose}, or keep them all with ht.quantize_animation or huetree quantize"
             )
         if page is None and count > 1:
-            raise ImageError(f"{self.name}: has {count} pages: choose one with page (0 to {last})")
+            raise ImageError(f"{self.name}: has {count} pages: {choose}")
         if page is not None and page > last:
             raise ImageError(f"{self.name}: has no page {page}: pages run from 0 to {last}")
         # A frame is drawn over those before it, so they count too.
@@ -93,7 +94,7 @@ class ImageFile:
         if pixels > self.max_pixels:
             raise ImageError(
                 f"{self.name}: {pixels:,} pixels are over the limit of {self.max_pixels:,}: "
-                "raise max_pixels if the file is trusted"
+                "raise max_pixels (of ht.read, or --max-pixels) if the file is trusted"
             )
 
 

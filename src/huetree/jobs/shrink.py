@@ -137,6 +137,9 @@ def _shrink_still(file: ImageFile, quality: float, threads: int | None) -> Shrun
 
 
 def _shrink_animation(file: ImageFile, quality: float, threads: int | None) -> Shrunk | None:
+    # Footage has eight bits a channel, which for such a file would not be lossless.
+    if quality == 100 and file.picture(0).pixels.dtype != np.uint8:
+        return None
     footage = Footage.of_file(file)
     footage.pixels[footage.pixels[..., 3] == 0] = 0
     strip, score = _exactly(footage.strip()), 100.0
