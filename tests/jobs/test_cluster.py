@@ -70,7 +70,7 @@ def test_any_array_gives_the_nearest_count_of_clusters(given, superpixels, count
         found = np.unique(regions.labels[regions.labels > 0])
         assert found.tolist() == list(range(1, 1 + min(count, tree.max_count)))
         assert mask is None or not regions.labels[~mask].any()
-    assert refined.sigma <= plain.sigma * (1 + 1e-6) + 1e-9
+    assert refined.sigma <= plain.sigma
 
 
 def test_an_error_below_that_of_the_superpixels_gets_a_warning():

@@ -27,7 +27,7 @@ def test_any_array_gives_the_nearest_count_of_connected_regions(
     for labels in (regions.labels, refined.labels):
         assert labels.max() == connected_parts(labels, connectivity) == regions.count
     assert np.array_equal(refined.labels > 0, regions.labels > 0)
-    assert refined.sigma <= regions.sigma * (1 + 1e-6)
+    assert refined.sigma <= regions.sigma
     assert tree.min_count == connected_parts(regions.labels > 0, connectivity)
     assert mask is None or not regions.labels[~mask].any()
     picture = regions.to_array()

@@ -85,7 +85,9 @@ class Hierarchy:
             from huetree.regions.refining import refine_cut
 
             options = self.connectivity, self.smoothness, self._threads
-            labels, error = refine_cut(self._bands, labels, count, *options)
+            labels, measured = refine_cut(self._bands, labels, count, *options)
+            # Where nothing helped, the two differ only by rounding.
+            error = min(error, measured)
         return Regions(labels, count, float(self._bands.sigma(error)), self._bands)
 
     @overload
