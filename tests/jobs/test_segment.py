@@ -61,8 +61,15 @@ def test_no_option_needs_retuning_for_another_depth(smoothness):
 
     expected = curve(coffee())
     assert curve(coffee() * np.uint16(257)) / 257 == pytest.approx(expected)
-    assert curve(coffee() / np.float32(255)) * 255 == pytest.approx(expected, rel=0.02)
+    assert curve(coffee() / np.float32(255)) * 255 == pytest.approx(expected)
     assert curve(coffee() * 1e100) / 1e100 == pytest.approx(expected, rel=0.02)
+
+
+def test_floats_from_integers_give_every_figure_in_their_own_units():
+    whole, scaled = (ht.segment(coffee()[:50, :50] / white) for white in (1, 255))
+    assert scaled.linkage(9)[:, 2] * 255 == pytest.approx(whole.linkage(9)[:, 2])
+    assert scaled.cut(9).table()["spread"] * 255 == pytest.approx(whole.cut(9).table()["spread"])
+    assert ht.segment(np.float32([[0, 1e-9, 1]])).max_count == 3
 
 
 @pytest.mark.parametrize("convert", [np.asarray, lambda image: image / 255])

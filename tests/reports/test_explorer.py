@@ -1,21 +1,17 @@
-import json
 import shlex
-import shutil
-import subprocess
-from urllib.parse import unquote
 
 import numpy as np
 import pytest
+from browser import needs_chromium, visit
 from PIL import Image
 from region_twins import coffee
 
 import huetree as ht
 from huetree.cli import main
 
-CHROMIUM = shutil.which("chromium")
 NAME = '-<b>it\'s "a" $photo & <!--<script>.png'
 # Use the page as a person would, and report what it then shows.
-VISIT = """<script>
+VISIT = """
 ready.then(() => {
   const set = (id, value, event) => {
     element(id).value = value;
@@ -40,22 +36,10 @@ ready.then(() => {
   }
   seen.title = document.querySelector("h1").textContent;
   return seen;
-}).catch(String).then((seen) => {
-  document.documentElement.textContent = `SEEN${encodeURIComponent(JSON.stringify(seen))}SEEN`;
-});
-</script>"""
+})"""
 
 
-def visit(page):
-    page.write_text(page.read_text(encoding="utf-8") + VISIT, encoding="utf-8")
-    options = "--headless --no-sandbox --disable-gpu --disable-background-networking --dump-dom"
-    command = [CHROMIUM, *options.split(), "--virtual-time-budget=60000"]
-    command += [f"--user-data-dir={page.parent / 'profile'}", page.as_uri()]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
-    return json.loads(unquote(done.stdout.split("SEEN")[1]))
-
-
-@pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium")
+@needs_chromium
 @pytest.mark.parametrize("line", ["segment --smoothness 0.5", "cluster --superpixels none"])
 def test_the_page_shows_the_cut_that_its_command_exports(tmp_path, monkeypatch, line):
     monkeypatch.chdir(tmp_path)
@@ -66,7 +50,7 @@ def test_the_page_shows_the_cut_that_its_command_exports(tmp_path, monkeypatch, 
     assert main([*line.split(), f"./{NAME}", "--mask", "mask.png", "--html", "page.html"]) == 0
     assert "://" not in (tmp_path / "page.html").read_text(encoding="utf-8")
 
-    seen = visit(tmp_path / "page.html")
+    seen = visit(tmp_path / "page.html", VISIT)
     assert main([*shlex.split(seen["command"])[1:], "--labels", "labels.png"]) == 0
     if line.startswith("segment"):
         regions = ht.segment(image, mask=mask, smoothness=0.5).cut(37)

@@ -20,6 +20,7 @@ MAX_PIXELS = 2**29 - 1
 MAX_BANDS = 4096
 # Sums of squares must stay within the range of float64.
 MAX_MAGNITUDE = 1e140
+TOP_LEVEL = 65535
 # Alpha counts as much as lightness.
 WHITE_LIGHTNESS = {"oklab": 1.0, "lab": 100.0}
 
@@ -33,6 +34,7 @@ class Bands:
         values: `(H, W, C)` in `space`. Alpha is the last band, unless it is the same throughout.
         mask: `(H, W)`, true for the pixels that take part.
         light_bands: how many of the first bands add up to brightness.
+        unit: what 1 in `values` is in the image's own units.
     """
 
     picture: Picture
@@ -42,6 +44,7 @@ class Bands:
     low: float
     span: float
     light_bands: int
+    unit: float
 
     @cached_property
     def area(self) -> int:
@@ -73,7 +76,7 @@ class Bands:
 
     def sigma(self, error: Any) -> Any:
         """The root mean square per value, in the image's units, of errors in the kernels'."""
-        return self.span * np.sqrt(error / max(self.area * self.values.shape[2], 1))
+        return self.unit * self.span * np.sqrt(error / max(self.area * self.values.shape[2], 1))
 
     def preview(self) -> NDArray[np.uint8]:
         """The image as sRGB or sRGBA. Data with no agreed white is stretched to its range."""
@@ -125,10 +128,12 @@ def find_bands(
                 f"{extremes[1]:g}: scale them, or leave out `space`"
             )
         values, light_bands = _perceptual(picture, values, mask, space, threads), 1
-    if space != "rgb" or picture.has_alpha:
+    levels = _as_levels(values, mask) if space == "rgb" else None
+    values, unit = (values, 1.0) if levels is None else (levels, 1 / TOP_LEVEL)
+    if space != "rgb" or picture.has_alpha or levels is not None:
         extremes = _extremes(values, mask)
     low, high = extremes
-    return Bands(picture, space, values, mask, low, high - low or 1.0, light_bands)
+    return Bands(picture, space, values, mask, low, high - low or 1.0, light_bands, unit)
 
 
 def white_of(picture: Picture) -> float:
@@ -145,6 +150,29 @@ def _is_color(picture: Picture, extremes: tuple[float, float]) -> bool:
     if dtype.kind == "f":
         return extremes[0] >= -FLOAT_SLACK and extremes[1] <= 1 + FLOAT_SLACK
     return dtype.kind in "ub" and dtype.itemsize <= 2
+
+
+def _as_levels(values: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[np.uint16] | None:
+    """The 16-bit integers that these floats were scaled from, if they were.
+
+    Their rounding would break ties another way, and so give another tree than the integers do.
+    """
+    if values.dtype not in (np.float32, np.float64):
+        return None
+    levels, rounding = np.empty(values.shape, np.uint16), 2 * np.finfo(values.dtype).eps
+    for block in blocks(values.shape):
+        part = (
+            values[block]
+            if mask[block].all()
+            else np.where(mask[block][..., None], values[block], 0)
+        )
+        if part.min() < 0 or part.max() > 1:
+            return None
+        scaled = part * TOP_LEVEL
+        levels[block] = nearest = np.rint(scaled)
+        if (np.abs(scaled - nearest) > rounding * nearest).any():
+            return None
+    return levels
 
 
 def _mask_nan(values: NDArray[Any], mask: NDArray[np.bool_]) -> None:

@@ -139,7 +139,8 @@ class Hierarchy:
         where need be so that heights never fall. Separate parts of a mask join last.
         """
         rows = self._tree.linkage(self._possible(check_integer("count", count, 1)))
-        rows[:, 2] = np.maximum.accumulate(np.sqrt(2 * rows[:, 2]) * self._bands.span)
+        heights = np.sqrt(2 * rows[:, 2]) * self._bands.span * self._bands.unit
+        rows[:, 2] = np.maximum.accumulate(heights)
         return rows
 
     def preview(self) -> NDArray[np.uint8]:

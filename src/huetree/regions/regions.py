@@ -117,7 +117,7 @@ class Regions:
             "label": np.arange(1, self.count + 1),
             "area": area,
             **{f"mean_{band}": mean.copy() for band, mean in enumerate(self._moments[1:, 1:].T)},
-            "spread": np.sqrt(errors / (area * values.shape[2])),
+            "spread": self._bands.unit * np.sqrt(errors / (area * values.shape[2])),
             "centroid_row": rows / area,
             "centroid_column": columns / area,
             **dict(zip(("top", "left", "bottom", "right"), box, strict=True)),
