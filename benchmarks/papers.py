@@ -72,5 +72,6 @@ def park_and_kim(paths):
         run["best-known"]["seconds"] / peer for run, peer in zip(runs, peer_times, strict=True)
     ]
     return print(
-        f"The best effort takes {geometric_mean(slowest):.2f} of imagequant's time, at most {max(slowest):.2f}\n"
+        f"The best effort takes {geometric_mean(slowest):.2f} of imagequant's time, "
+        f"at most {max(slowest):.2f}\n"
     )

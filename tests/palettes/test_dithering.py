@@ -49,7 +49,7 @@ def test_brightness_is_kept(grey, space, dither):
     result = ht.remap(
         np.full((200, 200), grey, np.uint8), BLACK_AND_WHITE, space=space, dither=dither
     )
-    assert result.indices.mean() == pytest.approx(light(grey), abs=0.015)
+    assert result.indices.mean() == pytest.approx(float(light(grey)), abs=0.02 if dither else 0.015)
 
 
 @pytest.mark.parametrize("dither", [None, "ordered"])

@@ -81,14 +81,16 @@ def paint_pattern(
     limit: cython.float,
     places: cython.const[cython.uchar][:, ::1],
     ranks: cython.const[cython.int][::1],
-    known: cython.uint[::1],
+    dropped: cython.int,
+    known: cython.ulonglong[::1],
     mixes: cython.ushort[:, ::1],
     indices: index[:, ::1],
     used: cython.uchar[::1],
 ) -> None:
     """Fill `indices`, taking from each mix the place that the 8×8 tile `places` names.
 
-    Colours whose `strengths` are 0 are not mixed. The entries taken are marked in `used`.
+    Colours whose `strengths` are 0 are not mixed, and the others lose `dropped` bits a channel, to
+    share their mixes. The entries taken are marked in `used`.
     `ranks` orders the entries by lightness. `mixes` holds up to 64 entries for each colour in
     `known`, a cache of a power of two of slots that starts filled with 1.
     """
@@ -101,6 +103,7 @@ def paint_pattern(
     block: cython.Py_ssize_t
     at: cython.Py_ssize_t
     slot: cython.uint
+    low_bits: cython.uint = ((1 << dropped) - 1) * 0x010101
     with cython.nogil:
         for row in range(pixels.shape[0]):
             for block in range((pixels.shape[1] + BATCH - 1) // BATCH):
@@ -109,18 +112,21 @@ def paint_pattern(
                 misses: cython.Py_ssize_t = 0
                 for at in range(count):
                     color: cython.uint = pixels[row, start + at]
+                    is_mixed: cython.ulonglong = strengths[row, start + at] > 0
+                    if is_mixed:  # to about the middle of what is dropped
+                        color = color & ~low_bits | low_bits & 0x010101
                     slot = slot_of(color, slot_bits)
-                    if known[slot] == color:
+                    if known[slot] == is_mixed << 32 | color:
                         indices[row, start + at] = mixes[slot, places[row & 7, at & 7]]
                     else:
                         colors[misses], missed[misses] = color, at
-                        mixed[misses] = strengths[row, start + at] > 0
+                        mixed[misses] = is_mixed
                         misses += 1
                 if misses:
                     pick(mixer, colors, mixed, misses, mixes.shape[1], limit, picks)
                 for at in range(misses):
                     slot = slot_of(colors[at], slot_bits)
-                    known[slot] = colors[at]
+                    known[slot] = cython.cast(cython.ulonglong, mixed[at]) << 32 | colors[at]
                     mix: cython.p_ushort = cython.address(mixes[slot, 0])
                     line_up(picks + at, mixes.shape[1], cython.address(ranks[0]), mix)
                     indices[row, start + missed[at]] = mix[places[row & 7, missed[at] & 7]]

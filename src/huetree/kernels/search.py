@@ -155,12 +155,14 @@ def typical_spacing(entries: cython.const[cython.float][:, ::1]) -> cython.float
 class Search:
     """A search among `entries`, a `(K, 4)` array of points, for one thread.
 
-    It remembers up to half of `2 ** slot_bits` cells, which must be 2,048 or more.
+    A cell is `coarseness` times as wide as entries lie apart. The search has `2 ** slot_bits`
+    slots for them, at least 2,048. Neither changes an answer.
     """
 
     def __init__(
         self,
         entries: cython.const[cython.float][:, ::1],
+        coarseness: cython.float,
         slot_bits: cython.int,
         manhattan: cython.bint = False,
     ) -> None:
@@ -190,7 +192,7 @@ class Search:
         self.full_list = length // LANES
         self.opaque_list = self.copy_passed(self.full_list, opaque) if opaque else self.full_list
         self.reserved = self.filled
-        self.width = max(typical_spacing(entries) * 1.2, 2.0)
+        self.width = max(typical_spacing(entries) * coarseness, 2.0)
 
     def label(self, points: cython.const[cython.float][:, ::1], labels: cython.int[::1]) -> None:
         """Fill `labels` with the nearest entry of each point."""

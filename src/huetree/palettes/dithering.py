@@ -64,18 +64,20 @@ class Ditherer:
         self.kept = Cells(even_grid(), max(len(kept), 1 << 12)).add(Histogram.of_colors(kept))
         self.points = place(canvas.colors, canvas.space)
         visible = canvas.colors[:, 3] > 0
+        self.shown = visible | ~visible.any()
         if in_light:
             from huetree.palettes.gamut import reachable_colors
 
             self.curve = linear_table(256)
             self.entries = self.curve[canvas.colors]
-            self.reachable = reachable_colors(canvas.colors[visible if visible.any() else ..., :3])
+            self.reachable = reachable_colors(canvas.colors[self.shown, :3])
             self.limit = LIMIT_IN_LIGHT
         else:
             self.curve = curve_of(canvas.space)
             self.entries = place(canvas.colors | np.array([0, 0, 0, 255], np.uint8), canvas.space)
             self.reachable = np.empty((0, 1, 1, 4), np.float32)
-            self.limit = _widest_gap(self.entries[visible if visible.any() else ...])
+            # A larger error could not be mixed away.
+            self.limit = float(_gaps(self.entries[self.shown]).max())
         self.entries[:, 3] = visible
         self.mine = threading.local()
 
@@ -109,19 +111,20 @@ class Ditherer:
         canvas = self.canvas
         height, width = canvas.indices.shape
         # The closer the entries lie, the fewer shades between them can be told apart.
-        size = 64 if len(self.entries) <= 16 else 16 if len(self.entries) <= 64 else 8
+        gap = float(np.median(_gaps(place(canvas.colors[self.shown], "rgb"))))
+        size, dropped = (64, 2) if gap >= 64 else (16, int(gap >= 32)) if gap >= 16 else (8, 0)
         lightness = linear_table(256)[canvas.colors[:, :3]].dot((2, 7, 1))
         ranks = np.argsort(np.argsort(lightness, kind="stable")).astype(np.int32)
 
         def paint(rows: slice) -> None:
             if not hasattr(self.mine, "cache"):
-                slots = 1 << min((height * width).bit_length(), 16)
-                self.mine.cache = np.ones(slots, np.uint32), np.empty((slots, size), np.uint16)
+                slots = 1 << min((height * width // 4).bit_length() + 1, 19)
+                self.mine.cache = np.ones(slots, np.uint64), np.empty((slots, size), np.uint16)
             tile = np.roll(_PATTERN, (-corner[0] - rows.start, -corner[1]), axis=(0, 1))
             places = (tile * size // 64).astype(np.uint8)
             (known, mixes), results = self.mine.cache, (canvas.indices[rows], canvas.used)
             paint_pattern(
-                *self._strip(rows, Diffusion(1, 1)), places, ranks, known, mixes, *results
+                *self._strip(rows, Diffusion(1, 1)), places, ranks, dropped, known, mixes, *results
             )
 
         spread(paint, spans(height, (1 << 16) // width), canvas.threads)
@@ -149,10 +152,10 @@ class Ditherer:
         )
 
 
-def _widest_gap(entries: NDArray[np.float32]) -> float:
-    """The farthest that an entry lies from its nearest. Larger errors cannot be mixed away."""
+def _gaps(entries: NDArray[np.float32]) -> NDArray[np.float32]:
+    """How far each entry lies from its nearest."""
     nearest = np.ascontiguousarray(neighbours_of(entries, 2)[:, -1])
-    return float(np.sqrt(distances_to(entries, entries, nearest).max()))
+    return np.sqrt(distances_to(entries, entries, nearest))
 
 
 @cache

@@ -37,7 +37,7 @@ _NO_WEIGHTS = np.empty(0, np.uint16)
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
-    """The occupied cells of a grid, in order of first appearance.
+    """The occupied cells of a grid.
 
     `samples` is `(N, 4)` uint8: a real RGBA colour from each cell. `moments` is `(N, 5)` int64:
     each cell's weight and its four channel sums. All transparent pixels count as (0, 0, 0, 0).
@@ -54,17 +54,20 @@ class Histogram:
         return Histogram(self.samples.take(cells, axis=0), self.moments.take(cells, axis=0))
 
     @classmethod
-    def of_colors(cls, colors: NDArray[np.uint8]) -> "Histogram":
-        """A cell of weight 1 for each of `(N, 4)` colours."""
-        moments = np.ones((len(colors), 5), np.int64)
-        moments[:, 1:] = colors
+    def of_colors(
+        cls, colors: NDArray[np.uint8], counts: NDArray[np.intp] | int = 1
+    ) -> "Histogram":
+        """A cell for each of `(N, 4)` colours."""
+        moments = np.empty((len(colors), 5), np.int64)
+        moments[:, 0] = counts
+        for channel in range(4):
+            np.multiply(colors[:, channel], moments[:, 0], out=moments[:, 1 + channel])
         return cls(colors, moments)
 
     def by_color(self) -> "Histogram":
         """The cells by their samples' red, green and blue, so that ties go to the lowest."""
-        return self[
-            np.argsort(np.ascontiguousarray(self.samples).view(">u4")[:, 0].astype(np.uint32))
-        ]
+        keys = packed(self.samples).byteswap()
+        return self if (keys[1:] > keys[:-1]).all() else self[np.argsort(keys)]
 
     def mean_colors(self, labels: NDArray[np.integer] | None = None) -> NDArray[np.uint8]:
         """The RGBA mean of each cell, or of the cells of each label from 0 up."""
@@ -132,7 +135,7 @@ def gather(
     weights: NDArray[np.uint16] | None = None,
     threads: int | None = None,
 ) -> Histogram:
-    """Tally `(H, W, C)` pixels, with `(H, W)` weights above 0."""
+    """Tally `(H, W, C)` pixels, with `(H, W)` weights above 0, in order of first appearance."""
     flat = pixels.reshape(-1, pixels.shape[-1])
 
     def tally(span: slice) -> Cells:
@@ -149,6 +152,14 @@ def gather(
     for other in others:
         total = total.add(other.histogram())
     return total.histogram()
+
+
+def distinct_colors(pixels: NDArray[np.uint8]) -> Histogram:
+    """The finest histogram, by colour. Where colours are many, sorting beats a table."""
+    keys = packed(pixels).reshape(-1).byteswap(inplace=True)
+    keys.sort()
+    starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
+    return Histogram.of_colors(unpacked(keys[starts].byteswap()), np.diff(starts, append=len(keys)))
 
 
 def combine(histograms: Sequence[Histogram], grid: Grid) -> Histogram:

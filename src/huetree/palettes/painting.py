@@ -67,7 +67,7 @@ def _paint_nearest(canvas: Canvas) -> None:
 
     def paint_span(span: slice) -> None:
         if not hasattr(mine, "search"):
-            mine.search = search_among(entries, len(pixels))
+            mine.search = search_among(entries, len(pixels) // 8)  # the cache takes the rest
             mine.cache = np.ones(cache_size, np.uint64)
         code = SPACE_CODES[canvas.space]
         paint_nearest(

@@ -57,7 +57,10 @@ def colors_at(points: Points, space: Space) -> NDArray[np.uint8]:
 
 def search_among(entries: Points, queries: int, *, manhattan: bool = False) -> Search:
     """A search for about `queries` points, for one thread."""
-    return Search(entries, min(max((queries // 16).bit_length(), 11), 16), manhattan)
+    # Fine cells have short lists, but pay for their making only if many points fall in each.
+    coarseness = 1.2 if queries > 1000 * len(entries) else 2.4
+    slot_bits = min(max((queries // 8).bit_length(), 12), 16)
+    return Search(entries, coarseness, slot_bits, manhattan)
 
 
 def nearest(
@@ -67,7 +70,7 @@ def nearest(
     labels = np.empty(len(points), np.int32)
 
     def label(span: slice) -> None:
-        search_among(entries, 4 * len(points), manhattan=manhattan).label(
+        search_among(entries, len(points) // 2, manhattan=manhattan).label(
             points[span], labels[span]
         )
 

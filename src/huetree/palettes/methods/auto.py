@@ -10,7 +10,15 @@ from numpy.typing import NDArray
 from huetree.palettes import looks
 from huetree.palettes.clusters import Clusters
 from huetree.palettes.entries import entries_of
-from huetree.palettes.histogram import adapted_grid, combine, gather, packed, probe_grid, unpacked
+from huetree.palettes.histogram import (
+    adapted_grid,
+    combine,
+    even_grid,
+    gather,
+    packed,
+    probe_grid,
+    unpacked,
+)
 from huetree.palettes.methods.base import Fit, Method, Request, Survey
 from huetree.palettes.points import place, place_cells
 from huetree.palettes.refining import find_clusters
@@ -38,11 +46,12 @@ class Auto(Method):
         cells = _cells(request)
         grid = probe_grid(pixels, weights, cells, SIZES[request.effort][2] * cells)
         histogram = gather(pixels, grid, weights, request.threads)
-        survey = Survey(histogram, pixels.shape[0] * pixels.shape[1])
+        area = pixels.shape[0] * pixels.shape[1]
         if len(histogram) > 2 * request.colors + 1:
-            return survey
+            return Survey(histogram, area)
         # Few cells may hide few colours, which are to come back unchanged.
-        return self.merge([super().survey(pixels, weights, request)], request)
+        histogram = gather(pixels, even_grid(), weights, request.threads)
+        return self.merge([Survey(histogram, area)], request)
 
     def merge(self, surveys: Sequence[Survey], request: Request) -> Survey:
         survey = super().merge(surveys, request)

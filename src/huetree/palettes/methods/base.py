@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.color import Space
-from huetree.palettes.histogram import Histogram, combine, even_grid, gather
+from huetree.palettes.histogram import Histogram, combine, distinct_colors, even_grid, gather
 
 Effort = Literal["fast", "normal", "best"]
 EFFORTS: tuple[Effort, ...] = ("fast", "normal", "best")
@@ -67,7 +67,10 @@ class Method(ABC):
         self, pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, request: Request
     ) -> Survey:
         """Sum up `(H, W, C)` pixels: by default, in an even grid of `bits`."""
-        histogram = gather(pixels, even_grid(self.bits), weights, request.threads)
+        if self.bits == 8 and weights is None:
+            histogram = distinct_colors(pixels)
+        else:
+            histogram = gather(pixels, even_grid(self.bits), weights, request.threads)
         return Survey(histogram, pixels.shape[0] * pixels.shape[1])
 
     def merge(self, surveys: Sequence[Survey], request: Request) -> Survey:

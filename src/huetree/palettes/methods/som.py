@@ -44,7 +44,8 @@ class Som(Method):
     def fit(self, survey: Survey, request: Request) -> Fit:
         histogram, count = survey.histogram.by_color(), request.colors
         points, totals = place_cells(histogram, request.space), np.cumsum(histogram.weights)
-        random, size = np.random.default_rng(request.seed), SAMPLES + SAMPLES_PER_NEURON * count
+        random = np.random.default_rng(request.seed)
+        size = min(SAMPLES + SAMPLES_PER_NEURON * count, SAMPLES // 8 + 2 * survey.area)
         # The chain starts on the diagonal of the colours' box, from dark to light.
         planes = far_planes(count)
         planes[:, :count] = np.linspace(points.min(axis=0), points.max(axis=0), count).T[:3]
