@@ -18,7 +18,7 @@ EMPTY_STORED_BLOCK = b"\x00\x00\xff\xff"
 LEVELS = {
     "fast": {np.inf: 2},
     "normal": {1 << 17: 10, np.inf: 6},
-    "best": {1 << 22: 12, np.inf: 10},
+    "best": {1 << 20: 12, np.inf: 10},
 }
 # Flat graphics, which shrink by this much, gain most from a longer search for matches.
 FLAT_RATIO, FLAT_LEVEL, MOST_FLAT_BYTES = 10, 9, 1 << 23
