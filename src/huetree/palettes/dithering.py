@@ -23,7 +23,7 @@ PIXELS_PER_BAND = 200_000
 # Up to this strength an error fades within the run-up of a band, so that no seam shows.
 STRONGEST_IN_BANDS, RUN_UP_ROWS = 0.8, 16
 # Entries are chosen by their looks, so an error of light may need to pass white before it tells.
-LIMIT_IN_LIGHT = 2.0
+LIMIT_IN_LIGHT = 4.0
 # The pattern, as the order in which its 64 places turn lighter: Bayer's matrix.
 _BAYER = np.array([[0, 2], [3, 1]])
 _PATTERN = sum(
