@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 KERNELS := setup.py $(wildcard src/huetree/kernels/*.py src/huetree/kernels/*.pxd)
 PHOTO := docs/images/coffee.png
 
-.PHONY: demo test test-checked lint bench clean
+.PHONY: demo test test-checked lint bench dist clean
 
 demo: $(VENV)/built
 	mkdir -p demo
@@ -29,8 +29,17 @@ lint: $(VENV)/test
 bench: $(VENV)/bench $(VENV)/built
 	$(BIN)/python -m benchmarks $(ARGS)
 
+dist:
+	rm -rf dist build/dist
+	$(PYTHON) -m venv build/dist
+	build/dist/bin/pip install -q build
+	build/dist/bin/python -m build
+	build/dist/bin/pip install -q dist/*.whl
+	build/dist/bin/huetree quantize $(PHOTO) -o build/dist/colors.png
+	build/dist/bin/huetree segment $(PHOTO) -o build/dist/regions.png
+
 clean:
-	rm -rf $(VENV) build demo src/huetree/kernels/portable src/huetree/kernels/avx2
+	rm -rf $(VENV) build demo dist src/huetree/kernels/portable src/huetree/kernels/avx2
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
