@@ -31,6 +31,7 @@ def remap(
 
     For a Dask array, `indices` and `to_array()` of the result are lazy Dask arrays.
 
+    >>> import numpy as np
     >>> grey = np.full((100, 100), 128, np.uint8)
     >>> round(float(remap(grey, ["#000000", "#ffffff"]).indices.mean()), 2)
     0.22
