@@ -10,8 +10,8 @@ from pathlib import Path
 import dask.array as da
 import numpy as np
 import pytest
-from PIL import Image
 from pictures import photo, soft_disc
+from PIL import Image
 
 import huetree as ht
 from huetree.cli import COMMANDS, main
@@ -63,7 +63,9 @@ def test_links_lead_somewhere(page):
         assert target.exists(), path
         if heading:
             titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
-            assert heading in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in titles]
+            assert heading in [
+                re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in titles
+            ]
 
 
 @pytest.mark.parametrize("name", MODULES)
@@ -74,6 +76,8 @@ def test_the_examples_of_docstrings_hold(name):
 
 
 def test_the_references_name_everything():
-    calls, commands = ((ROOT / "docs" / name).read_text("utf-8") for name in ("api.md", "commands.md"))
+    calls, commands = (
+        (ROOT / "docs" / name).read_text("utf-8") for name in ("api.md", "commands.md")
+    )
     assert [name for name in ht.__all__ if f"`{name}" not in calls] == []
     assert [name for name in COMMANDS if f"huetree {name}" not in commands] == []
