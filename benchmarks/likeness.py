@@ -12,7 +12,7 @@ from scipy.optimize import nnls
 import huetree as ht
 from benchmarks.tools import find_images, flatten, print_table, ssimulacra2
 from huetree import likeness
-from huetree.jobs.inputs import load_for_palette
+from huetree.formats.inputs import load_for_palette
 
 FOLDERS = ["graphics", "photos", "segmentations"]
 SIDE = 512

@@ -5,7 +5,7 @@ import numpy as np
 
 import huetree as ht
 from benchmarks.tools import best_time, find_images, geometric_mean, peak_memory, print_table
-from huetree.jobs.inputs import load_for_palette
+from huetree.formats.inputs import load_for_palette
 from huetree.palettes.palette import with_alpha
 
 FOLDERS = ("photos", "large")

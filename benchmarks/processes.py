@@ -9,8 +9,8 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.tools import HUETREE, find_images, print_table, run_process
+from huetree.formats.inputs import load
 from huetree.formats.writing import save_pixels
-from huetree.jobs.inputs import load
 
 FOLDERS = ["photos", "graphics", "photos/kodim05.png", "large/photo_louvre.jpg"]
 # Runs of a second or more vary little.

@@ -14,8 +14,8 @@ from statistics import geometric_mean as geometric_mean
 import numpy as np
 from PIL import Image
 
+from huetree.formats.inputs import load_for_palette
 from huetree.formats.reading import SUFFIXES
-from huetree.jobs.inputs import load_for_palette
 from huetree.threads import available_cores
 
 DATA = Path(os.environ.get("HUETREE_DATA") or Path(__file__).resolve().parents[2] / "shared/data")

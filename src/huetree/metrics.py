@@ -16,12 +16,13 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.arrays import blocks
 from huetree.checks import check_choice, check_number
 from huetree.color import ciede2000, to_perceptual
+from huetree.formats.inputs import ImageSource, load
 from huetree.formats.picture import Picture
-from huetree.jobs.inputs import ImageSource, load
 from huetree.kernels import components, region_sums
-from huetree.threads import blocks, spread
+from huetree.threads import spread
 
 Pixels = NDArray[Any]
 

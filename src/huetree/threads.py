@@ -6,15 +6,13 @@ bytes. Threads live for one call, which makes it safe to fork and to call from o
 
 import os
 import threading
+from _thread import LockType, start_new_thread
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
-Block = tuple[slice, slice]
-
-# A block of this many float64 stays in cache.
-VALUES_PER_BLOCK = 1 << 17
 
 
 def available_cores() -> int:
@@ -28,22 +26,6 @@ def spans(length: int, size: int) -> list[slice]:
     """Cut `range(length)` into near-equal slices of at most `size`."""
     count = -(-length // max(size, 1))
     return [slice(length * part // count, length * (part + 1) // count) for part in range(count)]
-
-
-def try_to_start(thread: threading.Thread) -> bool:
-    """Start a thread, unless a limit on memory or processes leaves no room for it."""
-    try:
-        thread.start()
-    except RuntimeError:
-        return False
-    return True
-
-
-def blocks(shape: tuple[int, ...]) -> list[Block]:
-    """Cut an `(H, W)` or `(H, W, C)` image into runs of rows, or very long rows into pieces."""
-    pixels = VALUES_PER_BLOCK // (shape[2] if len(shape) > 2 else 1)
-    rows, columns = spans(shape[0], pixels // shape[1]), spans(shape[1], pixels)
-    return [(ys, xs) for ys in rows for xs in columns]
 
 
 def spread(
@@ -66,12 +48,19 @@ def spread(
         except BaseException as failure:
             failures.append(failure)
 
-    count = min(threads or available_cores(), len(tasks))
-    helpers = [threading.Thread(target=drain, daemon=True) for _ in range(count - 1)]
-    helpers = [helper for helper in helpers if try_to_start(helper)]
+    def help_out(busy: LockType) -> None:
+        if busy.acquire(blocking=False):
+            drain()
+            busy.release()
+
+    # Unlike a Thread, these are waited for only once they work, so a busy machine costs no time.
+    locks = [threading.Lock() for _ in range(min(threads or available_cores(), len(tasks)) - 1)]
+    with suppress(RuntimeError):  # no room for another thread
+        for lock in locks:
+            start_new_thread(help_out, (lock,))
     drain()
-    for helper in helpers:
-        helper.join()
+    for lock in locks:
+        lock.acquire()
     if failures:
         raise failures[0]
     return [outcomes[number] for number in range(len(tasks))]

@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 from samples import exif, noise, png_header_only, saved, scene, shown
 
 import huetree as ht
-from huetree.jobs.inputs import load, load_for_palette
+from huetree.formats.inputs import load, load_for_palette
 
 FORMATS = ["png", "jpeg", "gif", "webp", "tiff", "bmp", "avif", "ppm"]
 

@@ -6,7 +6,7 @@ import tifffile
 from samples import noise
 
 import huetree as ht
-from huetree.jobs.inputs import load, load_for_palette
+from huetree.formats.inputs import load, load_for_palette
 
 
 def tiff(*pages, **options):

@@ -11,6 +11,7 @@ from PIL import Image
 from samples import LINEAR_GAMMA, adobe_rgb, chunks_of, linear_grey, noise, shown
 
 from huetree.formats.distinct import distinct_colors
+from huetree.formats.inputs import load
 from huetree.formats.picture import Picture, Tags
 from huetree.formats.profiles import to_srgb
 from huetree.formats.writing import (
@@ -20,7 +21,6 @@ from huetree.formats.writing import (
     save_indexed,
     write_atomically,
 )
-from huetree.jobs.inputs import load
 
 sides = st.integers(1, 40)
 

@@ -7,8 +7,8 @@ from PIL import Image
 from samples import adobe_rgb, exif, linear_grey, noise, saved, scene, shown, with_chunks
 
 import huetree as ht
+from huetree.formats.inputs import load, load_for_palette
 from huetree.formats.reading import identify
-from huetree.jobs.inputs import load, load_for_palette
 from huetree.likeness import likeness
 
 PHOTO = scene(54, 128) // 3 + 80

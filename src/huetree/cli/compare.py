@@ -9,8 +9,8 @@ from huetree.cli.console import print_json, progress, say
 from huetree.cli.files import STANDARD_STREAM, check_outputs, find_inputs, write_output
 from huetree.cli.fitting import option_value
 from huetree.cli.options import add_common, whole_number
+from huetree.formats.inputs import load_for_palette
 from huetree.jobs import compare
-from huetree.jobs.inputs import load_for_palette
 from huetree.palettes.methods import METHODS, Method
 from huetree.palettes.palette import MAX_COLORS
 from huetree.reports.tables import csv_table, mean_rows, text_table

@@ -6,14 +6,21 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from huetree.threads import try_to_start
-
 # Work that ends sooner shows no bar, and does not pay for importing one.
 PROGRESS_DELAY_SECONDS = 0.5
 CONTROL_CHARACTERS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], "?")
 
 _lock = threading.RLock()
 _bars: list[Any] = []
+
+
+def try_to_start(thread: threading.Thread) -> bool:
+    """Start a thread, unless a limit on memory or processes leaves no room for it."""
+    try:
+        thread.start()
+    except RuntimeError:
+        return False
+    return True
 
 
 def say(line: str) -> None:

@@ -18,9 +18,9 @@ from huetree.cli.files import STANDARD_STREAM, Input, check_outputs, single_inpu
 from huetree.cli.options import add_common, whole_number
 from huetree.color import SPACES
 from huetree.formats.errors import ImageError
+from huetree.formats.inputs import load
 from huetree.formats.reading import MAX_PIXELS, open_binary
 from huetree.formats.writing import choose_format
-from huetree.jobs.inputs import load
 from huetree.regions.hierarchy import Hierarchy
 from huetree.regions.regions import Regions, encode_csv, label_format
 from huetree.reports.curve import encode_plot, plot_sigma, sigma_curve

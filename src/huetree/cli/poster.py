@@ -8,8 +8,8 @@ from huetree.cli import fitting
 from huetree.cli.console import print_json, progress, say
 from huetree.cli.files import STANDARD_STREAM, check_outputs, single_input, write_output
 from huetree.cli.options import add_common, whole_number
+from huetree.formats.inputs import load_for_palette
 from huetree.formats.writing import FORMATS, choose_format
-from huetree.jobs.inputs import load_for_palette
 from huetree.jobs.poster import COLORS, poster
 
 EXAMPLES = """\

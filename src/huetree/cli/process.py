@@ -9,10 +9,9 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from huetree.cli.console import explain, say
+from huetree.cli.console import explain, say, try_to_start
 from huetree.formats.atomic import UNFINISHED
 from huetree.formats.errors import ImageError
-from huetree.threads import try_to_start
 
 FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
 # Windows lets Ctrl-C through only between waits.

@@ -12,11 +12,11 @@ from huetree.cli.console import size_text
 from huetree.cli.files import STANDARD_STREAM, Input, find_inputs, is_output_folder
 from huetree.cli.options import add_common, add_inputs_and_output
 from huetree.formats.errors import ImageError
+from huetree.formats.inputs import load_for_palette
 from huetree.formats.picture import Picture
 from huetree.formats.profiles import to_srgb
 from huetree.formats.reading import open_image
 from huetree.formats.writing import FORMATS, MAX_INDEXED_COLORS, choose_format, encode_indexed
-from huetree.jobs.inputs import load_for_palette
 from huetree.jobs.palette_options import check_dither
 from huetree.jobs.quantize import quantize
 from huetree.palettes.indexed import Indexed

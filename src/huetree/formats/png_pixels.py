@@ -5,16 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.arrays import look_up
 from huetree.formats.deflating import inflate
 from huetree.formats.png_chunks import GREY, HEADER, INDEXED, RGB, SAMPLES
 from huetree.kernels import scanlines
-from huetree.threads import spans
 
 # Where each pass starts, and its steps: left, top, across, down.
 ONE_PASS = [(0, 0, 1, 1)]
 ADAM7 = [(0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2)]
 ADAM7 += [(0, 1, 1, 2)]
-INDICES_AT_ONCE = 1 << 16
 
 
 def decode_pixels(
@@ -51,7 +50,7 @@ def _unpack(rows: NDArray[np.uint8], depth: int, columns: int) -> NDArray[Any]:
         values = rows.view(">u2").astype(np.uint16)
     elif depth < 8:
         fields = np.arange(256)[:, None] >> np.arange(8 - depth, -1, -depth) & (1 << depth) - 1
-        values = _look_up(fields.astype(np.uint8), rows).reshape(len(rows), -1)[:, :columns]
+        values = look_up(fields.astype(np.uint8), rows).reshape(len(rows), -1)[:, :columns]
     return values.reshape(len(rows), columns, -1)
 
 
@@ -69,17 +68,9 @@ def _colors(
             table = np.column_stack(
                 [table, np.frombuffer(transparency.ljust(256, b"\xff"), np.uint8, 256)]
             )
-        return _look_up(table, samples[..., 0])
+        return look_up(table, samples[..., 0])
     pixels = samples * np.uint8(255 // ((1 << depth) - 1)) if depth < 8 else samples
     if kind in (GREY, RGB) and len(transparency) == 2 * SAMPLES[kind]:
         visible = (samples != np.frombuffer(transparency, ">u2")).any(axis=2)
         return np.dstack([pixels, visible * pixels.dtype.type(np.iinfo(pixels.dtype).max)])
     return pixels
-
-
-def _look_up(table: NDArray[np.uint8], indices: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """`table[indices]`, a few rows at a time, since NumPy widens indices to eight bytes."""
-    out = np.empty((*indices.shape, table.shape[1]), np.uint8)
-    for rows in spans(len(indices), INDICES_AT_ONCE // indices.shape[1]):
-        table.take(indices[rows], axis=0, out=out[rows], mode="clip")
-    return out

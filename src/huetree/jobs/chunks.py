@@ -14,7 +14,7 @@ from dask.delayed import delayed
 from numpy.typing import NDArray
 
 from huetree.color import Space
-from huetree.jobs.inputs import load_for_palette
+from huetree.formats.inputs import load_for_palette
 from huetree.jobs.palette_options import Plan
 from huetree.palettes.canvas import Canvas
 from huetree.palettes.fitting import SURVEYS_AT_ONCE

@@ -2,7 +2,7 @@
 
 from huetree.checks import check_integer, check_threads
 from huetree.color import Space
-from huetree.jobs.inputs import ImageSource
+from huetree.formats.inputs import ImageSource
 from huetree.jobs.region_inputs import load_bands
 from huetree.regions.clustering import cluster_colors, cluster_superpixels
 from huetree.regions.hierarchy import Hierarchy

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.formats.distinct import AS_COLOR
+from huetree.formats.inputs import load_for_palette
 from huetree.formats.picture import Picture, Tags
 from huetree.formats.reading import ImageFile
-from huetree.jobs.inputs import load_for_palette
 from huetree.palettes.animation import Animation, hold_still
 from huetree.palettes.indexed import Indexed
 

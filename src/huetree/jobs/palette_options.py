@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from huetree.checks import check_choice, check_integer, check_number, check_threads
 from huetree.color import SPACES, Space
+from huetree.formats.inputs import ImageSource, is_file, is_pil, load, load_for_palette
 from huetree.formats.picture import Picture
 from huetree.formats.profiles import to_srgb
-from huetree.jobs.inputs import ImageSource, is_file, is_pil, load, load_for_palette
 from huetree.palettes.methods import METHODS, Method
 from huetree.palettes.methods.base import EFFORTS, Effort, Request, Survey
 from huetree.palettes.painting import Dither

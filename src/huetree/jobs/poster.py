@@ -2,7 +2,7 @@
 
 from huetree.checks import check_integer
 from huetree.color import Space
-from huetree.jobs.inputs import ImageSource
+from huetree.formats.inputs import ImageSource
 from huetree.jobs.palette_options import check_plan, weights_for
 from huetree.jobs.remap import blank_canvas
 from huetree.palettes.fitting import quantize_pixels

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from huetree.color import Space
-from huetree.jobs.inputs import ImageSource
+from huetree.formats.inputs import ImageSource
 from huetree.jobs.palette_options import (
     Alpha,
     check_dither,

@@ -8,9 +8,9 @@ import numpy as np
 
 from huetree.checks import check_integer, check_number
 from huetree.color import Space
+from huetree.formats.inputs import ImageSource, is_file, is_pil
 from huetree.formats.reading import MAX_FRAMES, MAX_PIXELS, open_image
 from huetree.jobs.footage import Footage
-from huetree.jobs.inputs import ImageSource, is_file, is_pil
 from huetree.jobs.palette_options import Alpha, load_weights
 from huetree.jobs.quantize import quantize
 from huetree.palettes.animation import Animation

@@ -4,8 +4,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from huetree.formats.inputs import ImageSource, is_file, is_pil, load
 from huetree.formats.reading import MAX_PIXELS
-from huetree.jobs.inputs import ImageSource, is_file, is_pil, load
 
 
 def read(

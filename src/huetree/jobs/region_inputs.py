@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from huetree.checks import check_choice
 from huetree.color import SPACES, Space
+from huetree.formats.inputs import ImageSource, is_file, load
 from huetree.formats.picture import contiguous
-from huetree.jobs.inputs import ImageSource, is_file, load
 from huetree.regions.bands import Bands, check_size, find_bands
 
 

@@ -4,9 +4,9 @@ from typing import Literal
 
 from huetree.checks import check_choice, check_threads
 from huetree.color import SPACES, Space
+from huetree.formats.inputs import ImageSource, is_dask, load_for_palette
 from huetree.formats.picture import Picture, Tags
 from huetree.formats.profiles import to_srgb
-from huetree.jobs.inputs import ImageSource, is_dask, load_for_palette
 from huetree.jobs.palette_options import check_dither
 from huetree.palettes.canvas import Canvas
 from huetree.palettes.indexed import Indexed

@@ -2,7 +2,7 @@
 
 from huetree.checks import check_choice, check_number, check_threads
 from huetree.color import Space
-from huetree.jobs.inputs import ImageSource
+from huetree.formats.inputs import ImageSource
 from huetree.jobs.region_inputs import load_bands
 from huetree.regions.building import MAX_SMOOTHNESS, build_tree
 from huetree.regions.hierarchy import Hierarchy

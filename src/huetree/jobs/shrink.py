@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from huetree.checks import check_integer, check_number, check_threads
 from huetree.formats.distinct import distinct_colors
 from huetree.formats.errors import ImageError
+from huetree.formats.inputs import load_for_palette
 from huetree.formats.picture import Picture
 from huetree.formats.png_chunks import INDEXED
 from huetree.formats.png_packing import Layout, direct_layouts, indexed_layouts, reduced
@@ -25,7 +26,6 @@ from huetree.formats.reading import (
 from huetree.formats.stripping import stripped
 from huetree.formats.writing import encode_indexed, encode_pixels
 from huetree.jobs.footage import Footage
-from huetree.jobs.inputs import load_for_palette
 from huetree.jobs.quantize import quantize
 from huetree.likeness import likeness
 from huetree.palettes.indexed import Indexed

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.arrays import Block, blocks
 from huetree.color import Space, to_perceptual
 from huetree.formats.depth import FLOAT_SLACK, to_eight_bits
 from huetree.formats.picture import Picture
 from huetree.formats.profiles import means_srgb, to_srgb
 from huetree.regions.figures import region_errors, region_moments
-from huetree.threads import Block, blocks
 from huetree.trees import moment_rows
 
 # Pixels are numbered in 32 bits, and so are the four edges that each may have.

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.threads import VALUES_PER_BLOCK, spans
+from huetree.arrays import VALUES_PER_BLOCK
+from huetree.threads import spans
 from huetree.trees import stable_order
 
 # Each pixel along a straight border faces this many of the other side, by connectivity.

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.arrays import look_up
 from huetree.regions.bands import Bands
 from huetree.regions.building import build_tree
 from huetree.regions.colors import find_colors
-from huetree.regions.figures import look_up
 from huetree.regions.hierarchy import Hierarchy
 from huetree.regions.refining import refine_cut
 from huetree.trees import Tree

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.arrays import VALUES_PER_BLOCK, blocks
 from huetree.kernels import distinct_rows
-from huetree.threads import VALUES_PER_BLOCK, blocks, spans
+from huetree.threads import spans
 
 
 class Colors(NamedTuple):

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.arrays import blocks
 from huetree.kernels import region_sums
-from huetree.threads import blocks
 from huetree.trees import stable_order
 
 
@@ -46,14 +46,6 @@ def brightness_ranks(moments: NDArray[np.float64], light_bands: int) -> NDArray[
     ranks = np.zeros(len(moments), np.int32)
     ranks[1 + stable_order(brightness)] = np.arange(1, len(moments))
     return ranks
-
-
-def look_up(table: NDArray[Any], labels: NDArray[Any]) -> NDArray[Any]:
-    """`table[labels]`, without the 64-bit copy of all the labels that NumPy would make."""
-    out = np.empty(labels.shape + table.shape[1:], table.dtype)
-    for block in blocks(out.shape):
-        table.take(labels[block], axis=0, out=out[block], mode="clip")
-    return out
 
 
 def _parts(

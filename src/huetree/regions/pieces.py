@@ -6,11 +6,11 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.arrays import blocks, look_up
 from huetree.kernels import transfers
 from huetree.regions.bands import Bands
 from huetree.regions.borders import PAIRS_PER_LENGTH, Borders
-from huetree.regions.figures import look_up
-from huetree.threads import blocks, spans
+from huetree.threads import spans
 from huetree.trees import Tree
 
 Labels = NDArray[np.int32]

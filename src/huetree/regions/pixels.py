@@ -5,10 +5,11 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.arrays import blocks
 from huetree.kernels import transfers
 from huetree.regions.bands import Bands
 from huetree.regions.borders import PAIRS_PER_LENGTH
-from huetree.threads import blocks, spans
+from huetree.threads import spans
 
 # The pixels round one, clockwise from above, as (down, right). The even ones share a side with it.
 RING = ((-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1))

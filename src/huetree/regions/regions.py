@@ -10,17 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from huetree.arrays import blocks, look_up
 from huetree.formats.picture import Tags
 from huetree.formats.writing import Target, choose_format, encode_pixels, save_pixels, write_to
 from huetree.regions.bands import Bands, white_of
-from huetree.regions.figures import (
-    brightness_ranks,
-    look_up,
-    region_errors,
-    region_moments,
-    region_places,
-)
-from huetree.threads import blocks
+from huetree.regions.figures import brightness_ranks, region_errors, region_moments, region_places
 
 # Yellow stands out on most pictures.
 BOUNDARY_COLOR = (255, 255, 0, 255)

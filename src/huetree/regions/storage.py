@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.arrays import blocks
 from huetree.checks import check_choice, check_integer, check_number
 from huetree.color import SPACES
 from huetree.formats.archive import decode_archive, encode_archive
@@ -16,7 +17,6 @@ from huetree.formats.writing import Target, write_to
 from huetree.regions.bands import check_size, find_bands
 from huetree.regions.building import MAX_SMOOTHNESS
 from huetree.regions.hierarchy import Hierarchy
-from huetree.threads import blocks
 from huetree.trees import Tree
 
 KIND = "huetree hierarchy"

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 from samples import noise
 
-from huetree.jobs.inputs import load, load_for_palette
+from huetree.formats.inputs import load, load_for_palette
 
 PIXELS = noise(6, 8, 3)
 
