@@ -24,7 +24,7 @@ from huetree.palettes.points import place, place_cells
 from huetree.palettes.refining import find_clusters
 
 # For each effort: the cells to offer the histogram, more for each entry, and the pixels to a cell.
-SIZES = {"fast": (500, 10, 8), "normal": (4000, 32, 16), "best": (16_000, 250, 200)}
+SIZES = {"fast": (400, 8, 8), "normal": (4000, 32, 16), "best": (16_000, 250, 200)}
 MOST_CELLS = 200_000
 # A locked colour is a point this many times as heavy as the image, which no centre can leave.
 ANCHOR = 1e5
