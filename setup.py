@@ -88,6 +88,7 @@ def extensions():
             "cdivision": True,
             "cpow": True,
             "binding": False,
+            "show_performance_hints": False,
             "auto_pickle": False,
         },
     )

@@ -99,3 +99,30 @@ def test_hdr_is_only_recompressed():
 def test_a_damaged_file_is_refused(name):
     with pytest.raises(ht.ImageError, match="cut short"):
         shrink(FILES[name][: len(FILES[name]) * 3 // 4])
+
+
+@pytest.mark.parametrize("format", ["tiff", "avif", "heif", "animated avif"])
+def test_formats_that_are_not_rewritten_lose_their_location_too(format):
+    import pillow_heif
+
+    exif, file = Image.Exif(), io.BytesIO()
+    exif[0x0110] = "Secret camera"
+    exif[0x8825] = {1: "N", 0x1C: b"Secret place"}
+    exif[0x8769] = {0xA431: "Secret serial"}
+    options = {
+        "exif": exif.tobytes(),
+        "xmp": b"<x:xmpmeta xmlns:x='adobe:ns:meta/'>Secret town</x:xmpmeta>",
+    }
+    image = Image.linear_gradient("L").convert("RGB")
+    if format == "heif":
+        pillow_heif.from_pillow(image).save(file, **options)
+    elif format == "animated avif":
+        image.save(file, "avif", save_all=True, append_images=[image.rotate(90)], **options)
+    else:
+        image.save(file, format, **options)
+    before = file.getvalue()
+    after = ht.shrink(io.BytesIO(before))
+    assert before.count(b"Secret") >= 3
+    assert b"Secret" not in after
+    assert len(after) == len(before)
+    assert np.array_equal(*(ht.read(io.BytesIO(each), page=0) for each in (before, after)))

@@ -9,6 +9,7 @@ from typing import IO
 import imagecodecs
 import numpy as np
 
+from huetree.formats.blanking import boxes_in
 from huetree.formats.decoder import Decoder
 from huetree.formats.errors import ImageError
 from huetree.formats.picture import Picture, Tags, upright
@@ -71,19 +72,13 @@ class HeicDecoder(Decoder):
 
 def _metadata_box(data: bytes) -> bytes:
     """Return the box that describes the pictures, having checked that no box is cut short."""
-    metadata, start = b"", 0
-    while start + 8 <= len(data):
-        size, name = struct.unpack_from(">I4s", data, start)
-        if size == 1:
-            (size,) = struct.unpack_from(">Q", data, start + 8)
-        if size < 8:
-            break
+    metadata = b""
+    for name, start, end in boxes_in(data, 0, len(data)):
         # Some phones append data of their own, which is no box.
-        if start + size > len(data) and name in (b"meta", b"mdat", b"moov"):
+        if end > len(data) and name in (b"meta", b"mdat", b"moov"):
             raise ValueError("the file ends early")
         if name == b"meta":
-            metadata = data[start : start + size]
-        start += size
+            metadata = data[start:end]
     return metadata
 
 

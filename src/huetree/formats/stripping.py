@@ -5,6 +5,7 @@ import re
 import struct
 from numbers import Real
 
+from huetree.formats.blanking import blank_heif, blank_tiff
 from huetree.formats.png_chunks import COLOR_CHUNKS, join_chunks, read_chunks
 
 # What shapes the look of a PNG.
@@ -21,9 +22,10 @@ WEBP_HAS_XMP, WEBP_HAS_EXIF = 0x04, 0x08
 
 
 def stripped(data: bytes, format: str) -> bytes:
-    """A PNG, JPEG or WebP file without its metadata. Any other comes back as it is."""
-    strip = {"png": _strip_png, "jpeg": _strip_jpeg, "webp": _strip_webp}.get(format)
-    return strip(data) if strip else data
+    """A file without its metadata. Formats that have no place for any come back as they are."""
+    strippers = {"png": _strip_png, "jpeg": _strip_jpeg, "webp": _strip_webp}
+    strippers |= {"tiff": blank_tiff, "avif": blank_heif, "heic": blank_heif}
+    return strippers[format](data) if format in strippers else data
 
 
 def _strip_png(data: bytes) -> bytes:

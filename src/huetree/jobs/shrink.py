@@ -58,8 +58,8 @@ def shrink(
 
     That is a palette version, a lossless recompression or the original: never larger. From 70 to
     90, `quality` is about the SSIMULACRA2 score, and 100 is lossless. A file that has a palette
-    already keeps its pixels, so shrinking twice loses nothing more. PNG, GIF, WebP and JPEG lose
-    their location and camera data; other formats come back as they are.
+    already keeps its pixels, so shrinking twice loses nothing more. Location and camera data are
+    removed.
 
     >>> from PIL import Image
     >>> file = io.BytesIO()
@@ -84,8 +84,9 @@ def shrink_file(source: FileSource, quality: float, max_pixels: int, threads: in
             found = _shrink_animation(file, quality, threads)
         else:
             found = (_shrink_png if file.format == "png" else _shrink_still)(file, quality, threads)
-    bare = stripped(data, file.format)
-    plain = Shrunk(bare, "lossless") if len(bare) < len(data) else Shrunk(data, "original")
+        bare = stripped(data, file.format)
+    changed = bare != data and len(bare) <= len(data)
+    plain = Shrunk(bare, "lossless") if changed else Shrunk(data, "original")
     return plain if found is None else _better(plain, found)
 
 
