@@ -47,7 +47,7 @@ def test_a_result_is_compared_on_the_scale_and_in_the_channels_of_its_original()
     assert metrics.mse(grey / 255, small) == pytest.approx(expected / 255**2)
     assert metrics.mse(grey.astype(float), small) == pytest.approx(expected)
     assert metrics.mse(grey.astype(np.uint16) * 257, small) == pytest.approx(expected * 257**2)
-    assert metrics.mse(as_rgba(grey), small) == pytest.approx(expected * 3 / 4)
+    assert metrics.mse(as_rgba(grey), small) == pytest.approx(expected)
 
 
 def test_what_cannot_be_seen_is_no_error():
@@ -118,3 +118,11 @@ def test_no_float_copy_is_made(name, monkeypatch):
 def test_what_cannot_be_measured_is_refused(call):
     with pytest.raises(ValueError, match=r"differ|peak|needs|must"):
         call()
+
+
+def test_pictures_with_different_profiles_are_compared_by_their_looks(data):
+    path = data / "formats/jpeg/icc_adobe_rgb.jpg"
+    tagged = ht.quantize(path, 64)
+    plain = ht.Indexed(tagged.indices, tagged.palette.to_srgb())
+    assert metrics.delta_e(tagged, plain) == 0 < metrics.delta_e(tagged.to_array(), plain)
+    assert metrics.mse(ht.read(path), tagged) == metrics.mse(path, tagged)

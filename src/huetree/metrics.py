@@ -1,8 +1,9 @@
 """Measures of how far a result is from its original. None makes a float copy of an image.
 
 Both may be paths, PIL images, arrays or results of huetree. Grey is compared with colour as equal
-channels, no alpha with alpha as opaque, and different depths on the original's scale. A pixel that
-is transparent in both is equal in both, and one with NaN in either is left out.
+channels, different depths on the original's scale, and different colour profiles in sRGB. Alpha is
+a channel only if some pixel is not opaque. A pixel that is transparent in both is equal in both,
+and one with NaN in either is left out.
 
 >>> original, result = np.uint8([[0, 10]]), np.uint8([[3, 14]])
 >>> mae(original, result), mse(original, result), round(psnr(original, result), 2)
@@ -11,6 +12,7 @@ is transparent in both is equal in both, and one with NaN in either is left out.
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -21,6 +23,7 @@ from huetree.checks import check_choice, check_number
 from huetree.color import ciede2000, to_perceptual
 from huetree.formats.inputs import ImageSource, load
 from huetree.formats.picture import Picture
+from huetree.formats.profiles import means_srgb, to_srgb
 from huetree.kernels import components, region_sums
 from huetree.threads import spread
 
@@ -129,7 +132,20 @@ def _load_pair(original: ImageSource, result: ImageSource) -> tuple[Picture, Pic
             f"the shapes {one.pixels.shape} and {other.pixels.shape} differ: "
             "compare a result with its own original"
         )
+    # A bare array does not say what its values mean, so they are taken to mean the same.
+    bare = any(isinstance(each, np.ndarray | list) for each in (original, result))
+    if one.tags.colors != other.tags.colors and not bare:
+        one, other = (each if means_srgb(each.tags) else to_srgb(each) for each in (one, other))
+    if _is_opaque(one) and _is_opaque(other):
+        one, other = (
+            replace(each, pixels=each.pixels[..., :-1]) if each.has_alpha else each
+            for each in (one, other)
+        )
     return one, other
+
+
+def _is_opaque(picture: Picture) -> bool:
+    return not picture.has_alpha or bool(picture.pixels[..., -1].min() == _white(picture))
 
 
 def _white(picture: Picture) -> float | None:

@@ -42,3 +42,11 @@ def test_a_given_palette():
 def test_bad_usage_writes_nothing(options):
     assert main(["poster", "photo.png", *options.split()]) == 2
     assert [path.name for path in Path().iterdir()] == ["photo.png"]
+
+
+def test_new_layers_replace_all_the_old_and_nothing_else():
+    assert main(["poster", "photo.png", "-n", "5", "--layers", "masks"]) == 0
+    Path("masks/color-notes.png").touch()
+    line = ["poster", "photo.png", "-n", "3", "-o", "other.png", "--layers", "masks"]
+    assert (main(line), len(list(Path("masks").iterdir()))) == (1, 6)
+    assert (main([*line, "--force"]), len(list(Path("masks").iterdir()))) == (0, 4)

@@ -7,6 +7,7 @@ from PIL import Image
 from samples import adobe_rgb, exif, noise, saved, scene
 
 import huetree as ht
+from huetree.cli import main
 
 
 def palette_of(path):
@@ -111,3 +112,9 @@ def test_palette_saves_what_fit_palette_gives(huetree, name):
     expected = ht.fit_palette("photo.png", 5)
     assert ht.Palette.load(name) == expected == ht.Palette.load("figures.json")
     assert huetree(f"palette photo.png -o {name}").status == 1
+
+
+def test_a_file_that_does_not_suit_a_shared_fit_is_named(tmp_path, capsys):
+    Image.new("RGBA", (4, 4), (9, 9, 9, 99)).save(tmp_path / "soft.png")
+    assert main(["palette", str(tmp_path / "soft.png"), "--method", "octree"]) == 2
+    assert "soft.png: the method octree cannot" in capsys.readouterr().err

@@ -85,3 +85,15 @@ def test_layers_are_the_masks_of_the_visible_colours(tmp_path):
     assert np.array_equal(
         [np.atleast_3d(ht.read(file))[..., 0] > 0 for file in files], result.masks()[1:]
     )
+
+
+@pytest.mark.parametrize("given", [True, False])
+def test_smooth_edges_leave_no_sliver_of_a_third_ink(given):
+    inks = np.uint8([[255, 255, 255], [0, 0, 0], [220, 30, 30], [30, 60, 200]])
+    y, x = np.mgrid[:800, :1200]
+    drawn = (abs(y - 150 - x / 90) < 50) + 3 * (np.hypot(y - 550, x - 300) < 200)
+    drawn[450:702, 701:1103] = 2
+    pixels = inks[drawn].reshape(200, 4, 300, 4, 3).mean(axis=(1, 3)).round().astype(np.uint8)
+    result = ht.poster(pixels, palette=inks if given else None)
+    assert len(areas_of(result.indices)) == 5
+    assert np.array_equal(distinct(result), distinct(inks[None]))

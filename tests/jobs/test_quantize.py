@@ -1,4 +1,5 @@
 import io
+import pickle
 
 import numpy as np
 import pytest
@@ -231,3 +232,24 @@ def test_a_saved_file_shows_the_result(format):
 def test_a_bad_argument_is_named(options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         ht.quantize(soft_disc(), **options)
+
+
+@pytest.mark.parametrize(("common", "rare"), [(255, 0), (128, 0), (128, 255), (0, 255)])
+def test_one_pixel_of_alpha_0_or_255_is_kept_where_pixels_are_sampled(common, rare):
+    pixels = as_rgba(photo(1))
+    for column in range(100, 104):
+        pixels[..., 3] = common
+        pixels[0, column, 3] = rare
+        assert as_rgba(ht.quantize(pixels, 16, effort="fast"))[0, column, 3] == rare
+
+
+@pytest.mark.parametrize("colors", [3, 8])
+def test_a_soft_locked_colour_does_not_take_the_opaque_pixels(colors):
+    pixels = np.dstack([np.full((8, 256, 3), (200, 0, 0), np.uint8), ramp(8)])
+    assert ht.quantize(pixels, colors, locked=["#c80000f0"]).to_array()[0, 255, 3] == 255
+
+
+def test_a_result_is_read_only_also_after_pickling():
+    result = pickle.loads(pickle.dumps(ht.quantize(photo(), 4)))
+    assert np.array_equal(result, ht.quantize(photo(), 4))
+    assert not result.indices.flags.writeable

@@ -77,3 +77,10 @@ def test_weights_apply_to_every_frame():
 def test_bad_arguments_are_named(source, options, message):
     with pytest.raises(ValueError, match=message):
         ht.quantize_animation(source, **options)
+
+
+def test_frames_with_different_profiles_keep_their_looks(data):
+    tagged = ht.quantize(data / "formats/jpeg/icc_adobe_rgb.jpg", 16)
+    plain = ht.Indexed(tagged.indices, tagged.palette.to_srgb())
+    for frame in ht.quantize_animation([tagged, plain, tagged]).frames:
+        assert np.array_equal(frame, plain)

@@ -57,3 +57,8 @@ def test_a_saved_palette_loads_in_order(tmp_path, suffix):
     palette = ht.Palette(["#ff8800", "#000000", "#123456"])
     palette.save(tmp_path / f"mine.{suffix}")
     assert ht.Palette.load(tmp_path / f"mine.{suffix}") == palette
+
+
+def test_floats_mix_with_hex_codes_and_with_alpha():
+    palette = ht.Palette(["#010101", (1, 0, 0.2), (0.2, 0.2, 0.2, 0.2)])
+    assert palette.hex() == ["#010101", "#ff0033", "#33333333"]

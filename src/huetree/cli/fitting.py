@@ -128,13 +128,17 @@ def fit_shared(
     """One palette for all inputs that can be read, or None if none can."""
     from huetree.jobs.fit_palette import fit_palette
 
+    at_hand: list[str] = []
+
     def pictures(advance: Callable[[], None]) -> Iterator[Picture]:
         for item in inputs:
+            at_hand[:] = [item.name]
             try:
                 yield from frames_of(item, args)
             except ValueError as error:
                 on_failure(item, error)
             advance()
+        at_hand.clear()
 
     weights = options["weights"]
     if weights is not None:
@@ -145,7 +149,10 @@ def fit_shared(
         readable = pictures(advance)
         if (first := next(readable, None)) is None:
             return None
-        return fit_palette(chain([first], readable), **options, threads=args.threads)
+        try:
+            return fit_palette(chain([first], readable), **options, threads=args.threads)
+        except ValueError as error:  # The options do not suit the file that was being read.
+            raise ValueError(": ".join([*at_hand, str(error)])) from None
 
 
 def _method(args: argparse.Namespace) -> Method:
@@ -188,6 +195,8 @@ def _flag(name: str) -> str:
 
 def option_value(text: str) -> object:
     """A number, a list of colours, or else a word or file name, for the method to check."""
+    if re.fullmatch(r"#[0-9a-fA-F]+", text):
+        return [text]
     for kind in (int, float):
         try:
             return kind(text)

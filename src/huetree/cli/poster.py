@@ -11,6 +11,7 @@ from huetree.cli.options import add_common, whole_number
 from huetree.formats.inputs import load_for_palette
 from huetree.formats.writing import FORMATS, choose_format
 from huetree.jobs.poster import COLORS, poster
+from huetree.posters.poster import layers_in
 
 EXAMPLES = """\
   huetree poster photo.jpg                         writes photo-poster.png
@@ -52,25 +53,24 @@ def run(args: argparse.Namespace) -> int:
     item = single_input(args.input)
     output = args.output or item.beside(f"-poster.{args.format or 'png'}")
     format = _format(output, args.format)
-    check_outputs([output], args)
+    check_outputs([output, *map(str, layers_in(args.layers) if args.layers else ())], args)
 
     with progress("poster"):
         picture = load_for_palette(item.source(), page=args.page, max_pixels=args.max_pixels)
         result = poster(picture, **options, min_area=args.min_area, threads=args.threads)
         file = io.BytesIO()
         result.save(file, format)
-        layers = result.layers() if args.layers else {}
-    masks = {str(Path(args.layers, name)): data for name, data in layers.items()}
-    check_outputs([output, *masks], args)
-    for target, data in {output: file.getvalue(), **masks}.items():
-        write_output(target, data, text=format == "svg")
+        write_output(output, file.getvalue(), text=format == "svg")
+        if args.layers:
+            result.save_layers(args.layers)
+    masks = [str(path) for path in layers_in(args.layers)] if args.layers else []
 
     if not args.quiet:
         beside = f", {len(masks)} layers in {args.layers}" if args.layers else ""
         say(f"{item.name} -> {output}: {len(result.palette)} colours{beside}")
     if args.json:
         colors = result.palette.to_srgb().hex()
-        print_json({"input": item.name, "output": output, "palette": colors, "layers": list(masks)})
+        print_json({"input": item.name, "output": output, "palette": colors, "layers": masks})
     return 0
 
 

@@ -20,6 +20,11 @@ class Tags:
     dpi: tuple[float, float] | None = None
 
     @property
+    def colors(self) -> "Tags":
+        """Only what says how the values look."""
+        return Tags(self.icc, self.png_chunks)
+
+    @property
     def icc_space(self) -> bytes | None:
         """What the profile describes: b"RGB ", b"GRAY" or b"CMYK"."""
         return self.icc[16:20] if self.icc else None

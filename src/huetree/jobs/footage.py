@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from huetree.formats.distinct import AS_COLOR
 from huetree.formats.inputs import load_for_palette
 from huetree.formats.picture import Picture, Tags
+from huetree.formats.profiles import to_srgb
 from huetree.formats.reading import ImageFile
 from huetree.palettes.animation import Animation, hold_still
 from huetree.palettes.indexed import Indexed
@@ -42,6 +43,11 @@ class Footage:
                 pixels, tags = np.full((count, *size, 4), 255, np.uint8), picture.tags
             elif size != pixels.shape[1:3]:
                 raise ValueError(f"frame {number} has shape {size}, not {pixels.shape[1:3]}")
+            elif picture.tags.colors != tags.colors:
+                # One palette cannot serve two colour spaces.
+                for earlier in pixels[:number]:
+                    earlier[:] = to_srgb(Picture(earlier, tags)).pixels
+                picture, tags = to_srgb(picture), Tags(dpi=tags.dpi)
             for channel, stored in enumerate(AS_COLOR[picture.channels]):
                 pixels[number, ..., channel] = picture.pixels[..., stored]
             durations.append(duration)

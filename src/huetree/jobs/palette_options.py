@@ -11,6 +11,7 @@ from huetree.color import SPACES, Space
 from huetree.formats.inputs import ImageSource, is_file, is_pil, load, load_for_palette
 from huetree.formats.picture import Picture
 from huetree.formats.profiles import to_srgb
+from huetree.palettes.fitting import check_alpha
 from huetree.palettes.methods import METHODS, Method
 from huetree.palettes.methods.base import EFFORTS, Effort, Request, Survey
 from huetree.palettes.painting import Dither
@@ -43,7 +44,9 @@ class Plan:
         """Sum up one of many images, whose heaviest weight among them all is `peak`."""
         picture = self.load(image, shared=True)
         whole = None if weights is None else whole_weights(load_weights(weights), peak, picture)
-        return self.method.survey(picture.pixels, whole, self.request)
+        survey = self.method.survey(picture.pixels, whole, self.request)
+        check_alpha(survey.histogram, self.method)
+        return survey
 
 
 def check_plan(

@@ -63,7 +63,7 @@ def blank_canvas(
     picture: Picture, palette: Palette, space: Space, threads: int | None
 ) -> tuple[Canvas, Palette, Tags]:
     """Bring a picture and a given palette to one colour space and one kind of transparency."""
-    if palette.tags != Tags(picture.tags.icc, picture.tags.png_chunks):
+    if palette.tags != picture.tags.colors:
         picture, palette = to_srgb(picture), palette.to_srgb()
     colors = able_to_show(with_alpha(palette.colors), *alpha_range(picture.pixels))
     if len(colors) > len(palette):

@@ -33,6 +33,9 @@ class Specks:
     offers: cython.int[::1]
     prices: cython.float[::1]
     offered: cython.Py_ssize_t
+    # The middle of the area, as `isolation` found it.
+    row: cython.double
+    column: cython.double
 
     def __init__(
         self,
@@ -55,7 +58,7 @@ class Specks:
     def keep_details(
         self, seeds: cython.const[cython.Py_ssize_t][::1], worth: cython.float, faint: cython.float
     ) -> None:
-        """Grow the speck round each seed if it stands alone, by more than a `faint` error.
+        """Grow the speck round each seed to a disc, if it stands alone by over a `faint` error.
 
         Growth may cost `worth` times what the speck's pixels stand out by.
         """
@@ -65,7 +68,7 @@ class Specks:
                 self.flood(seeds[at], self.least_area)
                 label: cython.int = self.labels[seeds[at]]
                 if self.size < self.least_area:
-                    self.grow(label, worth * self.size * (self.isolation(label) - faint))
+                    self.grow(label, worth * self.size * (self.isolation(label) - faint), True)
 
     def remove(
         self, seeds: cython.const[cython.Py_ssize_t][::1], below: cython.int, may_grow: cython.bint
@@ -86,7 +89,7 @@ class Specks:
                 if joined < 0:
                     continue  # an island in transparency
                 changes += 1
-                if not (may_grow and self.grow(label, cost)):
+                if not (may_grow and self.grow(label, cost, False)):
                     for member in range(size):
                         self.labels[self.members[member]] = joined
                         self.grown[self.members[member]] = False
@@ -169,19 +172,17 @@ class Specks:
         member: cython.int
         down: cython.int
         across: cython.int
-        row: cython.double = 0.0
-        column: cython.double = 0.0
+        self.row = self.column = 0.0
         for member in range(self.size):
-            row += self.members[member] // width
-            column += self.members[member] % width
+            self.row += self.members[member] // width
+            self.column += self.members[member] % width
+        self.row, self.column = self.row / self.size, self.column / self.size
         least: cython.float = 1e30
         for down in range(-1, 2):
             for across in range(-1, 2):
                 reach: cython.double = sqrt(self.least_area / (6.0 if down and across else 3.0))
-                y: cython.Py_ssize_t = cython.cast(cython.int, row / self.size + down * reach + 0.5)
-                x: cython.Py_ssize_t = cython.cast(
-                    cython.int, column / self.size + across * reach + 0.5
-                )
+                y: cython.Py_ssize_t = cython.cast(cython.int, self.row + down * reach + 0.5)
+                x: cython.Py_ssize_t = cython.cast(cython.int, self.column + across * reach + 0.5)
                 if not (0 <= x < width and 0 <= y * width < self.labels.shape[0]):
                     return 0
                 if down or across:
@@ -193,8 +194,8 @@ class Specks:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def grow(self, label: cython.int, budget: cython.float) -> cython.bint:
-        """Take the cheapest pixels until the area is large enough, or if too costly none."""
+    def grow(self, label: cython.int, budget: cython.float, as_disc: cython.bint) -> cython.bint:
+        """Take the cheapest or nearest pixels until there are enough, or if too costly none."""
         side: cython.int
         done: cython.int = 0
         self.offered = 0
@@ -209,7 +210,11 @@ class Specks:
                     if self.labels[pixel] == label:
                         self.take(pixel)
                     elif not self.grown[pixel]:
-                        self.offer(pixel, self.price(pixel, label))
+                        down: cython.double = pixel // self.steps[3] - self.row
+                        across: cython.double = pixel % self.steps[3] - self.column
+                        self.offer(
+                            pixel, down**2 + across**2 if as_disc else self.price(pixel, label)
+                        )
                 done += 1
                 continue
             if self.offered == 0:
@@ -218,7 +223,7 @@ class Specks:
             pixel, price = self.offers[0], self.prices[0]
             self.withdraw()
             if self.marks[pixel] != self.mark:
-                budget -= price
+                budget -= self.price(pixel, label) if as_disc else price
                 self.take(pixel)
         for done in range(self.size):
             self.labels[self.members[done]], self.grown[self.members[done]] = label, True

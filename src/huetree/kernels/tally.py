@@ -1,6 +1,7 @@
 """Gathering moments in a hashed grid of colours.
 
-The colour cube is cut into 4,096 blocks, and `masks` says for each which bits tell its cells apart.
+The colour cube is cut into 4,096 blocks for opaque colours and as many for the others, and `masks`
+says for each which bits tell its cells apart.
 A cell has a `sample`, the first real colour that fell in it, and a row of `moments`: its weight and
 its sums of red, green, blue and alpha. Sums are integers, so their order never matters. `slots`
 has a power of two of entries, each 0 or a cell's number plus 1.
@@ -18,7 +19,8 @@ from cython.cimports.libc.string import memset
 @cython.nogil
 @cython.exceptval(check=False)
 def block_of(color: cython.uint) -> cython.uint:
-    return color >> 4 & 0xF | color >> 8 & 0xF0 | color >> 12 & 0xF00
+    see_through: cython.uint = color >> 24 != 255
+    return color >> 4 & 0xF | color >> 8 & 0xF0 | color >> 12 & 0xF00 | see_through << 12
 
 
 @cython.cfunc

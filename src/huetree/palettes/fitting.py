@@ -11,6 +11,7 @@ from huetree.palettes.entries import in_order, stand_ins
 from huetree.palettes.histogram import Cells, Histogram, even_grid, packed
 from huetree.palettes.methods.base import Fit, Method, Request, Survey
 from huetree.palettes.painting import Dither, paint, paint_by_cells
+from huetree.palettes.transparency import is_on_or_off
 
 # Surveys are merged a few at a time, so that memory does not grow with their number.
 SURVEYS_AT_ONCE = 8
@@ -53,25 +54,27 @@ def fit_colors(surveys: Iterable[Survey], method: Method, request: Request) -> N
     return _painted(typical, colors, histogram, method, request, 0).colors
 
 
+def check_alpha(histogram: Histogram, method: Method) -> None:
+    if "soft alpha" not in method.takes and not is_on_or_off(histogram.samples):
+        raise ValueError(
+            f"the method {method.name} cannot fit partly transparent pixels: "
+            'use alpha="binary", or the method auto'
+        )
+
+
 def _fit(survey: Survey, method: Method, request: Request) -> Fit:
     """The whole palette: the locked colours, a transparent one if needed, then the method's."""
     histogram, fixed = survey.histogram, request.locked
     alphas = histogram.samples[:, 3]
     transparent = alphas.min() == 0
-    if "soft alpha" not in method.takes and ((alphas > 0) & (alphas < 255)).any():
-        raise ValueError(
-            f"the method {method.name} cannot fit partly transparent pixels: "
-            'use alpha="binary", or the method auto'
-        )
+    check_alpha(histogram, method)
     if transparent and not (fixed[:, 3] == 0).any():
         fixed = np.concatenate([fixed, np.zeros((1, 4), np.uint8)])
     visible = histogram[alphas > 0] if transparent else histogram
     free = request.colors - len(fixed)
-    least = len(fixed) + int(
-        len(visible) > 0
-        and not (fixed[:, 3] >= alphas.max()).any()
-        and (alphas.max() == 255 or not fixed[:, 3].any())
-    )
+    # Visible pixels need a visible entry, and opaque ones an opaque entry.
+    needed = 255 if alphas.max() == 255 else min(alphas.max(), 1)
+    least = len(fixed) + int(not (fixed[:, 3] >= needed).any())
     if request.colors < least:
         raise ValueError(
             f"colors must be at least {least} here, since transparent and opaque pixels each need "
@@ -91,6 +94,10 @@ def _fit(survey: Survey, method: Method, request: Request) -> Fit:
     found = fit.colors[:free]
     if method.fills_palette:
         found = in_order(found)
+        if needed == 255 and least > len(fixed) and not (found[:, 3] == 255).any():
+            # A locked colour has drawn all opaque pixels to itself, and cannot have them.
+            opaque = histogram[alphas == 255]
+            found = np.concatenate([found[: free - 1], opaque.samples[[opaque.weights.argmax()]]])
     labels = None
     if fit.labels is not None:
         labels = np.zeros(len(histogram), np.int32)

@@ -1,6 +1,6 @@
 """The colours of an image as moments in a grid, which is all that fitting a palette needs.
 
-The colour cube is cut into 4,096 blocks, and a `Grid` holds for each the mask of the bits that tell
+The colour cube is cut into blocks, and a `Grid` holds for each the mask of the bits that tell
 its cells apart. So a grid can be fine where pixels crowd and coarse where they are few, and it can
 sample the crowds while it counts every pixel of a rare colour.
 """
@@ -16,7 +16,8 @@ from huetree.kernels.pixels import pack_all
 from huetree.kernels.tally import Tally, weigh_blocks
 from huetree.threads import spans, spread
 
-BLOCKS = 4096
+# Those of opaque colours come first.
+OPAQUE_BLOCKS, BLOCKS = 4096, 8192
 # Level 0 keeps four bits of each channel, and level 12 all. Green gains first, alpha with it.
 _MASKS = np.array(
     [
@@ -102,7 +103,7 @@ def adapted_grid(
     """A grid that shares out about `cells` cells as a palette for `(N, C)` colours would need them.
 
     Roughly half of them come to be occupied. No block goes without, so no rare colour is lost.
-    Blocks that hold several of the colours are sampled, at up to `stride`.
+    Opaque blocks that hold several of the colours are sampled, at up to `stride`.
     """
     totals = np.zeros(BLOCKS)
     weigh_blocks(colors, weights, totals)
@@ -111,7 +112,10 @@ def adapted_grid(
     levels = np.rint(np.log2(cells * shares / shares.sum())).clip(0, len(_MASKS) - 1)
     grid = even_grid(4)
     grid.masks[occupied] = _MASKS[levels.astype(np.intp)]
-    grid.skips[totals >= COMMON] = (1 << max(stride.bit_length() - 1, 0)) - 1
+    # One transparent pixel among soft ones must be seen, as it needs an entry of its own.
+    grid.skips[:OPAQUE_BLOCKS][totals[:OPAQUE_BLOCKS] >= COMMON] = (
+        1 << max(stride.bit_length() - 1, 0)
+    ) - 1
     return grid
 
 

@@ -58,6 +58,9 @@ class Indexed:
             path, np.asarray(self.indices), self.palette.colors, self.tags, format, effort=effort
         )
 
+    def __reduce__(self) -> tuple[type[Indexed], tuple[NDArray[Any], Palette, Tags]]:
+        return type(self), (self.indices, self.palette, self.tags)
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.asarray(self.to_array(), dtype)
 

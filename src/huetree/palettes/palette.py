@@ -42,7 +42,7 @@ class Palette:
         table = _checked(colors)
         table.flags.writeable = False
         object.__setattr__(self, "colors", table)
-        object.__setattr__(self, "tags", Tags(tags.icc, tags.png_chunks) if tags else Tags())
+        object.__setattr__(self, "tags", tags.colors if tags else Tags())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str] | IO[bytes]) -> Palette:
@@ -62,7 +62,7 @@ class Palette:
         return Palette(to_srgb(Picture(self.colors[None], self.tags)).pixels[0])
 
     def hex(self) -> list[str]:
-        """Each colour as `#rrggbb`, or with alpha as `#rrggbbaa`."""
+        """Each colour as `#rrggbb`, or if it is not opaque as `#rrggbbaa`."""
         from huetree.formats.palette_files import format_hex
 
         return [format_hex(color) for color in self.colors.tolist()]
@@ -106,8 +106,16 @@ def _checked(colors: Any) -> NDArray[np.uint8]:
         return Palette.load(colors).colors
     if isinstance(colors, list | tuple) and colors:
         rows = [_row(color) for color in colors]
-        alpha = any(len(row) == 4 for row in rows)
-        colors = [[*row, 255] if alpha and len(row) == 3 else row for row in rows]
+        # Floats run to 1, where a plain 0 or 1 may stand among them. Hex codes never do.
+        if any(np.asarray(row).dtype.kind == "f" for row in rows):
+            pairs = zip(colors, rows, strict=True)
+            rows = [
+                np.divide(row, 255 if isinstance(color, str) else 1).tolist()
+                for color, row in pairs
+            ]
+        opaque = 1.0 if isinstance(rows[0][0], float) else 255
+        channels = max(map(len, rows))
+        colors = [[*row, opaque][:channels] for row in rows]
     table = np.asarray(colors)
     if table.ndim != 2 or table.shape[1] not in (3, 4) or table.dtype.kind not in "uif":
         raise ValueError(

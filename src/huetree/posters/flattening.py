@@ -18,6 +18,8 @@ PIXELS_PER_TASK = 1 << 16
 SEEDS_PER_STEP = 1 << 12
 # The prices of a neighbour's vote and of a unit of border, in mean squared errors of a pixel.
 VOTE, BORDER = 0.5, 1.5
+# An edge is sharp if its sides differ by this many mean squared errors, and at least by this.
+SHARP_EDGE, LEAST_EDGE = 64.0, 24.0**2
 # A lone strong detail is worth this many times the error of losing it: the eye misses it more.
 # It is not strong if it stands out by less than so many units of border.
 DETAIL_WORTH, FAINT = 5.0, 8.0
@@ -33,15 +35,20 @@ def flatten(canvas: Canvas, least_area: int, fixed: int) -> tuple[NDArray[Any], 
     inner = labels[1:-1, 1:-1]
     transparent = colors[:, 3].take(canvas.indices) == 0
     inner[transparent] = -1
-    points = place(np.pad(canvas.pixels, ((1, 1), (1, 1), (0, 0))), space)
+    framed = np.pad(canvas.pixels, ((1, 1), (1, 1), (0, 0)))
+    points = place(framed, space)
 
     refitted, error = _refitted(points, labels, colors, fixed, space, canvas.threads)
     if least_area > 1:
         entries = place(refitted, space)
+        _unblend(points, labels, max(SHARP_EDGE * error, LEAST_EDGE), canvas.threads)
         for stride in _strides(least_area):
             labels = _smoothed(points, labels, entries, stride, VOTE * error, canvas.threads)
         _remove_specks(points, labels, entries, least_area, BORDER * error)
-        refitted, _ = _refitted(points, labels, refitted, fixed, space, canvas.threads)
+        del points  # they no longer hold the blends
+        refitted, _ = _refitted(
+            place(framed, space), labels, refitted, fixed, space, canvas.threads
+        )
     inner = labels[1:-1, 1:-1]
     inner[transparent] = canvas.indices[transparent]
     return _compacted(inner, refitted, fixed)
@@ -61,6 +68,23 @@ def _compacted(
         numbers[entry] = kept.index(color)
     table = np.frombuffer(b"".join(kept), np.uint8).reshape(-1, 4)
     return numbers.astype(np.uint8 if len(kept) <= 256 else np.uint16)[indices], table
+
+
+def _unblend(points: Points, labels: NDArray[np.int32], least: float, threads: int | None) -> None:
+    """Make each pixel that blends the two sides of an edge a copy of the nearer side.
+
+    Left alone, such pixels form long slivers of a third colour.
+    """
+    steps = np.zeros(labels.shape, np.int32)
+    spread(
+        lambda rows: smoothing.find_blends(points, labels, least, rows.start, steps[rows]),
+        spans(len(labels), PIXELS_PER_TASK // labels.shape[1]),
+        threads,
+    )
+    blends = np.flatnonzero(steps)
+    sources = blends + steps.reshape(-1)[blends]
+    for flat in (points.reshape(-1, 4), labels.reshape(-1)):
+        flat[blends] = flat.take(sources, axis=0)
 
 
 def _strides(least_area: int) -> list[int]:

@@ -1,17 +1,20 @@
 """A picture of flat areas."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.checks import check_choice
 from huetree.formats.picture import Tags
 from huetree.formats.writing import Target, encode_indexed, write_to
 from huetree.palettes.indexed import Indexed
 from huetree.palettes.palette import with_alpha
 
+_LAYER = re.compile(r"color-\d{2,4}-[0-9a-f]{6}")
 _BLACK_AND_WHITE = np.array([[0, 0, 0], [255, 255, 255]], np.uint8)
 
 
@@ -23,6 +26,7 @@ class Poster(Indexed):
         """Write SVG, or any format of `Indexed.save`, by the extension unless `format` is given."""
         named = Path(path).suffix if isinstance(path, str | os.PathLike) else ""
         if (format or named).lower().lstrip(".") == "svg":
+            check_choice("for SVG, effort", effort, ("normal",))
             write_to(path, self.to_svg().encode())
         else:
             super().save(path, format, effort=effort)
@@ -53,10 +57,19 @@ class Poster(Indexed):
         return found
 
     def save_layers(self, folder: str | os.PathLike[str]) -> None:
-        """Write `layers()` into a folder, which is made if need be."""
+        """Write `layers()` into a folder, in place of the layers of any earlier poster."""
         Path(folder).mkdir(parents=True, exist_ok=True)
-        for name, data in self.layers().items():
+        layers = self.layers()
+        for name, data in layers.items():
             write_to(Path(folder, name), data)
+        for earlier in layers_in(folder):
+            if earlier.name not in layers:
+                earlier.unlink()
 
     def _name(self, entry: int) -> str:
         return f"color-{entry:02}-{self.palette.to_srgb().colors[entry, :3].tobytes().hex()}"
+
+
+def layers_in(folder: str | os.PathLike[str]) -> list[Path]:
+    """The files in a folder that are named as layers."""
+    return sorted(path for path in Path(folder).glob("color-*.png") if _LAYER.fullmatch(path.stem))
