@@ -15,6 +15,7 @@ KERNELS = Path("src/huetree/kernels")
 SHARED = "huetree.kernels.cython_shared"
 # The kernels that gain over 20% from AVX2. They are compiled twice, and chosen at import.
 WIDE = {
+    "ciede",
     "colors",
     "likeness",
     "pixels",

@@ -1,7 +1,9 @@
 """Error against time at 16, 64 and 256 colours: the three efforts, the methods and the peers.
 
-It also draws `efforts.png`. scikit-learn takes some minutes.
+It also draws `build/efforts.png`. scikit-learn takes some minutes.
 """
+
+from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -98,4 +100,5 @@ def draw(points):
         title="256 colours, undithered",
     )
     axes.legend()
-    figure.savefig("efforts.png")
+    Path("build").mkdir(exist_ok=True)
+    figure.savefig("build/efforts.png")

@@ -36,7 +36,8 @@ def test_delta_e_agrees_with_scikit_image(other, formula, depth):
 
 def test_equal_images():
     assert metrics.psnr(ONE, ONE) == math.inf
-    assert metrics.delta_e(ONE, ONE, formula="ciede2000") == metrics.mse(ONE, ONE) == 0
+    assert metrics.delta_e(ONE, ONE) == metrics.mse(ONE, ONE) == 0
+    assert metrics.delta_e(ONE, ONE, formula="ciede2000") < 1e-12
 
 
 def test_a_result_is_compared_on_the_scale_and_in_the_channels_of_its_original():

@@ -1,6 +1,5 @@
 """Colour spaces. Oklab's lightness runs from 0 to 1, CIELAB's (D65) from 0 to 100."""
 
-import math
 from functools import cache
 from typing import Any, Literal
 
@@ -85,33 +84,3 @@ def from_perceptual(colors: NDArray[Any], space: Literal["oklab", "lab"]) -> NDA
         roots = (colors[:, :1] + 16) / 116 + colors[:, [1, 0, 2]] * (1 / 500, 0, -1 / 200)
         linear = np.where(roots > 6 / 29, roots**3, (roots - 4 / 29) * 108 / 841) @ _XYZ_TO_LINEAR.T
     return linear_to_srgb(linear.clip(0, 1))
-
-
-def ciede2000(one: NDArray[np.float32], other: NDArray[np.float32]) -> NDArray[np.float32]:
-    """The CIEDE2000 difference between `(N, 3)` CIELAB colours."""
-    lightness, a, b = np.stack([one.T, other.T], axis=1)
-    a *= 1.5 - 0.5 * _saturation(np.sqrt(a * a + b * b).mean(axis=0))
-    chroma, hue = np.sqrt(a * a + b * b), np.arctan2(b, a)
-    turn = hue[1] - hue[0]
-    turn -= 2 * np.pi * np.rint(turn / (2 * np.pi))
-    mean_hue, mean_chroma = hue[0] + turn / 2, chroma.mean(axis=0)
-    mean_hue -= 2 * np.pi * np.floor(mean_hue / (2 * np.pi))
-    terms = (1, -30, -0.17), (2, 0, 0.24), (3, 6, 0.32), (4, -63, -0.2)
-    ripple = 1 + sum(
-        size * np.cos(times * mean_hue + math.radians(lead)) for times, lead, size in terms
-    )
-    from_middle = (lightness.mean(axis=0) - 50) ** 2
-    lighter = (lightness[1] - lightness[0]) / (1 + 0.015 * from_middle / np.sqrt(20 + from_middle))
-    stronger = (chroma[1] - chroma[0]) / (1 + 0.045 * mean_chroma)
-    turned = (
-        2 * np.sqrt(chroma[0] * chroma[1]) * np.sin(turn / 2) / (1 + 0.015 * mean_chroma * ripple)
-    )
-    # Capped, as far from blue this is 0 for all purposes and tiny floats are slow.
-    blueness = np.exp(-np.minimum(((np.degrees(mean_hue) - 275) / 25) ** 2, 30))
-    rotation = -2 * _saturation(mean_chroma) * np.sin(math.radians(60) * blueness)
-    return np.asarray(np.sqrt(lighter**2 + stronger**2 + turned**2 + rotation * stronger * turned))
-
-
-def _saturation(chroma: NDArray[np.float32]) -> NDArray[np.float32]:
-    seventh = np.maximum(chroma / 25, 1e-3) ** 7
-    return np.asarray(np.sqrt(seventh / (seventh + 1)))

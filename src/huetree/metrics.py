@@ -20,11 +20,11 @@ from numpy.typing import NDArray
 
 from huetree.arrays import blocks
 from huetree.checks import check_choice, check_number
-from huetree.color import ciede2000, to_perceptual
+from huetree.color import to_perceptual
 from huetree.formats.inputs import ImageSource, load
 from huetree.formats.picture import Picture
 from huetree.formats.profiles import means_srgb, to_srgb
-from huetree.kernels import components, region_sums
+from huetree.kernels import ciede, components, region_sums
 from huetree.threads import spread
 
 Pixels = NDArray[Any]
@@ -69,7 +69,9 @@ def delta_e(
     def total(*parts: Pixels) -> float:
         one, other = (to_perceptual(part, "lab", 1) for part in parts)
         if formula == "ciede2000":
-            return float(ciede2000(one, other).sum(dtype=float))
+            differences = np.empty(len(one), np.float32)
+            ciede.ciede2000(np.ascontiguousarray(one.T), np.ascontiguousarray(other.T), differences)
+            return float(differences.sum(dtype=float))
         squares = np.square(np.subtract(one, other, out=one), out=one)
         return float(np.sqrt(squares[:, 0] + squares[:, 1] + squares[:, 2]).sum(dtype=float))
 

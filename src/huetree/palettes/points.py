@@ -58,7 +58,7 @@ def colors_at(points: Points, space: Space) -> NDArray[np.uint8]:
 def search_among(entries: Points, queries: int, *, manhattan: bool = False) -> Search:
     """A search for about `queries` points, for one thread."""
     # Fine cells have short lists, but pay for their making only if many points fall in each.
-    coarseness = 1.2 if queries > 1000 * len(entries) else 2.4
+    coarseness = 1.2 if queries > 1000 * len(entries) else 2.0
     slot_bits = min(max((queries // 8).bit_length(), 12), 16)
     return Search(entries, coarseness, slot_bits, manhattan)
 
