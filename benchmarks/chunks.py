@@ -47,7 +47,7 @@ def run(folders):
         times.append(time.perf_counter())
         corner = np.s_[-CHUNK:, -CHUNK:]
         expected = ht.remap(slide[corner].compute(), palette, dither=0).indices
-        assert np.array_equal(da.from_zarr(f"{folder}/out")[corner], expected)
+        assert np.array_equal(da.from_zarr(f"{folder}/out")[corner].compute(), expected)
         peak = max(client.run(peak_bytes).values())
     header = ["gigapixels", "fit s", "remap and store s", "peak MB of a worker"]
     print_table(header, [[f"{SIDE**2 / 1e9:.2f}", *np.diff(times), peak / 1e6]])

@@ -84,16 +84,19 @@ def draw(points):
     ]
     for names, title, color, style in groups:
         axes.loglog(*zip(*map(points.get, names), strict=True), style, color=color, label=title)
-        for number, name in enumerate(names):
-            shift = (0, -13) if names is OURS else (0, 6 if number % 2 or names is PEERS else -12)
-            label = name.removeprefix("auto, ")
-            axes.annotate(
-                label, points[name], shift, textcoords="offset points", ha="center", size=8
+        for name in names:
+            side = 1 if names is PEERS else -1
+            shift, align = (
+                ((0, -13), "center")
+                if names is OURS
+                else ((7 * side, -3), "left" if side > 0 else "right")
             )
+            label = name.removeprefix("auto, ")
+            axes.annotate(label, points[name], shift, textcoords="offset points", ha=align, size=8)
     ticks = [1, 1.25, 1.5, 2, 3, 4]
     axes.set_yticks(ticks, map(str, ticks))
     axes.minorticks_off()
-    axes.margins(0.1)
+    axes.margins(0.26, 0.1)
     axes.set(
         xlabel="milliseconds",
         ylabel="MSE, relative to scikit-learn's",

@@ -15,6 +15,15 @@ def first_of(links: cython.p_int, pixel: cython.int) -> cython.int:
     return pixel
 
 
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def join(links: cython.p_int, one: cython.int, other: cython.int) -> cython.void:
+    one, other = first_of(links, one), first_of(links, other)
+    links[max(one, other)] = min(one, other)
+
+
 def number_areas(
     labels: cython.const[label][:, ::1], diagonal: cython.bint, areas: cython.int[:, ::1]
 ) -> cython.int:
@@ -24,23 +33,26 @@ def number_areas(
     count: cython.int = 0
     y: cython.int
     x: cython.int
-    above: cython.int
     pixel: cython.int
     with cython.nogil:
         # First each pixel links to an earlier one of its area.
         for y in range(labels.shape[0]):
             for x in range(width):
-                pixel = y * width + x
-                continues: cython.bint = x > 0 and labels[y, x - 1] == labels[y, x]
-                links[pixel] = links[pixel - 1] if continues else pixel
-                for above in range(max(x - diagonal, 0), min(x + diagonal + 1, width) if y else 0):
-                    if labels[y - 1, above] != labels[y, x]:
-                        continue
-                    if continues and above > 0 and labels[y - 1, above - 1] == labels[y, x]:
-                        continue  # joined by the pixel before
-                    one: cython.int = first_of(links, pixel)
-                    other: cython.int = first_of(links, (y - 1) * width + above)
-                    links[max(one, other)] = min(one, other)
+                pixel, own = y * width + x, labels[y, x]
+                left: cython.bint = x > 0 and labels[y, x - 1] == own
+                above: cython.bint = y > 0 and labels[y - 1, x] == own
+                corner: cython.bint = y > 0 and x > 0 and labels[y - 1, x - 1] == own
+                links[pixel] = (
+                    links[pixel - width] if above else links[pixel - 1] if left else pixel
+                )
+                if not diagonal:
+                    if above and left and not corner:
+                        join(links, pixel, pixel - 1)
+                elif not above:  # or else it touches the other three
+                    if corner and not left:
+                        links[pixel] = links[pixel - width - 1]
+                    if y > 0 and x + 1 < width and labels[y - 1, x + 1] == own:
+                        join(links, pixel, pixel - width + 1)
         for pixel in range(labels.shape[0] * width):
             if links[pixel] == pixel:
                 links[pixel] = count
