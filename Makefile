@@ -43,7 +43,7 @@ clean:
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install -q "setuptools>=77" "Cython>=3.2,<4"
+	$(BIN)/pip install -q "setuptools>=77" "Cython>=3.3,<4"
 	$(BIN)/pip install -q --no-build-isolation -e .
 	touch $@ $(VENV)/built
 
