@@ -5,8 +5,8 @@ import numpy as np
 
 import huetree as ht
 from benchmarks.tools import best_time, find_images, geometric_mean, peak_memory, print_table
+from huetree.formats.distinct import with_alpha
 from huetree.formats.inputs import load_for_palette
-from huetree.palettes.palette import with_alpha
 
 FOLDERS = ("photos", "large")
 LEAST_ERROR = {"space": "rgb", "dither": 0}

@@ -7,11 +7,11 @@ from scipy.ndimage import uniform_filter
 from scipy.optimize import nnls
 
 import huetree as ht
+from huetree.formats.distinct import with_alpha
 from huetree.kernels.hull import project
 from huetree.palettes.canvas import Canvas
 from huetree.palettes.dithering import Diffusion, Ditherer
 from huetree.palettes.flats import flat_colors
-from huetree.palettes.palette import with_alpha
 
 BLACK_AND_WHITE = ["#000000", "#ffffff"]
 INKS = ["#000000", "#ffffff", "#00a040", "#2030c0", "#d02020", "#f0e020", "#f08020"]

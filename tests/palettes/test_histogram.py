@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pictures import as_rgba, noise, photo, small_images
 
-from huetree.palettes.histogram import combine, distinct_colors, even_grid, gather, probe_grid
+from huetree.palettes.histogram import combine, even_grid, exact_histogram, gather, probe_grid
 
 
 def naive_cells(pixels, bits, weights=None):
@@ -61,6 +61,6 @@ def test_an_adapted_grid_is_fine_where_pixels_crowd(cells):
 
 @given(small_images())
 def test_sorting_finds_the_cells_of_the_finest_grid(pixels):
-    found, expected = distinct_colors(pixels), gather(pixels, even_grid()).by_color()
+    found, expected = exact_histogram(pixels), gather(pixels, even_grid()).by_color()
     assert np.array_equal(found.samples, expected.samples)
     assert np.array_equal(found.moments, expected.moments)

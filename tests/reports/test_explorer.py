@@ -50,7 +50,7 @@ def test_the_page_shows_the_cut_that_its_command_exports(tmp_path, monkeypatch, 
     assert main([*line.split(), f"./{NAME}", "--mask", "mask.png", "--html", "page.html"]) == 0
     assert "://" not in (tmp_path / "page.html").read_text(encoding="utf-8")
 
-    seen = visit(tmp_path / "page.html", VISIT, VISIT)
+    seen = visit(tmp_path / "page.html", VISIT)
     assert main([*shlex.split(seen["command"])[1:], "--labels", "labels.png"]) == 0
     if line.startswith("segment"):
         regions = ht.segment(image, mask=mask, smoothness=0.5).cut(37)

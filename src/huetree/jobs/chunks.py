@@ -14,6 +14,7 @@ from dask.delayed import delayed
 from numpy.typing import NDArray
 
 from huetree.color import Space
+from huetree.formats.distinct import with_alpha
 from huetree.formats.inputs import load_for_palette
 from huetree.jobs.palette_options import Plan
 from huetree.palettes.canvas import Canvas
@@ -21,7 +22,7 @@ from huetree.palettes.fitting import SURVEYS_AT_ONCE
 from huetree.palettes.indexed import Indexed
 from huetree.palettes.methods.base import Survey
 from huetree.palettes.painting import Dither, paint
-from huetree.palettes.palette import Palette, with_alpha
+from huetree.palettes.palette import Palette
 from huetree.palettes.transparency import able_to_show, is_on_or_off, on_or_off
 from huetree.threads import spans
 

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from huetree.color import Space
+from huetree.formats.distinct import without_needless_alpha
 from huetree.formats.inputs import ImageSource, is_dask, is_file, is_pil
 from huetree.formats.picture import Picture
 from huetree.jobs.palette_options import Alpha, Plan, check_plan, load_weights
 from huetree.palettes.fitting import fit_colors
 from huetree.palettes.methods.base import Effort, Method, Survey
-from huetree.palettes.palette import Palette, PaletteLike, without_needless_alpha
+from huetree.palettes.palette import Palette, PaletteLike
 
 
 def fit_palette(

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from huetree.checks import check_choice, check_integer, check_number, check_threads
 from huetree.color import SPACES, Space
+from huetree.formats.distinct import with_alpha
 from huetree.formats.inputs import ImageSource, is_file, is_pil, load, load_for_palette
 from huetree.formats.picture import Picture
 from huetree.formats.profiles import to_srgb
@@ -15,7 +16,7 @@ from huetree.palettes.fitting import check_alpha
 from huetree.palettes.methods import METHODS, Method
 from huetree.palettes.methods.base import EFFORTS, Effort, Request, Survey
 from huetree.palettes.painting import Dither
-from huetree.palettes.palette import MAX_COLORS, Palette, PaletteLike, with_alpha
+from huetree.palettes.palette import MAX_COLORS, Palette, PaletteLike
 from huetree.palettes.transparency import on_or_off
 from huetree.threads import spans
 

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from huetree.color import Space
+from huetree.formats.distinct import without_needless_alpha
 from huetree.formats.inputs import ImageSource
 from huetree.jobs.palette_options import (
     Alpha,
@@ -13,7 +14,7 @@ from huetree.jobs.palette_options import (
 from huetree.palettes.fitting import quantize_pixels
 from huetree.palettes.indexed import Indexed
 from huetree.palettes.methods.base import Effort, Method
-from huetree.palettes.palette import Palette, PaletteLike, without_needless_alpha
+from huetree.palettes.palette import Palette, PaletteLike
 
 
 def quantize(

@@ -4,6 +4,7 @@ from typing import Literal
 
 from huetree.checks import check_choice, check_threads
 from huetree.color import SPACES, Space
+from huetree.formats.distinct import with_alpha
 from huetree.formats.inputs import ImageSource, is_dask, load_for_palette
 from huetree.formats.picture import Picture, Tags
 from huetree.formats.profiles import to_srgb
@@ -11,7 +12,7 @@ from huetree.jobs.palette_options import check_dither
 from huetree.palettes.canvas import Canvas
 from huetree.palettes.indexed import Indexed
 from huetree.palettes.painting import Dither, paint
-from huetree.palettes.palette import Palette, PaletteLike, with_alpha
+from huetree.palettes.palette import Palette, PaletteLike
 from huetree.palettes.transparency import able_to_show, alpha_range, is_on_or_off, on_or_off
 
 

@@ -19,7 +19,7 @@ from huetree.palettes.points import SPACE_CODES, curve_of, place, search_among
 from huetree.threads import spans, spread
 
 STRIP_ROWS = 64
-PIXELS_PER_BAND = 200_000
+PIXELS_PER_BAND, PIXELS_PER_PATTERN_TASK = 200_000, 1 << 16
 # Up to this strength an error fades within the run-up of a band, so that no seam shows.
 STRONGEST_IN_BANDS, RUN_UP_ROWS = 0.8, 16
 # Entries are chosen by their looks, so an error of light may need to pass white before it tells.
@@ -97,12 +97,10 @@ class Ditherer:
                 strip = self._strip(rows, diffusion)
                 diffuse(*strip, diffusion.pull, carried, canvas.indices[rows], canvas.used)
 
+        # Eight bands or more, unless they would be too low to pay for their run-up.
         rows = max(PIXELS_PER_BAND // width, min(height // 8 + 1, 16 * STRIP_ROWS), 4 * STRIP_ROWS)
-        spread(
-            paint,
-            spans(height, rows if diffusion.strength <= STRONGEST_IN_BANDS else height),
-            canvas.threads,
-        )
+        bands = spans(height, rows if diffusion.strength <= STRONGEST_IN_BANDS else height)
+        spread(paint, bands, canvas.threads)
 
     def pattern(self, corner: tuple[int, int] = (0, 0)) -> None:
         """Lay the ordered pattern, as if the canvas began at row and column `corner`."""
@@ -127,7 +125,7 @@ class Ditherer:
                 *self._strip(rows, Diffusion(1, 1)), places, ranks, dropped, known, mixes, *results
             )
 
-        spread(paint, spans(height, (1 << 16) // width), canvas.threads)
+        spread(paint, spans(height, PIXELS_PER_PATTERN_TASK // width), canvas.threads)
 
     def _strip(
         self, rows: slice, diffusion: Diffusion
@@ -144,12 +142,8 @@ class Ditherer:
         strengths = np.empty(colors.shape, np.uint8)
         rates = 255 * diffusion.strength, 255 * diffusion.still, 255 * diffusion.fading
         flatness.rate(colors, self.kept.look_up(colors), *rates, strengths)
-        return (
-            colors[rows.start - top :],
-            strengths[rows.start - top :],
-            self.mine.mixer,
-            self.limit,
-        )
+        own = slice(rows.start - top, None)  # the row above served only to judge contrast
+        return colors[own], strengths[own], self.mine.mixer, self.limit
 
 
 def _gaps(entries: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -32,8 +32,9 @@ def quantize_pixels(
         canvas = Canvas.blank(pixels, fit.colors, request.space, request.threads)
         cells = Cells(even_grid(), len(histogram)).add(histogram)
         return paint_by_cells(canvas, cells, fit.labels)
-    if len(histogram) <= len(fit.colors) and _lacking(fit.colors, histogram) == 0:
-        dither = 0
+    is_few = method.bits == 8 and len(histogram) <= len(fit.colors)
+    if is_few and _lacking(fit.colors, histogram) == 0:
+        dither = 0  # there is no error to spread
     return _painted(pixels, fit.colors, histogram, method, request, dither)
 
 
@@ -64,14 +65,43 @@ def check_alpha(histogram: Histogram, method: Method) -> None:
 
 def _fit(survey: Survey, method: Method, request: Request) -> Fit:
     """The whole palette: the locked colours, a transparent one if needed, then the method's."""
-    histogram, fixed = survey.histogram, request.locked
-    alphas = histogram.samples[:, 3]
-    transparent = alphas.min() == 0
+    histogram = survey.histogram
     check_alpha(histogram, method)
-    if transparent and not (fixed[:, 3] == 0).any():
+    alphas = histogram.samples[:, 3]
+    fixed = _fixed_entries(alphas, request)
+    visible, free = (
+        histogram if alphas.all() else histogram[alphas > 0],
+        request.colors - len(fixed),
+    )
+    if free == 0 or not len(visible):
+        return Fit(fixed)
+    if method.fills_palette and len(visible) <= request.colors and _lacking(fixed, visible) <= free:
+        own = stand_ins(fixed, visible, free, request.space)
+        return Fit(np.concatenate([fixed, in_order(own)]))
+
+    # Only soft pixels can be drawn to the transparent entry.
+    locked = fixed if "soft alpha" in method.takes else request.locked
+    shared = replace(request, colors=free + len(locked), locked=locked)
+    fit = method.fit(replace(survey, histogram=visible), shared)
+    found = in_order(fit.colors[:free]) if method.fills_palette else fit.colors
+    colors = np.concatenate([fixed, found])
+    if alphas.max() == 255 and colors[:, 3].max() < 255:
+        # A soft locked colour has drawn all opaque pixels to itself, and cannot have them.
+        opaque = histogram[alphas == 255]
+        commonest = opaque.samples[[opaque.weights.argmax()]]
+        colors = np.concatenate([colors[: request.colors - 1], commonest])
+    if fit.labels is None:
+        return Fit(colors)
+    labels = np.zeros(len(histogram), np.int32)
+    labels[alphas > 0] = fit.labels + len(fixed)
+    return Fit(colors, labels)
+
+
+def _fixed_entries(alphas: NDArray[np.uint8], request: Request) -> NDArray[np.uint8]:
+    """The locked colours and a transparent one if needed, having checked that there is room."""
+    fixed = request.locked
+    if not alphas.all() and fixed[:, 3].all():
         fixed = np.concatenate([fixed, np.zeros((1, 4), np.uint8)])
-    visible = histogram[alphas > 0] if transparent else histogram
-    free = request.colors - len(fixed)
     # Visible pixels need a visible entry, and opaque ones an opaque entry.
     needed = 255 if alphas.max() == 255 else min(alphas.max(), 1)
     least = len(fixed) + int(not (fixed[:, 3] >= needed).any())
@@ -80,29 +110,7 @@ def _fit(survey: Survey, method: Method, request: Request) -> Fit:
             f"colors must be at least {least} here, since transparent and opaque pixels each need "
             "an entry of their kind"
         )
-    if free == 0 or not len(visible):
-        return Fit(fixed)
-    if method.fills_palette and len(visible) <= request.colors and _lacking(fixed, visible) <= free:
-        return Fit(
-            np.concatenate([fixed, in_order(stand_ins(fixed, visible, free, request.space))])
-        )
-
-    # Only soft pixels can be drawn to the transparent entry.
-    locked = fixed if "soft alpha" in method.takes else request.locked
-    shared = replace(request, colors=free + len(locked), locked=locked)
-    fit = method.fit(replace(survey, histogram=visible), shared)
-    found = fit.colors[:free]
-    if method.fills_palette:
-        found = in_order(found)
-        if needed == 255 and least > len(fixed) and not (found[:, 3] == 255).any():
-            # A locked colour has drawn all opaque pixels to itself, and cannot have them.
-            opaque = histogram[alphas == 255]
-            found = np.concatenate([found[: free - 1], opaque.samples[[opaque.weights.argmax()]]])
-    labels = None
-    if fit.labels is not None:
-        labels = np.zeros(len(histogram), np.int32)
-        labels[alphas > 0] = fit.labels + len(fixed)
-    return Fit(np.concatenate([fixed, found]), labels)
+    return fixed
 
 
 def _painted(

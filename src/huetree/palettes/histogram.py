@@ -158,7 +158,7 @@ def gather(
     return total.histogram()
 
 
-def distinct_colors(pixels: NDArray[np.uint8]) -> Histogram:
+def exact_histogram(pixels: NDArray[np.uint8]) -> Histogram:
     """The finest histogram, by colour. Where colours are many, sorting beats a table."""
     keys = packed(pixels).reshape(-1).byteswap(inplace=True)
     keys.sort()

@@ -10,8 +10,6 @@ from typing import IO, Any, TypeAlias, Union
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from huetree.formats.distinct import with_alpha as with_alpha
-from huetree.formats.distinct import without_needless_alpha as without_needless_alpha
 from huetree.formats.picture import Picture, Tags
 from huetree.formats.profiles import to_srgb
 

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.checks import check_choice
+from huetree.formats.distinct import with_alpha
 from huetree.formats.picture import Tags
 from huetree.formats.writing import Target, encode_indexed, write_to
 from huetree.palettes.indexed import Indexed
-from huetree.palettes.palette import with_alpha
 
 _LAYER = re.compile(r"color-\d{2,4}-[0-9a-f]{6}")
 _BLACK_AND_WHITE = np.array([[0, 0, 0], [255, 255, 255]], np.uint8)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.color import Space
-from huetree.palettes.histogram import Histogram, combine, distinct_colors, even_grid, gather
+from huetree.palettes.histogram import Histogram, combine, even_grid, exact_histogram, gather
 
 Effort = Literal["fast", "normal", "best"]
 EFFORTS: tuple[Effort, ...] = ("fast", "normal", "best")
@@ -68,7 +68,7 @@ class Method(ABC):
     ) -> Survey:
         """Sum up `(H, W, C)` pixels: by default, in an even grid of `bits`."""
         if self.bits == 8 and weights is None:
-            histogram = distinct_colors(pixels)
+            histogram = exact_histogram(pixels)
         else:
             histogram = gather(pixels, even_grid(self.bits), weights, request.threads)
         return Survey(histogram, pixels.shape[0] * pixels.shape[1])

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.checks import check_choice, check_integer, check_number
+from huetree.formats.distinct import with_alpha
 from huetree.palettes.clusters import Clusters, sum_moments
 from huetree.palettes.histogram import Histogram
 from huetree.palettes.methods.base import Fit, Method, Request, Survey
-from huetree.palettes.palette import Palette, PaletteLike, with_alpha
+from huetree.palettes.palette import Palette, PaletteLike
 from huetree.palettes.points import Points, colors_at, nearest, place, place_cells
 
 # Exact moves try this many centres, which is all of them up to 64.
