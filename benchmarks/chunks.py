@@ -32,7 +32,7 @@ def run(folders):
     workers = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "1GB"}
     with (
         tempfile.TemporaryDirectory() as folder,
-        LocalCluster(**workers, host="127.0.0.1", dashboard_address=None) as cluster,
+        LocalCluster(**workers, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster,
         Client(cluster) as client,
     ):
         sides = (CHUNK,) * (SIDE // CHUNK)

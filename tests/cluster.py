@@ -15,7 +15,7 @@ def local_cluster(**options):
         "n_workers": 2,
         "threads_per_worker": 1,
         "host": "127.0.0.1",
-        "dashboard_address": None,
+        "dashboard_address": "127.0.0.1:0",
     }
     with LocalCluster(**settings, silence_logs=50, **options) as cluster, Client(cluster) as client:
         yield client

@@ -172,3 +172,18 @@ def test_calls_work_in_forked_workers_and_leave_no_thread():
     assert sorted(queue.get(timeout=60) for _ in workers) == sorted(expected)
     for worker in workers:
         worker.join()
+
+
+@pytest.mark.parametrize("stream", [0, 1, 2])
+def test_a_closed_standard_stream_is_no_obstacle(stream):
+    command = [sys.executable, "-m", "huetree", "segment", "photo.png", "-o", "out.png"]
+    assert subprocess.run(command, preexec_fn=lambda: os.close(stream)).returncode == 0
+    assert files() == ["out.png", "photo.png"]
+
+
+def test_complex_values_are_a_bad_file():
+    tifffile.imwrite("waves.tif", np.zeros((4, 4), np.complex64))
+    assert run("segment", "waves.tif") == (
+        1,
+        ["huetree: waves.tif: its values are complex: save their magnitude"],
+    )

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from huetree import metrics as metrics
     from huetree.formats.errors import ImageError as ImageError
+    from huetree.formats.inputs import load as load
     from huetree.jobs.cluster import cluster as cluster
     from huetree.jobs.compare import compare as compare
     from huetree.jobs.fit_palette import fit_palette as fit_palette
@@ -33,6 +34,7 @@ _HOMES = {
     "cluster": "jobs.cluster",
     "compare": "jobs.compare",
     "fit_palette": "jobs.fit_palette",
+    "load": "formats.inputs",
     "poster": "jobs.poster",
     "quantize": "jobs.quantize",
     "quantize_animation": "jobs.quantize_animation",

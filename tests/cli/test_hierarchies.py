@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -109,3 +110,16 @@ def test_cluster_names_its_own_output_and_refines_on_request():
     assert huetree("cluster photo.png --superpixels 50 --refine") == 0
     expected = ht.cluster(coffee(), superpixels=50).cut(12, refine=True)
     assert np.array_equal(ht.read("photo-12-clusters.png"), expected)
+
+
+@pytest.mark.parametrize("line", ["segment -n 5", "cluster -n 5", "poster"])
+def test_a_folder_takes_the_derived_name(huetree, line):
+    assert huetree(f"{line} photo.png -o new/").status == 0
+    assert [path.name[:6] for path in Path("new").iterdir()] == ["photo-"]
+
+
+@pytest.mark.parametrize("output", ["--html photo.png", "--tree photo.png", "--html page/"])
+def test_an_output_needs_a_name_of_its_kind(huetree, output):
+    before = Path("photo.png").read_bytes()
+    assert huetree(f"segment photo.png {output} --force").status != 0
+    assert [path.read_bytes() for path in Path().iterdir()] == [before]

@@ -57,3 +57,13 @@ def test_a_scheduler_that_does_not_answer_is_one_line(capsys, monkeypatch):
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         assert main(["quantize", "in", "-o", "out/", "--scheduler", address]) == 1
     assert capsys.readouterr().err == f"huetree: {address}: no Dask scheduler answers\n"
+
+
+def test_a_lost_scheduler_fails_the_rest_of_the_batch(capsys, monkeypatch):
+    with local_cluster() as doomed:
+        monkeypatch.setattr(
+            "huetree.cli.batch.write_output", lambda *_, **__: doomed.cluster.close()
+        )
+        line = ["quantize", "in", "-q", "-o", "out/", "--scheduler", doomed.scheduler.address]
+        assert main(line) == 1
+    assert "was lost" in capsys.readouterr().err

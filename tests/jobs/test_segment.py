@@ -1,7 +1,9 @@
+import io
 import warnings
 
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
@@ -107,3 +109,32 @@ def test_a_later_change_of_the_array_does_not_reach_the_hierarchy():
 def test_bad_arguments_are_refused_with_the_cause(image, options, words):
     with pytest.raises(ValueError, match=words):
         ht.segment(image, **options)
+
+
+@pytest.mark.parametrize("no_data", [-9999, np.finfo("f4").min])
+def test_a_map_is_masked_where_it_has_no_data(tmp_path, no_data):
+    heights = np.random.default_rng(0).random((20, 30), np.float32) * 500
+    heights[:5] = no_data
+    tifffile.imwrite(
+        tmp_path / "map.tif", heights, extratags=[(42113, "s", 0, repr(float(no_data)))]
+    )
+    expected = ht.segment(heights, mask=heights >= 0).cut(9).labels
+    assert np.array_equal(ht.segment(tmp_path / "map.tif").cut(9).labels, expected)
+
+
+def test_outliers_that_would_swamp_all_differences_are_refused():
+    heights = np.arange(600, dtype=np.float32).reshape(20, 30)
+    heights[:15] = np.finfo("f4").min
+    with pytest.raises(ValueError, match="no data"):
+        ht.segment(heights)
+
+
+def test_a_page_and_its_regions_keep_the_white_of_their_file():
+    file = b"P2 2 1 1023  0 1023"
+    for image in (ht.load(io.BytesIO(file), page=0), ht.segment(io.BytesIO(file)).cut(2)):
+        assert ht.quantize(image).palette.hex() == ["#000000", "#ffffff"]
+
+
+def test_an_hdr_picture_gets_an_overlay(data):
+    overlay = ht.segment(data / "formats/png16/rgb16_hdr_room.png").cut(5).overlay()
+    assert overlay.std() > 10

@@ -17,6 +17,7 @@ from huetree.cli.files import (
     is_output_folder,
     write_output,
 )
+from huetree.formats.atomic import ORDINARY
 from huetree.formats.errors import ImageError
 from huetree.formats.reading import open_image
 from huetree.threads import available_cores, spread
@@ -35,6 +36,8 @@ class Task:
     output: str
     # Why it cannot run, if that is known beforehand.
     refusal: str | None = None
+    # The permissions of a new output.
+    mode: int = ORDINARY
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,13 @@ def plan(
         key, refusal = identity(output), item.problem
         if key in named and key != identity(item.name):
             refusal = f"its output would replace the input {readers[key].name}"
+        elif key == identity(item.name) and not any(
+            Path(key).is_relative_to(identity(name)) for name in args.inputs
+        ):
+            refusal = f"a link leads it out of the folder, to {key}: name that to replace it"
         elif not refusal and writers.setdefault(key, item) is not item:
+            if identity(writers[key].name) == identity(item.name):
+                continue  # one file by two names
             refusal = f"{writers[key].name} has the same output, {output}: rename one of them"
         tasks.append(Task(item, output, refusal))
     return tasks
@@ -121,7 +130,8 @@ def _run(
             raise
         # Again: on a disk that ignores case, another task may have taken the name meanwhile.
         check_outputs([task.output], args)
-        write_output(task.output, product.data)
+        if not _is_there(product, task):
+            write_output(task.output, product.data, mode=task.mode)
         if not args.quiet:
             say(f"{task.input.name} -> {task.output}: {product.summary}")
         return {"output": task.output, **product.figures}
@@ -161,6 +171,12 @@ def finish(records: Sequence[dict[str, Any]], args: argparse.Namespace) -> int:
     if args.json:
         print_json(records)
     return 1 if failed else 0
+
+
+def _is_there(product: Product, task: Task) -> bool:
+    """Whether a file would be replaced by itself, and so lose its date, owner and links."""
+    in_place = task.output != STANDARD_STREAM and identity(task.output) == identity(task.input.name)
+    return in_place and Path(task.output).read_bytes() == product.data
 
 
 def _pixels_of(item: Input, args: argparse.Namespace) -> int:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from huetree.formats.atomic import write_atomically
+from huetree.formats.atomic import ORDINARY, write_atomically
 from huetree.formats.errors import ImageError
 from huetree.formats.reading import SUFFIXES, FileSource
 
@@ -44,11 +44,11 @@ class Input:
         held = self._held()
         return Path(self.name).stat().st_size if held is None else len(held)
 
-    def beside(self, ending: str) -> str:
+    def beside(self, ending: str, folder: str | None = None) -> str:
         """The derived output: `ending` in place of the extension. A pipe's is standard output."""
-        if self.piped is not None:
+        if self.piped is not None and folder is None:
             return STANDARD_STREAM
-        return str(Path(self.name).parent / (Path(self.name).stem + ending))
+        return str(Path(folder or Path(self.name).parent, self.relative.stem + ending))
 
     def _held(self) -> bytes | None:
         return self.piped if self.content is None else self.content
@@ -82,12 +82,18 @@ def find_inputs(
         if not paths:
             found[name] = Input(name, Path("folder"), problem="the folder holds no images")
         for path in paths:
-            # A link to a file is another file of the folder, with an output of its own.
-            key = str(Path(identity(path.parent), path.name))
-            found.setdefault(
-                key, Input(str(path), Path(*path.relative_to(name).parts or ["folder"]))
-            )
+            # A link is another file or folder, with outputs of its own.
+            below = path.relative_to(name)
+            item = Input(str(path), Path(*below.parts or ["folder"]))
+            found.setdefault(str(Path(identity(name), below)), item)
     return list(found.values())
+
+
+def is_folder(name: str) -> bool:
+    """Whether an output's name is that of a folder, which need not exist yet."""
+    return name not in (STANDARD_STREAM, "") and (
+        name.endswith(("/", os.sep)) or Path(name).is_dir()
+    )
 
 
 def is_output_folder(args: argparse.Namespace) -> bool:
@@ -95,7 +101,7 @@ def is_output_folder(args: argparse.Namespace) -> bool:
     output = args.output
     if output is None:
         return False
-    if output != STANDARD_STREAM and (output.endswith(("/", os.sep)) or Path(output).is_dir()):
+    if is_folder(output):
         return True
     several = len(args.inputs) > 1 or Path(args.inputs[0]).is_dir()
     looks_like_a_file = Path(output).suffix.lower() in SUFFIXES or Path(output).is_file()
@@ -115,7 +121,9 @@ def check_outputs(targets: Sequence[str | None], args: argparse.Namespace) -> No
         if target == STANDARD_STREAM:
             continue
         path = Path(target)
-        if path.is_dir():
+        if not target:
+            raise ValueError("a file name is empty")
+        if is_folder(target):
             raise IsADirectoryError(errno.EISDIR, "is a folder: name a file", target)
         if path.is_file() and not args.force:
             raise FileExistsError(errno.EEXIST, "exists: add --force to replace it", target)
@@ -124,11 +132,13 @@ def check_outputs(targets: Sequence[str | None], args: argparse.Namespace) -> No
             raise PermissionError(errno.EACCES, f"{folder} is not a writable folder", target)
 
 
-def write_output(target: str, data: bytes | memoryview, *, text: bool = False) -> None:
+def write_output(
+    target: str, data: bytes | memoryview, *, text: bool = False, mode: int = ORDINARY
+) -> None:
     """Write a file whole, making its folder, or write to standard output."""
     if target != STANDARD_STREAM:
         Path(target).parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(target, data)
+        write_atomically(target, data, mode)
     elif sys.stdout.isatty() and not text:
         raise ValueError("an image cannot go to a terminal: redirect the output, or use -o FILE")
     else:

@@ -14,7 +14,14 @@ import numpy as np
 from huetree.checks import check_number
 from huetree.cli.batch import finish
 from huetree.cli.console import progress, say
-from huetree.cli.files import STANDARD_STREAM, Input, check_outputs, single_input, write_output
+from huetree.cli.files import (
+    STANDARD_STREAM,
+    Input,
+    check_outputs,
+    is_folder,
+    single_input,
+    write_output,
+)
 from huetree.cli.options import add_common, whole_number
 from huetree.color import SPACES
 from huetree.formats.errors import ImageError
@@ -37,7 +44,8 @@ OUTPUTS = {
     "tree": "the hierarchy and the image as .npz, to give as INPUT later",
 }
 TEXT_OUTPUTS = ("table", "curve", "linkage", "html")
-CURVE_FORMATS = ("csv", "png", "svg", "pdf")
+SUFFIXES = {"curve": ("csv", "png", "svg", "pdf"), "html": ("html", "htm", ""), "tree": ("npz", "")}
+SUFFIXES |= dict.fromkeys(("table", "linkage"), ("csv", "txt", ""))
 # These are absent from the arguments unless given, as a saved hierarchy must refuse them.
 BUILDING_OPTIONS = ("mask", "space", "connectivity", "smoothness", "superpixels")
 ZIP_SIGNATURE = b"PK\x03\x04"
@@ -84,6 +92,7 @@ def add_arguments(parser: argparse.ArgumentParser, noun: str, count: int) -> Any
 def run(args: argparse.Namespace, build: Callable[..., Hierarchy]) -> int:
     start = time.perf_counter()
     targets = {name: getattr(args, name) for name in OUTPUTS if getattr(args, name) is not None}
+    folder = targets.pop("output") if is_folder(args.output or "") else None
     formats = {name: _format_of(name, target) for name, target in targets.items()}
     if args.max_sigma is not None:
         check_number("--max-sigma", args.max_sigma, 0)
@@ -95,10 +104,10 @@ def run(args: argparse.Namespace, build: Callable[..., Hierarchy]) -> int:
         hierarchy = _hierarchy(item, args, build)
         regions = _cut(hierarchy, args)
         noun = "regions" if hierarchy.connectivity else "clusters"
-        if not targets:
+        if folder or not targets:
             formats["output"] = regions.format
             extension = regions.format.replace("tiff", "tif")
-            targets["output"] = item.beside(f"-{regions.count}-{noun}.{extension}")
+            targets["output"] = item.beside(f"-{regions.count}-{noun}.{extension}", folder)
             check_outputs([targets["output"]], args)
         # All are made before any is written, so that a refusal leaves nothing behind.
         files = {name: _encode(name, formats[name], hierarchy, regions, args) for name in targets}
@@ -122,10 +131,9 @@ def _format_of(name: str, target: str) -> str | None:
     if name == "labels":
         return label_format(target)
     suffix = Path(target).suffix.lower().lstrip(".")
-    if name == "curve" and suffix not in CURVE_FORMATS:
-        raise ValueError(f"cannot write the curve to {target}: use .csv, .png, .svg or .pdf")
-    if name in ("table", "linkage") and suffix not in ("csv", "txt", ""):
-        raise ValueError(f"the {name} is CSV, which {target} does not say: use .csv")
+    if suffix not in SUFFIXES[name]:
+        listed = " or ".join(f".{each}" for each in SUFFIXES[name] if each)
+        raise ValueError(f"cannot write the {name} to {target}: use {listed}")
     return suffix
 
 
@@ -174,7 +182,7 @@ def _encode(
         case "curve":
             file.write(encode_plot(plot_sigma({_shown_name(args.input): hierarchy}), str(format)))
         case "linkage":
-            np.savetxt(file, hierarchy.linkage(regions.count), "%.10g", ",")
+            np.savetxt(file, hierarchy.linkage(max(regions.count, 1)), "%.10g", ",")
         case "html":
             from huetree.reports.explorer import explorer_page
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from huetree.cli import fitting
 from huetree.cli.console import print_json, progress, say
-from huetree.cli.files import STANDARD_STREAM, check_outputs, single_input, write_output
+from huetree.cli.files import STANDARD_STREAM, check_outputs, is_folder, single_input, write_output
 from huetree.cli.options import add_common, whole_number
 from huetree.formats.inputs import load_for_palette
 from huetree.formats.writing import FORMATS, choose_format
@@ -51,7 +51,9 @@ def run(args: argparse.Namespace) -> int:
     if (palette := fitting.given_palette(args, allowed=("--space",))) is not None:
         options = {"palette": palette, "space": args.space}
     item = single_input(args.input)
-    output = args.output or item.beside(f"-poster.{args.format or 'png'}")
+    output = args.output
+    if output is None or is_folder(output):
+        output = item.beside(f"-poster.{args.format or 'png'}", output)
     format = _format(output, args.format)
     check_outputs([output, *map(str, layers_in(args.layers) if args.layers else ())], args)
 

@@ -8,6 +8,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from huetree.cli.console import explain, say, try_to_start
 from huetree.formats.atomic import UNFINISHED
@@ -27,6 +28,9 @@ def own_process() -> Iterator[None]:
     gc.set_threshold(200_000)
     # A request to terminate cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stream in ("stdin", "stdout", "stderr"):
+        if getattr(sys, stream) is None:  # the caller has closed it
+            setattr(sys, stream, Path(os.devnull).open("r+"))  # noqa: SIM115
     yield
     # The last collection, as Python exits, would take a tenth of a short run.
     gc.freeze()

@@ -4,6 +4,8 @@ With an output folder, names and folders are kept, and files that are not images
 """
 
 import argparse
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -47,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
     inputs = find_inputs(args.inputs, args.output, everything=mirroring)
     if args.output not in (None, STANDARD_STREAM) and not mirroring:
         _check_same_format(inputs[0], Path(args.output).suffix)
-    tasks = plan(inputs, args, "-small", lambda item: item.relative.suffix)
+    tasks = list(map(_with_mode, plan(inputs, args, "-small", lambda item: item.relative.suffix)))
     make = partial(_make, args=args)
     records = (
         run_batch(tasks, make, args, _copy_as_it_is) if mirroring else run_batch(tasks, make, args)
@@ -77,10 +79,18 @@ def _make(task: Task, threads: int | None, args: argparse.Namespace) -> Product:
     return Product(result.data, summary, figures)
 
 
+def _with_mode(task: Task) -> Task:
+    """A private file stays private, and a script can still be run."""
+    if task.input.piped is None:
+        with suppress(OSError):
+            return replace(task, mode=Path(task.input.name).stat().st_mode & 0o777 | 0o200)
+    return task
+
+
 def _copy_as_it_is(task: Task) -> None:
     """The copy of a site should be whole, even where the site is broken."""
     if Path(task.input.name).is_file() and identity(task.input.name) != identity(task.output):
-        write_output(task.output, _content(task.input))
+        write_output(task.output, _content(task.input), mode=task.mode)
 
 
 def _content(item: Input) -> bytes:

@@ -12,6 +12,7 @@ from dataclasses import replace
 from functools import partial
 
 from huetree.cli.batch import Make, Product, Task
+from huetree.cli.console import say
 from huetree.formats.reading import open_binary
 
 CONNECT_SECONDS = 10
@@ -25,6 +26,7 @@ def on_cluster(address: str, make: Make) -> Iterator[tuple[Make, int]]:
     try:
         import dask
         from distributed import Client, KilledWorker
+        from distributed.client import ClosedClientError
     except ImportError:
         raise ImportError(
             '--scheduler needs an extra package: pip install "dask[distributed]"'
@@ -33,20 +35,33 @@ def on_cluster(address: str, make: Make) -> Iterator[tuple[Make, int]]:
     def send(task: Task, _: int | None) -> Product:
         with open_binary(task.input.source()) as file:
             carried = replace(task, input=replace(task.input, content=file.read()))
-        try:
-            product: Product = client.submit(partial(make, carried, 1), pure=False).result()
-        except KilledWorker:
-            raise ValueError("it stopped each worker that took it: give them more memory") from None
-        except CancelledError:
-            raise ValueError(f"the scheduler at {address} was lost") from None
-        return product
+        future = None
+        # A client that has lost its scheduler would wait for ever.
+        while client.status == "running":
+            try:
+                future = future or client.submit(partial(make, carried, 1), pure=False)
+                product: Product = future.result(timeout=1)
+                return product
+            except TimeoutError:
+                continue
+            except KilledWorker:
+                raise ValueError(
+                    "it stopped each worker that took it: give them more memory"
+                ) from None
+            except (CancelledError, ClosedClientError):
+                break
+        raise ValueError(f"the scheduler at {address} was lost")
 
     # Dask would warn of each large file, and log a lost connection at length.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
         try:
             client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except OSError:
             raise OSError(errno.ECONNREFUSED, "no Dask scheduler answers", address) from None
         with client:
+            if not client.nthreads():
+                say(f"huetree: waiting for a worker to join {address}")
+                client.wait_for_workers(1)
             yield send, FILES_PER_THREAD * max(sum(client.nthreads().values()), 1)

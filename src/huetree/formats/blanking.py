@@ -4,8 +4,9 @@ import io
 import struct
 from collections.abc import Iterator
 
-# Make, model, XMP, IPTC and Photoshop's resources; and the pointers to EXIF and GPS directories.
-TIFF_TAGS, TIFF_DIRECTORIES = (271, 272, 700, 33723, 34377), (34665, 34853)
+# Make, model, XMP, IPTC, Photoshop's resources, and DNG's model and serial number; then the
+# pointers to the EXIF and GPS directories.
+TIFF_TAGS, TIFF_DIRECTORIES = (271, 272, 700, 33723, 34377, 50708, 50735), (34665, 34853)
 # An offset of 0, then a TIFF header and a directory without entries.
 EMPTY_EXIF = b"\0\0\0\0MM\0*\0\0\0\x08"
 EMPTY_XMP = b'<x:xmpmeta xmlns:x="adobe:ns:meta/"/>'
@@ -14,8 +15,10 @@ EMPTY_XMP = b'<x:xmpmeta xmlns:x="adobe:ns:meta/"/>'
 def blank_tiff(data: bytes) -> bytes:
     import tifffile
 
+    from huetree.formats.tiff import unlogged
+
     out = bytearray(data)
-    with tifffile.TiffFile(io.BytesIO(data)) as file:
+    with unlogged(), tifffile.TiffFile(io.BytesIO(data)) as file:
         form = file.tiff
         for tag in (tag for page in file.pages for tag in page.aspage().tags):
             if tag.code in TIFF_TAGS:

@@ -39,8 +39,9 @@ def is_dask(image: object) -> bool:
 
 
 def load(image: ImageSource, *, page: int | None = None, max_pixels: int = MAX_PIXELS) -> Picture:
-    """An `(H, W)` or `(H, W, C)` picture of numbers, in any depth, range and number of bands.
+    """Like `read`, but keep what the file says of its values, for any other call to take.
 
+    That is the colour profile, the resolution, the value of white and which band is alpha.
     An array is not copied, unless its byte order is foreign. `max_pixels` guards files and
     arrays that are not in memory yet.
     """
@@ -58,6 +59,8 @@ def load(image: ImageSource, *, page: int | None = None, max_pixels: int = MAX_P
         picture = source
     elif isinstance(source, bytes | bytearray):
         raise TypeError("to read a file's bytes, wrap them in io.BytesIO")
+    elif hasattr(source, "as_picture"):
+        picture = source.as_picture()
     else:
         shape = () if isinstance(source, np.ndarray) else getattr(source, "shape", ())
         if math.prod(shape[:2]) > max_pixels:

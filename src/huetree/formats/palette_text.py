@@ -83,13 +83,13 @@ def _parse_hex_line(number: int, line: str) -> list[Color]:
     content = re.split(r"//|\s#\s|\s;", line)[0]
     words = [word.strip("\"'") for word in SEPARATORS.split(content) if word]
     try:
-        if len(words) > 1 and not any(HEX.fullmatch(word) for word in words[1:]):
-            if len(words[0]) < len("rrggbb") and words[0].startswith("#"):
-                raise ValueError(
-                    f"{line[:40]!r} could be a colour or a comment: "
-                    "write six digits, or a space after #"
-                )
-            words = words[:1]
+        has_name = len(words) > 1 and not any(HEX.fullmatch(word) for word in words[1:])
+        if re.fullmatch(r"#\d{4}", line) or (has_name and re.fullmatch(r"#.{,4}", words[0])):
+            raise ValueError(
+                f"{line[:40]!r} could be a colour or a comment: "
+                "write six digits, or a space after #"
+            )
+        words = words[:1] if has_name else words
         return [parse_hex(word) for word in words]
     except ValueError as error:
         raise ValueError(f"line {number}: {error}") from None

@@ -40,6 +40,8 @@ class Picture:
     white: int | None = None
     # The file says that no channel is alpha: a fourth one is infrared, say.
     all_bands: bool = False
+    # The value that a map has, in all bands, where it has no data.
+    no_data: float | None = None
 
     @property
     def channels(self) -> int:

@@ -59,7 +59,7 @@ class ImageFile:
     def picture(self, page: int | None = None) -> Picture:
         """Decode the only picture, or the page or frame asked for."""
         count, last = self.decoder.count, self.decoder.count - 1
-        choose = f"choose one from 0 to {last} with --page N or ht.read(file, page=N)"
+        choose = f"choose one from 0 to {last} with --page N or ht.load(file, page=N)"
         if page is None and self.decoder.animated:
             raise ImageError(
                 f"{self.name}: an animation of {count} frames, where a still image is needed: "
@@ -94,7 +94,7 @@ class ImageFile:
         if pixels > self.max_pixels:
             raise ImageError(
                 f"{self.name}: {pixels:,} pixels are over the limit of {self.max_pixels:,}: "
-                "raise max_pixels (of ht.read, or --max-pixels) if the file is trusted"
+                "raise max_pixels (of ht.load, or --max-pixels) if the file is trusted"
             )
 
 

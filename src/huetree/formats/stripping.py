@@ -15,7 +15,12 @@ PNG_CHUNKS_KEPT |= {b"iCCP", b"pHYs"}
 JPEG_SEGMENTS_KEPT = (b"JFIF\0", b"ICC_PROFILE\0", b"Adobe")
 JPEG_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
 JPEG_END, JPEG_EXIF, JPEG_COMMENT, JPEG_APPLICATIONS = 0xD9, 0xE1, 0xFE, range(0xE0, 0xF0)
-EXIF_PREFIX = b"Exif\0\0"
+EXIF_PREFIX, XMP_PREFIX = b"Exif\0\0", b"http://ns.adobe.com/xap/1.0/\0"
+XMP_ORIENTATION = re.compile(rb'tiff:Orientation(?:="|>)([2-8])')
+BARE_XMP = (
+    b'<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><rdf:Description '
+    b'xmlns:tiff="http://ns.adobe.com/tiff/1.0/" tiff:Orientation="%b"/></rdf:RDF>'
+)
 # Orientation and resolution.
 EXIF_FIELDS_KEPT = (0x0112, 0x011A, 0x011B, 0x0128)
 WEBP_HAS_XMP, WEBP_HAS_EXIF = 0x04, 0x08
@@ -52,6 +57,9 @@ def _strip_jpeg(data: bytes) -> bytes:
             if exif := _bare_exif(body):
                 body = EXIF_PREFIX + exif
                 parts.append(found[0] + (len(body) + 2).to_bytes(2) + body)
+        elif marker == JPEG_EXIF and body.startswith(XMP_PREFIX):
+            if xmp := _bare_xmp(body):
+                parts.append(found[0] + (len(XMP_PREFIX + xmp) + 2).to_bytes(2) + XMP_PREFIX + xmp)
         elif marker not in (*JPEG_APPLICATIONS, JPEG_COMMENT) or body.startswith(
             JPEG_SEGMENTS_KEPT
         ):
@@ -68,7 +76,9 @@ def _strip_webp(data: bytes) -> bytes:
         start += 8 + length + length % 2
         if name == b"EXIF" and (body := _bare_exif(body)):
             dropped &= ~WEBP_HAS_EXIF
-        if body and name != b"XMP ":
+        if name == b"XMP " and (body := _bare_xmp(body)):
+            dropped &= ~WEBP_HAS_XMP
+        if body:
             parts.append(struct.pack("<4sI", name, len(body)) + body + bytes(len(body) % 2))
     content = bytearray(b"".join([b"WEBP", *parts]))
     if content[4:8] == b"VP8X":
@@ -88,3 +98,9 @@ def _bare_exif(exif: bytes) -> bytes:
         if isinstance(value, Real) and 1 <= float(value) < 65535:
             bare[field] = round(float(value))
     return bare.tobytes().removeprefix(EXIF_PREFIX) if bare else b""
+
+
+def _bare_xmp(xmp: bytes) -> bytes:
+    """XMP data with only the orientation, which some programs follow, or nothing."""
+    found = XMP_ORIENTATION.search(xmp)
+    return BARE_XMP % found[1] if found else b""

@@ -24,7 +24,7 @@ JPEG_COMPRESSIONS = (tifffile.COMPRESSION.JPEG, tifffile.COMPRESSION.OJPEG)
 class TiffDecoder(Decoder):
     def __init__(self, file: IO[bytes]) -> None:
         # The name keeps tifffile from asking an open file for its path.
-        with _unlogged():
+        with unlogged():
             self.tiff = tifffile.TiffFile(file, name="image.tif")
             pages = [page.aspage() for page in self.tiff.pages]
         # The last page's link to the next must be empty.
@@ -46,6 +46,8 @@ class TiffDecoder(Decoder):
             raise ValueError("the file ends early")
         if stored.imagedepth > 1:
             raise ImageError("a volume, not a picture: save one slice of it")
+        if stored.dtype is not None and stored.dtype.kind == "c":
+            raise ImageError("its values are complex: save their magnitude")
         planes = stored.asarray(squeeze=False)[:, 0]
         pixels = planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, -1)
         picture = _interpret(contiguous(pixels), stored)
@@ -76,7 +78,7 @@ def encode_tiff(picture: Picture, colors: NDArray[np.uint8] | None = None) -> by
 
 
 @contextmanager
-def _unlogged() -> Iterator[None]:
+def unlogged() -> Iterator[None]:
     """Hold back tifffile's remarks on this thread alone. What matters becomes an error here."""
     mine, logger = threading.get_ident(), tifffile.logger()
 
@@ -119,7 +121,16 @@ def _interpret(pixels: NDArray[Any], page: tifffile.TiffPage) -> Picture:
         kind == PHOTOMETRIC.YCBCR and page.compression in JPEG_COMPRESSIONS
     ):
         raise ImageError(f"TIFF in {getattr(kind, 'name', kind)} is not supported: save it as RGB")
-    return Picture(pixels[..., 0] if pixels.shape[2] == 1 else pixels, tags, white, not has_alpha)
+    pixels = pixels[..., 0] if pixels.shape[2] == 1 else pixels
+    return Picture(pixels, tags, white, not has_alpha, _no_data_of(page))
+
+
+def _no_data_of(page: tifffile.TiffPage) -> float | None:
+    # tifffile's own `nodata` is 0 for the least float32, which is the commonest such value.
+    try:
+        return float(page.tags.valueof("GDAL_NODATA"))
+    except (TypeError, ValueError):
+        return None
 
 
 def _top_value(dtype: np.dtype[Any], bits: int | tuple[int, ...]) -> int:

@@ -1,5 +1,6 @@
 """An image as the numbers that its regions are judged by."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from huetree.arrays import Block, blocks
 from huetree.color import Space, to_perceptual
 from huetree.formats.depth import FLOAT_SLACK, to_eight_bits
+from huetree.formats.errors import ImageError
 from huetree.formats.picture import Picture
 from huetree.formats.profiles import means_srgb, to_srgb
 from huetree.regions.figures import region_errors, region_moments
@@ -20,6 +22,8 @@ MAX_PIXELS = 2**29 - 1
 MAX_BANDS = 4096
 # Sums of squares must stay within the range of float64.
 MAX_MAGNITUDE = 1e140
+# The whole range over that of the middle half. Beyond it, float64 has few digits left for those.
+MAX_SPREAD = 1e14
 TOP_LEVEL = 65535
 # Alpha counts as much as lightness.
 WHITE_LIGHTNESS = {"oklab": 1.0, "lab": 100.0}
@@ -82,7 +86,11 @@ class Bands:
         """The image as sRGB or sRGBA. Data with no agreed white is stretched to its range."""
         picture, pixels = self.picture, np.atleast_3d(self.picture.pixels)
         if _is_color(picture, _extremes(pixels, self.mask)):
-            pixels = to_srgb(replace(picture, pixels=_without_gaps(pixels, self.mask))).pixels
+            picture = replace(picture, pixels=_without_gaps(pixels, self.mask))
+            try:
+                pixels = to_srgb(picture).pixels
+            except ImageError:  # HDR has no sRGB form, but its values show where things are
+                pixels = to_eight_bits(picture.pixels, picture.white)
         else:
             shown = self.values[..., : 3 if self.light_bands >= 3 else 1]
             pixels = np.empty(shown.shape, np.uint8)
@@ -108,11 +116,16 @@ def check_size(shape: tuple[int, ...]) -> None:
 def find_bands(
     picture: Picture, mask: NDArray[np.bool_], space: Space, threads: int | None
 ) -> Bands:
-    """Prepare a picture. `mask` is narrowed in place, where it is NaN or fully transparent."""
+    """Prepare a picture. `mask` is narrowed in place, where it has no data or is transparent."""
     values = np.atleast_3d(picture.pixels)
     if values.dtype.kind == "f":
         _mask_nan(values, mask)
+    if picture.no_data is not None:
+        for block in blocks(values.shape):
+            with np.errstate(over="ignore"):  # a value beyond the type matches nothing
+                mask[block] &= (values[block] != picture.no_data).any(axis=2)
     extremes = _extremes(values, mask)
+    _check_spread(values, mask, extremes)
     is_color = _is_color(picture, extremes)
     picture = replace(picture, all_bands=not (is_color and picture.has_alpha))
     if picture.has_alpha:
@@ -197,6 +210,24 @@ def _extremes(values: NDArray[Any], mask: NDArray[np.bool_]) -> tuple[float, flo
             "as with mask=np.isfinite(image), or set them to NaN"
         )
     return min(ends, default=0.0), max(ends, default=0.0)
+
+
+def _check_spread(
+    values: NDArray[Any], mask: NDArray[np.bool_], extremes: tuple[float, float]
+) -> None:
+    """Refuse a few values so far out that the differences among the rest would round to nothing."""
+    if values.dtype.kind != "f" and values.itemsize < 8:
+        return
+    step = math.isqrt(mask.size // 4096) + 1
+    kinds = np.array(
+        sorted(set(values[::step, ::step, :4][mask[::step, ::step]].reshape(-1).tolist())), float
+    )
+    usual = kinds[len(kinds) * 3 // 4] - kinds[len(kinds) // 4] if len(kinds) > 4 else np.inf
+    if extremes[1] - extremes[0] > MAX_SPREAD * usual:
+        raise ValueError(
+            f"the values run from {extremes[0]:g} to {extremes[1]:g}, though most lie close "
+            "together: mask those that mean no data, or set them to NaN"
+        )
 
 
 def _without_gaps(pixels: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[Any]:

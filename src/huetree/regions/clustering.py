@@ -18,7 +18,7 @@ from huetree.ward import link, link_colors
 # The search for the nearest cluster slows down steeply with the number of bands.
 FEW_BANDS = 4
 MAX_POINTS_IN_FEW_BANDS = 1 << 24
-MAX_POINTS_IN_MANY_BANDS = 1 << 18
+MAX_POINTS_IN_MANY_BANDS = 1 << 16
 
 
 def cluster_superpixels(bands: Bands, count: int, threads: int | None) -> Hierarchy:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from huetree.arrays import blocks, look_up
-from huetree.formats.picture import Tags
+from huetree.formats.picture import Picture, Tags
 from huetree.formats.writing import Target, choose_format, encode_pixels, save_pixels, write_to
 from huetree.regions.bands import Bands, white_of
 from huetree.regions.figures import brightness_ranks, region_errors, region_moments, region_places
@@ -81,6 +81,10 @@ class Regions:
                 alpha = pixels[block][..., -1]
                 np.copyto(painted[block][..., -1], alpha, where=alpha == white_of(picture))
         return painted.reshape(picture.pixels.shape)
+
+    def as_picture(self) -> Picture:
+        """`to_array()` with all that the image's file says of its values, as `load` gives it."""
+        return replace(self._bands.picture, pixels=self.to_array())
 
     def boundaries(self) -> NDArray[np.bool_]:
         """`(H, W)`: true where the pixel to the right or below has another label."""
