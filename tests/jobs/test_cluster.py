@@ -79,7 +79,7 @@ def test_an_error_below_that_of_the_superpixels_gets_a_warning():
 
 
 def test_too_many_colours_are_refused(monkeypatch):
-    monkeypatch.setattr(clustering, "MAX_POINTS_IN_MANY_BANDS", 50)
+    monkeypatch.setitem(clustering.MAX_POINTS, 16, 50)
     with pytest.raises(ValueError, match="over the limit of 50"):
         ht.cluster(noise(9, 9, 6), superpixels=None)
 

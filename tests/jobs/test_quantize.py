@@ -53,10 +53,11 @@ def test_the_ends_of_the_range(colors):
     assert result.indices.dtype == (np.uint8 if colors <= 256 else np.uint16)
 
 
-def test_rare_colours_of_a_large_image_come_back_unchanged():
+@pytest.mark.parametrize("effort", ["fast", "normal"])
+def test_rare_colours_of_a_large_image_come_back_unchanged(effort):
     pixels = np.full((1500, 1500, 3), 200, np.uint8)
-    pixels[700, 100:200, 0] = np.arange(100)
-    assert np.array_equal(ht.quantize(pixels, 101), pixels)
+    pixels[701, 100:200, 0] = np.arange(100)
+    assert np.array_equal(ht.quantize(pixels, 101, effort=effort), pixels)
 
 
 @pytest.mark.parametrize("space", SPACES)

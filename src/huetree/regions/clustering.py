@@ -1,5 +1,6 @@
 """Clusters that need not be connected: Ward's linkage of superpixels or of colours."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -16,9 +17,8 @@ from huetree.trees import Tree
 from huetree.ward import link, link_colors
 
 # The search for the nearest cluster slows down steeply with the number of bands.
-FEW_BANDS = 4
-MAX_POINTS_IN_FEW_BANDS = 1 << 24
-MAX_POINTS_IN_MANY_BANDS = 1 << 16
+# So the most points fall with it: for up to so many bands, so many.
+MAX_POINTS = {4: 1 << 24, 16: 1 << 18, math.inf: 1 << 16}
 
 
 def cluster_superpixels(bands: Bands, count: int, threads: int | None) -> Hierarchy:
@@ -41,7 +41,7 @@ def cluster_colors(bands: Bands, threads: int | None) -> Hierarchy:
 
 def _check_points(bands: Bands, count: int) -> None:
     channels = bands.values.shape[2]
-    limit = MAX_POINTS_IN_FEW_BANDS if channels <= FEW_BANDS else MAX_POINTS_IN_MANY_BANDS
+    limit = next(most for width, most in MAX_POINTS.items() if channels <= width)
     if count > limit:
         raise ValueError(
             f"{count:,} colours or superpixels are over the limit of {limit:,} for clustering in "
