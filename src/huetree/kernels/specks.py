@@ -9,6 +9,9 @@ import numpy as np
 from cython.cimports.huetree.kernels.points import squared_distance
 from cython.cimports.libc.math import sqrt
 
+# An area that would have to grow more than this many times over is no detail of its own.
+MOST_GROWTH = cython.declare(cython.const[cython.int], 64)
+
 
 @cython.final
 @cython.cclass
@@ -198,9 +201,10 @@ class Specks:
         """Take the cheapest or nearest pixels until there are enough, or if too costly none."""
         side: cython.int
         done: cython.int = 0
+        most: cython.Py_ssize_t = MOST_GROWTH * cython.cast(cython.Py_ssize_t, self.size)
         self.offered = 0
         while self.size < self.least_area:
-            if budget <= 0:
+            if budget <= 0 or self.size > most:
                 return False
             if done < self.size:
                 for side in range(4):

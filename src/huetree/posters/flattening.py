@@ -15,7 +15,8 @@ from huetree.palettes.points import Points, colors_at, place
 from huetree.threads import spans, spread
 
 PIXELS_PER_TASK = 1 << 16
-SEEDS_PER_STEP = 1 << 12
+# The pixels that specks may visit between two looks at Ctrl-C.
+WORK_PER_STEP = 1 << 20
 # The prices of a neighbour's vote and of a unit of border, in mean squared errors of a pixel.
 VOTE, BORDER = 0.5, 1.5
 # An edge is sharp if its sides differ by this many mean squared errors, and at least by this.
@@ -124,14 +125,14 @@ def _remove_specks(
         small = small[np.argsort(sizes[small], kind="stable")]
         if rounds == 0:
             details = firsts[small[sizes[small] * (DETAIL_WORTH + 2) > least_area]]
-            for span in spans(len(details), SEEDS_PER_STEP):
+            for span in spans(len(details), WORK_PER_STEP // least_area):
                 specks.keep_details(details[span], DETAIL_WORTH, FAINT * border)
         may_grow, below, changes = rounds < GROWING_ROUNDS, 1, int(rounds == 0 and len(small) > 0)
         # Smallest first. An area that has outgrown its class waits for the next round.
         while below < least_area:
             first, below = np.searchsorted(sizes[small], below), min(4 * below, least_area)
             seeds = firsts[small[first : np.searchsorted(sizes[small], below)]]
-            for span in spans(len(seeds), SEEDS_PER_STEP):
+            for span in spans(len(seeds), WORK_PER_STEP // (16 * below)):
                 changes += specks.remove(seeds[span], min(4 * below, least_area), may_grow)
         rounds += 1
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from pictures import as_rgba, in_space, noise, photo, small_images, squared_distances
 
@@ -42,6 +42,7 @@ def test_popularity(pixels, colors):
 
 
 @cases
+@example(noise((20, 20, 3)), 300)
 def test_max_error(pixels, colors):
     counts = Counter(sorted(map(tuple, pixels.reshape(-1, 3).tolist())))
     distinct, weights = np.array(list(counts)), np.array(list(counts.values()))

@@ -9,6 +9,8 @@ from huetree.palettes.methods.base import Fit, Method, Request, Survey
 from huetree.palettes.points import place_cells
 
 RUN = 64
+# Between two looks at Ctrl-C.
+ENTRIES_PER_STEP = 256
 
 
 @dataclass(frozen=True)
@@ -28,5 +30,8 @@ class MaxError(Method):
         boxes = np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
         chosen = np.full(request.colors, np.argmax(weights), np.intp)
         errors = np.full(len(points), np.inf, np.float32)
-        count = choose_worst(points, weights, *boxes, errors, chosen)
-        return Fit(histogram.samples[chosen[:count]])
+        for last in range(0, request.colors, ENTRIES_PER_STEP):
+            step = chosen[last : last + ENTRIES_PER_STEP + 1]
+            if (count := choose_worst(points, weights, *boxes, errors, step)) < len(step):
+                return Fit(histogram.samples[chosen[: last + count]])
+        return Fit(histogram.samples[chosen])
