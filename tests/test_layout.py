@@ -13,7 +13,7 @@ LAYERS = [
     ["posters"],
     ["palettes", "regions"],
     ["metrics", "likeness"],
-    ["ward"],
+    ["ward", "figures"],
     ["trees"],
     ["formats"],
     ["color", "arrays"],

@@ -21,10 +21,11 @@ from numpy.typing import NDArray
 from huetree.arrays import blocks
 from huetree.checks import check_choice, check_number
 from huetree.color import to_perceptual
+from huetree.figures import region_distances, region_moments
 from huetree.formats.inputs import ImageSource, load
 from huetree.formats.picture import Picture
 from huetree.formats.profiles import means_srgb, to_srgb
-from huetree.kernels import ciede, components, region_sums
+from huetree.kernels import ciede, components
 from huetree.threads import spread
 
 Pixels = NDArray[Any]
@@ -110,16 +111,13 @@ def borsotti_q(image: ImageSource, labels: Any) -> float:
     numbers = np.ascontiguousarray(numbers, np.uint8 if numbers.itemsize == 1 else np.int32)
     count = components.number_areas(numbers, True, areas)
 
-    sums, errors = np.zeros((count, 1 + pixels.shape[2])), np.zeros(count)
-    for block in blocks(pixels.shape):
-        region_sums.add_moments(np.ascontiguousarray(pixels[block], float), areas[block], sums)
-    sizes, means = sums[:, 0].astype(np.int64), sums[:, 1:] / sums[:, :1]
-    for block in blocks(pixels.shape):
-        values = np.ascontiguousarray(pixels[block], float)
-        region_sums.add_errors(values, areas[block], means, errors, False)
+    areas += 1
+    moments = region_moments(pixels, areas, count)
+    sizes = moments[1:, 0].astype(np.int64)
+    errors = region_distances(pixels, areas, moments, squared=False)
     if masked and not numbers.all():
         kept = np.ones(count, bool)
-        kept[areas[numbers == 0]] = False
+        kept[areas[numbers == 0] - 1] = False
         sizes, errors = sizes[kept], errors[kept]
     distinct, alike = np.unique(sizes, return_counts=True)
     total = (errors**2 / (1 + np.log10(sizes))).sum() + (alike * (alike / distinct) ** 2).sum()

@@ -7,7 +7,7 @@ from dataclasses import fields
 from huetree.cli.batch import failure
 from huetree.cli.console import print_json, progress, say
 from huetree.cli.files import STANDARD_STREAM, check_outputs, find_inputs, write_output
-from huetree.cli.fitting import option_value
+from huetree.cli.fitting import make_method, option_value
 from huetree.cli.options import add_common, whole_number
 from huetree.formats.inputs import load_for_palette
 from huetree.jobs import compare
@@ -114,7 +114,4 @@ def _method(text: str) -> str | Method:
         raise ValueError(
             f"{name} has no option {min(unknown)}: it takes {', '.join(known) or 'none'}"
         )
-    try:
-        return METHODS[name](**options)
-    except TypeError as error:
-        raise ValueError(str(error)) from None
+    return make_method(name, options)

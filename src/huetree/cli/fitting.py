@@ -162,8 +162,13 @@ def _method(args: argparse.Namespace) -> Method:
             if name not in uses:
                 raise ValueError(f"{_flag(option)} needs --method {' or '.join(uses)}, not {name}")
             own[option] = getattr(args, option)
+    return make_method(name, own)
+
+
+def make_method(name: str, options: dict[str, object]) -> Method:
+    """A method with typed options, where a value of the wrong kind is bad usage like any other."""
     try:
-        return METHODS[name](**own)
+        return METHODS[name](**options)
     except TypeError as error:
         raise ValueError(str(error)) from None
 

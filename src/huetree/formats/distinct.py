@@ -3,8 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.kernels import scanlines
+from huetree.kernels.distinct_rows import number_rows
+from huetree.threads import spans
 
+# A photo shows that it has too many colours within one step.
+PIXELS_PER_STEP = 1 << 14
 # Which stored channel gives each of red, green, blue and alpha, by the number of channels.
 AS_COLOR = {1: [0, 0, 0], 2: [0, 0, 0, 1], 3: [0, 1, 2], 4: [0, 1, 2, 3]}
 
@@ -16,12 +19,14 @@ def distinct_colors(
     pixels = np.ascontiguousarray(np.atleast_3d(pixels))
     flat = pixels.reshape(-1, pixels.shape[2])
     indices = np.empty(len(flat), np.uint16)
-    colors = np.empty((limit, flat.shape[1]), np.uint8)
-    # A hash table that is at most a quarter full.
-    slots = np.full(4 << limit.bit_length(), -1, np.int64)
-    count = scanlines.index_colors(flat, slots, indices, colors)
-    if count > limit:
-        return None
+    colors = np.empty((limit + PIXELS_PER_STEP, flat.shape[1]), np.uint8)
+    table, count = np.zeros(2 << len(colors).bit_length(), np.int32), 0
+    for span in spans(len(flat), PIXELS_PER_STEP):
+        numbers = np.empty(span.stop - span.start, np.int32)
+        count = number_rows(flat[span], table, colors, count, numbers)
+        if count > limit:
+            return None
+        indices[span] = numbers - 1
     palette = np.ascontiguousarray(colors[:count, AS_COLOR[flat.shape[1]]])
     return indices.reshape(pixels.shape[:2]), palette
 

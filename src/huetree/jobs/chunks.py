@@ -17,7 +17,7 @@ from huetree.color import Space
 from huetree.formats.distinct import with_alpha
 from huetree.formats.inputs import load_for_palette
 from huetree.jobs.palette_options import Plan
-from huetree.palettes.canvas import Canvas
+from huetree.palettes.canvas import Canvas, index_type
 from huetree.palettes.fitting import SURVEYS_AT_ONCE
 from huetree.palettes.indexed import Indexed
 from huetree.palettes.methods.base import Survey
@@ -64,7 +64,7 @@ def remap_chunks(
     if len(colors) > len(palette):
         palette = Palette(colors)
     work = partial(_paint_chunk, colors=colors, space=space, dither=dither, threads=threads or 1)
-    kind = np.empty((0, 0, 1), np.uint8 if len(colors) <= 256 else np.uint16)
+    kind = np.empty((0, 0, 1), index_type(len(colors)))
     if dither in (0, "ordered"):
         indices = image.map_blocks(work, meta=kind, chunks=(*image.chunks[:2], 1))
     else:

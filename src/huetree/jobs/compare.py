@@ -116,7 +116,7 @@ def trials(
                 raise TypeError(f"the method {method} returned None: return the reduced picture")
             shown = load_for_palette(result).pixels
             found = gather(shown, even_grid())
-            labels = Cells(even_grid(), len(found)).add(found).look_up(packed(shown))
+            labels = Cells.of(found).look_up(packed(shown))
             row = Row(
                 image=name,
                 method=method,

@@ -25,7 +25,7 @@ def add_errors(
     labels: cython.const[cython.int][:, ::1],
     means: cython.const[cython.double][:, ::1],
     errors: cython.double[::1],
-    squared: cython.bint = True,
+    squared: cython.bint,
 ) -> None:
     """Add each pixel's distance from the mean of its label."""
     with cython.nogil:

@@ -1,4 +1,4 @@
-"""Pixels to and from a file: PNG's row filters, and exact indexing."""
+"""PNG's row filters, to and from a file."""
 
 import cython
 from cython.cimports.libc.stdlib import abs as absolute
@@ -147,37 +147,3 @@ def unfilter(
                 unfilter_row(row, above, length, step, method)
             above = row
     return method < FILTERS
-
-
-def index_colors(
-    pixels: cython.const[cython.uchar][:, ::1],
-    slots: cython.longlong[::1],
-    indices: cython.ushort[::1],
-    colors: cython.uchar[:, ::1],
-) -> cython.Py_ssize_t:
-    """Number the colours as they appear. Return their count, or one more than `colors` holds.
-
-    `slots`, all -1 and a power of two long, becomes a hash table of colour << 16 | index.
-    """
-    at: cython.Py_ssize_t
-    channel: cython.Py_ssize_t
-    count: cython.Py_ssize_t = 0
-    mask: cython.size_t = slots.shape[0] - 1
-    golden_ratio: cython.ulonglong = 0x9E3779B97F4A7C15
-    with cython.nogil:
-        for at in range(pixels.shape[0]):
-            color: cython.longlong = 0
-            for channel in range(pixels.shape[1]):
-                color = color << 8 | pixels[at, channel]
-            slot: cython.size_t = (color * golden_ratio >> 40) & mask
-            while slots[slot] >= 0 and slots[slot] >> 16 != color:
-                slot = (slot + 1) & mask
-            if slots[slot] < 0:
-                count += 1
-                if count > colors.shape[0]:
-                    break
-                slots[slot] = color << 16 | (count - 1)
-                for channel in range(pixels.shape[1]):
-                    colors[count - 1, channel] = pixels[at, channel]
-            indices[at] = slots[slot] & 0xFFFF
-    return count

@@ -9,6 +9,10 @@ from numpy.typing import NDArray
 from huetree.color import Space
 
 
+def index_type(colors: int) -> type[np.unsignedinteger[Any]]:
+    return np.uint8 if colors <= 256 else np.uint16
+
+
 @dataclass(frozen=True, eq=False)
 class Canvas:
     """`(H, W, C)` pixels, the `(K, 4)` colours to paint them with, and the work so far.
@@ -27,5 +31,5 @@ class Canvas:
     def blank(
         cls, pixels: NDArray[np.uint8], colors: NDArray[np.uint8], space: Space, threads: int | None
     ) -> "Canvas":
-        indices = np.empty(pixels.shape[:2], np.uint8 if len(colors) <= 256 else np.uint16)
+        indices = np.empty(pixels.shape[:2], index_type(len(colors)))
         return cls(pixels, colors, space, threads, indices, np.zeros(len(colors), np.uint8))

@@ -13,7 +13,7 @@ from huetree.kernels.diffusion import diffuse
 from huetree.kernels.mixing import Mixer
 from huetree.palettes.canvas import Canvas
 from huetree.palettes.clusters import distances_to, neighbours_of
-from huetree.palettes.histogram import Cells, Histogram, even_grid, packed
+from huetree.palettes.histogram import Cells, Histogram, packed
 from huetree.palettes.looks import by_size
 from huetree.palettes.points import SPACE_CODES, curve_of, place, search_among
 from huetree.threads import spans, spread
@@ -61,7 +61,7 @@ class Ditherer:
         self.canvas = canvas
         kept = np.concatenate([canvas.colors, flats])
         # A sparse table, since most look-ups are to fail.
-        self.kept = Cells(even_grid(), max(len(kept), 1 << 12)).add(Histogram.of_colors(kept))
+        self.kept = Cells.of(Histogram.of_colors(kept), 1 << 12)
         self.points = place(canvas.colors, canvas.space)
         visible = canvas.colors[:, 3] > 0
         self.shown = visible | ~visible.any()

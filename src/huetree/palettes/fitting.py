@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from huetree.palettes.canvas import Canvas
 from huetree.palettes.entries import in_order, stand_ins
-from huetree.palettes.histogram import Cells, Histogram, even_grid, packed
+from huetree.palettes.histogram import Cells, Histogram, packed
 from huetree.palettes.methods.base import Fit, Method, Request, Survey
 from huetree.palettes.painting import Dither, paint, paint_by_cells
 from huetree.palettes.transparency import is_on_or_off
@@ -30,8 +30,7 @@ def quantize_pixels(
     fit, histogram = _fit(survey, method, request), survey.histogram
     if fit.labels is not None and dither == 0:
         canvas = Canvas.blank(pixels, fit.colors, request.space, request.threads)
-        cells = Cells(even_grid(), len(histogram)).add(histogram)
-        return paint_by_cells(canvas, cells, fit.labels)
+        return paint_by_cells(canvas, Cells.of(histogram), fit.labels)
     is_few = method.bits == 8 and len(histogram) <= len(fit.colors)
     if is_few and _lacking(fit.colors, histogram) == 0:
         dither = 0  # there is no error to spread

@@ -186,6 +186,11 @@ class Cells:
         keys = np.empty_like(self.samples)
         self.tally = Tally(grid.masks, slots, keys, self.samples, self.moments)
 
+    @classmethod
+    def of(cls, histogram: Histogram, least_capacity: int = 0) -> "Cells":
+        """The cells of a histogram in the finest grid, to look colours up in."""
+        return cls(even_grid(), max(len(histogram), least_capacity)).add(histogram)
+
     def add(self, histogram: Histogram) -> "Cells":
         """These cells with the histogram's added, or if there is no room a larger copy."""
         needed = len(self.tally) + len(histogram)

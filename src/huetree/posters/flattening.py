@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.arrays import look_up
 from huetree.color import Space
 from huetree.kernels import components, smoothing
 from huetree.kernels.specks import Specks
-from huetree.palettes.canvas import Canvas
+from huetree.palettes.canvas import Canvas, index_type
 from huetree.palettes.clusters import distances_to, sum_moments
 from huetree.palettes.points import Points, colors_at, place
 from huetree.threads import spans, spread
@@ -34,7 +35,7 @@ def flatten(canvas: Canvas, least_area: int, fixed: int) -> tuple[NDArray[Any], 
     # The frame spares the kernels all tests for the picture's edge.
     labels = np.pad(canvas.indices.astype(np.int32), 1, constant_values=-1)
     inner = labels[1:-1, 1:-1]
-    transparent = colors[:, 3].take(canvas.indices) == 0
+    transparent = look_up(colors[:, 3] == 0, canvas.indices)
     inner[transparent] = -1
     framed = np.pad(canvas.pixels, ((1, 1), (1, 1), (0, 0)))
     points = place(framed, space)
@@ -68,7 +69,7 @@ def _compacted(
             kept.append(color)
         numbers[entry] = kept.index(color)
     table = np.frombuffer(b"".join(kept), np.uint8).reshape(-1, 4)
-    return numbers.astype(np.uint8 if len(kept) <= 256 else np.uint16)[indices], table
+    return look_up(numbers.astype(index_type(len(kept))), indices), table
 
 
 def _unblend(points: Points, labels: NDArray[np.int32], least: float, threads: int | None) -> None:

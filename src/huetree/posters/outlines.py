@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.arrays import look_up
 from huetree.kernels.outlines import trace
 
 
@@ -13,7 +14,7 @@ def outlines(
 ) -> dict[int, list[NDArray[np.float64]]]:
     """Each visible entry's rings, as `(N, 2)` points (x, y). Holes run the other way round."""
     numbers = np.where(visible, np.arange(len(visible), dtype=np.int32), np.int32(-2))
-    labels = np.pad(numbers.take(indices), 1, constant_values=-1)
+    labels = np.pad(look_up(numbers, indices), 1, constant_values=-1)
     cracks = np.count_nonzero(labels[1:] != labels[:-1])
     cracks += np.count_nonzero(labels[:, 1:] != labels[:, :-1])
     # A ring has at least four cracks, and a crack lies on two rings.

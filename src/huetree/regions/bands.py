@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from huetree.arrays import Block, blocks
 from huetree.color import Space, to_perceptual
+from huetree.figures import region_errors, region_moments
 from huetree.formats.depth import FLOAT_SLACK, to_eight_bits
 from huetree.formats.errors import ImageError
 from huetree.formats.picture import Picture
 from huetree.formats.profiles import means_srgb, to_srgb
-from huetree.regions.figures import region_errors, region_moments
 from huetree.trees import moment_rows
 
 # Pixels are numbered in 32 bits, and so are the four edges that each may have.

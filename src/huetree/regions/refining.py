@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.arrays import look_up
+from huetree.figures import brightness_ranks
 from huetree.kernels import transfers
 from huetree.regions.bands import Bands
 from huetree.regions.building import build_tree
 from huetree.regions.colors import find_colors
-from huetree.regions.figures import brightness_ranks
 from huetree.regions.pieces import merged_moments, move_pieces
 from huetree.regions.pixels import FramedImage
 from huetree.threads import spans

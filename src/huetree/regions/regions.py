@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from huetree.arrays import blocks, look_up
+from huetree.figures import brightness_ranks, region_errors, region_moments, region_places
 from huetree.formats.picture import Picture, Tags
 from huetree.formats.writing import Target, choose_format, encode_pixels, save_pixels, write_to
 from huetree.regions.bands import Bands, white_of
-from huetree.regions.figures import brightness_ranks, region_errors, region_moments, region_places
 
 # Yellow stands out on most pictures.
 BOUNDARY_COLOR = (255, 255, 0, 255)

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.figures import region_moments
 from huetree.formats.picture import Tags
 from huetree.formats.writing import encode_pixels
-from huetree.regions.figures import region_moments
 from huetree.regions.hierarchy import Hierarchy
 from huetree.reports.pages import png_address, render
 

@@ -23,11 +23,17 @@ def region_moments(values: NDArray[Any], labels: NDArray[Any], count: int) -> ND
 
 def region_errors(values: NDArray[Any], labels: NDArray[Any], count: int) -> NDArray[np.float64]:
     """The squared error of each region, for labels from 1."""
-    means = np.ascontiguousarray(region_moments(values, labels, count)[:, 1:])
-    errors = np.zeros(count + 1)
+    return region_distances(values, labels, region_moments(values, labels, count), squared=True)
+
+
+def region_distances(
+    values: NDArray[Any], labels: NDArray[Any], moments: NDArray[np.float64], *, squared: bool
+) -> NDArray[np.float64]:
+    """The sum of the pixels' distances to their region's mean, for labels from 1."""
+    means, totals = np.ascontiguousarray(moments[:, 1:]), np.zeros(len(moments))
     for part, part_labels in _parts(values, labels):
-        region_sums.add_errors(part, part_labels, means, errors)
-    return errors[1:]
+        region_sums.add_errors(part, part_labels, means, totals, squared)
+    return totals[1:]
 
 
 def region_places(labels: NDArray[np.int32], count: int) -> NDArray[np.int64]:
