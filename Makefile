@@ -2,7 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-KERNELS := setup.py $(wildcard src/huetree/kernels/*.py src/huetree/kernels/*.pxd)
+KERNELS := setup.py $(shell find src/huetree/kernels -name '*.py' -o -name '*.pxd')
 PHOTO := docs/images/coffee.png
 
 .PHONY: demo test test-checked lint bench dist clean

@@ -13,25 +13,8 @@ from setuptools.command.build_ext import build_ext
 KERNELS = Path("src/huetree/kernels")
 # Cython's array-view code, compiled once rather than into every kernel.
 SHARED = "huetree.kernels.cython_shared"
-# The kernels that gain over 20% from AVX2. They are compiled twice, and chosen at import.
-WIDE = {
-    "ciede",
-    "colors",
-    "likeness",
-    "pixels",
-    "tally",
-    "search",
-    "nearest",
-    "cuts",
-    "clusters",
-    "moves",
-    "mixing",
-    "diffusion",
-    "ordered",
-    "flatness",
-    "online",
-    "smoothing",
-}
+# A kernel that gains over 20% from AVX2 has this line. It is compiled twice, and chosen at import.
+WIDE_MARK = "# build: avx2"
 
 CHECKED = os.environ.get("HUETREE_BOUNDS_CHECKS") == "1"
 CORES = os.cpu_count() or 1
@@ -60,23 +43,32 @@ class BuildKernels(build_ext):
     def build_extension(self, extension):
         source = Path(extension.sources[0])
         if ".avx2." in extension.name:
-            twin = source.with_suffix(".avx2.c")
+            # In a folder of its own, since MSVC puts the import library beside the object file.
+            twin = source.parent / "avx2" / source.name
+            twin.parent.mkdir(exist_ok=True)
             if not twin.exists() or twin.stat().st_mtime < source.stat().st_mtime:
                 twin.write_bytes(source.read_bytes())
             extension.sources = [twin.as_posix()]
         super().build_extension(extension)
 
     def copy_extensions_to_source(self):
-        for build in ("portable", "avx2"):
-            (KERNELS / build).mkdir(exist_ok=True)
+        for extension in self.extensions:
+            Path("src", *extension.name.split(".")[:-1]).mkdir(parents=True, exist_ok=True)
         super().copy_extensions_to_source()
 
 
 def extensions():
-    sources = sorted(path for path in KERNELS.glob("*.py") if path.stem != "__init__")
+    sources = {
+        ".".join(path.relative_to(KERNELS).with_suffix("").parts): path
+        for path in sorted(KERNELS.rglob("*.py"))
+        if path.stem != "__init__"
+    }
     translated = cythonize(
         [Extension(SHARED, [])]
-        + [Extension(f"huetree.kernels.{path.stem}", [path.as_posix()]) for path in sources],
+        + [
+            Extension(f"huetree.kernels.{name}", [path.as_posix()])
+            for name, path in sources.items()
+        ],
         build_dir="build/checked" if CHECKED else "build/unchecked",
         include_path=["src"],
         nthreads=CORES if sys.platform == "linux" else 0,
@@ -94,9 +86,10 @@ def extensions():
         },
     )
     for module in translated:
-        name = module.name.rpartition(".")[2]
+        name = module.name.removeprefix("huetree.kernels.")
+        is_wide = name in sources and WIDE_MARK in sources[name].read_text("utf-8").splitlines()
         builds = {"portable": FLAGS}
-        if name in WIDE and HAS_AVX2_BUILD and not CHECKED:
+        if is_wide and HAS_AVX2_BUILD and not CHECKED:
             builds["avx2"] = FLAGS + AVX2_FLAGS
         for build, flags in builds.items():
             path = f"huetree.kernels.{build}.{name}"

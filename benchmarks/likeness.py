@@ -11,8 +11,8 @@ from scipy.optimize import nnls
 
 import huetree as ht
 from benchmarks.tools import find_images, flatten, print_table, ssimulacra2
-from huetree import likeness
 from huetree.formats.inputs import load_for_palette
+from huetree.metrics import perceptual_score
 
 FOLDERS = ["graphics", "photos", "segmentations"]
 SIDE = 512
@@ -71,15 +71,15 @@ def report(samples):
         *(row for row in samples if 55 < row[3] < 97), strict=True
     )
     found = [
-        likeness.combined(likeness.compare_tiles(*pair, 0, None))
+        perceptual_score.combined(perceptual_score.compare_tiles(*pair, 0, None))
         for pair in zip(originals, results, strict=True)
     ]
     scores, sides = np.array(scores), np.array([min(pixels.shape[:2]) for pixels in originals])
-    large = sides >= max(likeness.STRICTNESS)
+    large = sides >= max(perceptual_score.STRICTNESS)
     fitted = large & [path not in held_out for path in paths]
     weights = fit(np.array([each.norms() for each in found])[fitted], scores[fitted])
     print("New weights:")
-    for row in weights.reshape(likeness.SCALES, -1):
+    for row in weights.reshape(perceptual_score.SCALES, -1):
         print("   ", *(f"{weight:.4g}," for weight in row))
 
     errors = np.array([each.score(side) for each, side in zip(found, sides, strict=True)]) - scores
@@ -105,8 +105,8 @@ def report(samples):
 
 def fit(norms, scores):
     """Weights that are not negative, with least squared error in the score."""
-    targets = ((100 - scores) / 10) ** (1 / likeness.EXPONENT)
-    slopes, caution = targets ** (likeness.EXPONENT - 1), np.ones(len(scores))
+    targets = ((100 - scores) / 10) ** (1 / perceptual_score.EXPONENT)
+    slopes, caution = targets ** (perceptual_score.EXPONENT - 1), np.ones(len(scores))
     for _ in range(20):
         scale = slopes * np.sqrt(caution)
         weights = nnls(norms * scale[:, None], targets * scale, maxiter=10_000)[0]

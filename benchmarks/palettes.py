@@ -5,7 +5,7 @@ import numpy as np
 
 import huetree as ht
 from benchmarks.tools import best_time, find_images, geometric_mean, peak_memory, print_table
-from huetree.formats.distinct import with_alpha
+from huetree.formats.color.distinct import with_alpha
 from huetree.formats.inputs import load_for_palette
 
 FOLDERS = ("photos", "large")

@@ -14,9 +14,9 @@ from statistics import geometric_mean as geometric_mean
 import numpy as np
 from PIL import Image
 
+from huetree.core.threads import available_cores
 from huetree.formats.inputs import load_for_palette
 from huetree.formats.reading import SUFFIXES
-from huetree.threads import available_cores
 
 DATA = Path(os.environ.get("HUETREE_DATA") or Path(__file__).resolve().parents[2] / "shared/data")
 PACKAGES = ["huetree", "numpy", "pillow", "imagecodecs", "imagequant", "pngquant-cli", "pyoxipng"]
@@ -37,6 +37,16 @@ def find_images(folders):
     """The images directly in each folder, in order. A file stands for itself."""
     groups = (sorted(path.iterdir()) if path.is_dir() else [path] for path in map(Path, folders))
     return [path for group in groups for path in group if path.suffix.lower() in SUFFIXES]
+
+
+def held_out(paths):
+    """The test part of one set: every third file by name. No tuning may see it."""
+    return sorted(paths)[2::3]
+
+
+def for_tuning(paths):
+    """The two thirds of one set that are not held out."""
+    return sorted(set(paths) - set(held_out(paths)))
 
 
 def best_time(call, repeats=3):

@@ -7,7 +7,7 @@ import imagecodecs
 import numpy as np
 from PIL import Image
 
-from huetree.formats.png_chunks import HEADER, join_chunks, read_chunks
+from huetree.formats.png.chunks import HEADER, join_chunks, read_chunks
 
 
 def noise(*shape, dtype=np.uint8, seed=0):

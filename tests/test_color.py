@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from skimage.color import rgb2lab
 
-from huetree.color import to_perceptual
+from huetree.core.color import to_perceptual
 
 COLORS = np.random.default_rng(0).integers(0, 256, (5000, 3), np.uint8)
 

@@ -12,8 +12,8 @@ from samples import adobe_rgb, exif, saved, scene
 
 import huetree as ht
 from huetree.cli import COMMANDS, main
+from huetree.formats.color.profiles import to_srgb
 from huetree.formats.inputs import load
-from huetree.formats.profiles import to_srgb
 
 CLEAN = scene(24, 32) // 2 + 64
 STILL_CALLS = {

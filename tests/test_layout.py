@@ -1,4 +1,4 @@
-import re
+import ast
 from pathlib import Path
 
 import pytest
@@ -10,23 +10,41 @@ LAYERS = [
     ["cli"],
     ["jobs"],
     ["reports"],
-    ["posters"],
+    ["shrinking"],
+    ["animation", "posters"],
     ["palettes", "regions"],
-    ["metrics", "likeness"],
-    ["ward", "figures"],
-    ["trees"],
+    ["vector"],
+    ["metrics"],
     ["formats"],
-    ["color", "arrays"],
-    ["threads", "checks"],
+    ["core"],
     ["kernels"],
 ]
+FILES = {
+    ".".join(path.relative_to(SOURCE).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in SOURCE.rglob("*.py")
+    if path != SOURCE / "__init__.py"
+}
+
+
+def imports_of(name):
+    """The modules of huetree that a module imports, at its top or inside a function."""
+    found = set()
+    for node in ast.walk(ast.parse(FILES[name].read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "huetree":
+            for alias in node.names:
+                whole = f"{node.module}.{alias.name}".removeprefix("huetree.")
+                found.add(whole if whole in FILES else whole.rpartition(".")[0])
+    return found
 
 
 @pytest.mark.parametrize("part", [part for layer in LAYERS for part in layer])
 def test_imports_point_down(part):
     depth = next(number for number, layer in enumerate(LAYERS) if part in layer)
     allowed = {part, *(lower for layer in LAYERS[depth + 1 :] for lower in layer)}
-    files = [*SOURCE.glob(f"{part}.py"), *SOURCE.glob(f"{part}/**/*.py")]
-    text = "".join(path.read_text(encoding="utf-8") for path in files)
-    assert files
-    assert set(re.findall(r"from huetree(?:\.| import )(\w+)", text)) <= allowed
+    members = [name for name in FILES if name.split(".")[0] == part]
+    assert members
+    assert {each.split(".")[0] for name in members for each in imports_of(name)} <= allowed
+
+
+def test_every_part_has_a_layer():
+    assert {name.split(".")[0] for name in FILES} == {part for layer in LAYERS for part in layer}

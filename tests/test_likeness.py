@@ -4,8 +4,8 @@ from samples import noise, scene
 from scipy.ndimage import correlate1d
 
 import huetree as ht
-from huetree.kernels.likeness import differences
-from huetree.likeness import likeness
+from huetree.kernels.metrics.similarity import differences
+from huetree.metrics.perceptual_score import perceptual_score
 
 
 @pytest.mark.parametrize("shape", [(7, 7), (9, 262), (40, 23)])
@@ -29,25 +29,25 @@ def test_the_kernel_agrees_with_plain_filters(shape):
 def test_more_colours_score_higher_on_any_number_of_threads():
     image = scene(300, 280)
     versions = [ht.quantize(image, colors, dither=0).to_array() for colors in (4, 32, 256)]
-    scores = [likeness(image, version, 1) for version in (*versions, image)]
+    scores = [perceptual_score(image, version, 1) for version in (*versions, image)]
     assert scores == sorted(set(scores))
     assert scores[-1] == 100
-    assert likeness(image, versions[1], 3) == scores[1]
+    assert perceptual_score(image, versions[1], 3) == scores[1]
 
 
 def test_a_small_lost_detail_is_not_averaged_away():
     plain = np.full((1000, 1000, 3), 200, np.uint8)
     marked = plain.copy()
     marked[500:505, 500:505] = (220, 40, 40)
-    assert likeness(marked, plain) < 60
+    assert perceptual_score(marked, plain) < 60
 
 
 def test_alpha_is_judged_over_both_white_and_black():
     for level in (0, 255):
         faint = np.full((20, 20, 2), (level, 60), np.uint8)
-        assert likeness(faint, faint * np.uint8([1, 0])) < 60
+        assert perceptual_score(faint, faint * np.uint8([1, 0])) < 60
     hidden = noise(9, 9, 4) * np.uint8([1, 1, 1, 0])
-    assert likeness(hidden, hidden * 0) > 99
+    assert perceptual_score(hidden, hidden * 0) > 99
 
 
 def test_it_is_near_ssimulacra2_on_a_photo_it_was_not_fitted_to(tmp_path):
@@ -59,4 +59,4 @@ def test_it_is_near_ssimulacra2_on_a_photo_it_was_not_fitted_to(tmp_path):
     result = ht.quantize(image, 200).to_array()
     for pixels, path in zip((image, result), paths, strict=True):
         Image.fromarray(pixels).save(path)
-    assert likeness(image, result) == pytest.approx(peer.compute_ssimulacra2(*paths), abs=3)
+    assert perceptual_score(image, result) == pytest.approx(peer.compute_ssimulacra2(*paths), abs=3)

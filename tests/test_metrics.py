@@ -11,7 +11,7 @@ from skimage import metrics as peer
 
 import huetree as ht
 from huetree import metrics
-from huetree.kernels.components import number_areas
+from huetree.kernels.core.components import number_areas
 
 ONE, OTHER = noise((300, 200, 3)), noise((300, 200, 3), 1)
 DEPTHS = [lambda p: p, lambda p: p.astype(np.uint16) * 257, lambda p: p / 255, lambda p: p[..., 0]]
@@ -97,7 +97,7 @@ def test_areas_are_those_of_scikit_image(height, width, kinds, diagonal, seed):
 
 @pytest.mark.parametrize("name", ["mse", "mae", "psnr", "delta_e"])
 def test_no_float_copy_is_made(name, monkeypatch):
-    monkeypatch.setattr("huetree.threads.available_cores", lambda: 2)
+    monkeypatch.setattr("huetree.core.threads.available_cores", lambda: 2)
     image = np.zeros((2000, 2000, 3), np.uint8)
     tracemalloc.start()
     getattr(metrics, name)(image, image[::-1])

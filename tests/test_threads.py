@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from huetree.threads import spans, spread
+from huetree.core.threads import spans, spread
 
 
 @given(st.integers(0, 500), st.integers(1, 100))

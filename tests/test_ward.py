@@ -3,7 +3,7 @@ import pytest
 from region_twins import noise, same_partition
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from huetree.ward import link_colors
+from huetree.core.ward_linkage import link_colors
 
 
 @pytest.mark.parametrize("count", [2, 3, 13, 700])

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that a command loads only what it runs.
 _HOMES = {
-    "Animation": "palettes.animation",
+    "Animation": "animation.animation",
     "Hierarchy": "regions.hierarchy",
     "ImageError": "formats.errors",
     "Indexed": "palettes.indexed",

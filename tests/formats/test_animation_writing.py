@@ -12,7 +12,7 @@ from PIL import Image, ImageSequence
 from samples import noise, png_header_only, saved
 
 from huetree import ImageError
-from huetree.formats.animation_writing import Film, encode_animation
+from huetree.formats.animation_writing import IndexedFrames, encode_animation
 from huetree.formats.picture import Tags
 from huetree.formats.reading import open_image
 
@@ -32,7 +32,7 @@ def film(count=8, seed=0, clear=False, size=(20, 30), durations=(40, 70, 20, 100
         patch[...] = random.integers(0, count, patch.shape) * (random.random(patch.shape) < 0.7)
         frame[top, left] = (int(frames[-1][top, left]) + 1) % count
         frames.append(frame)
-    return Film(frames, colors, durations, plays, Tags())
+    return IndexedFrames(frames, colors, durations, plays, Tags())
 
 
 def visible(frames):
@@ -91,7 +91,7 @@ def test_libpng_sees_the_same_soft_frames():
 @pytest.mark.parametrize("format", FORMATS)
 def test_only_changes_are_stored(format):
     source = film(200, size=(120, 160), durations=[40] * 20)
-    first = Film(source.frames[:1], source.colors, [40], 0, Tags())
+    first = IndexedFrames(source.frames[:1], source.colors, [40], 0, Tags())
     assert len(encode_animation(source, format)) < 2 * len(encode_animation(first, format))
 
 

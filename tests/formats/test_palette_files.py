@@ -6,7 +6,7 @@ import pytest
 from samples import noise, saved
 
 from huetree import ImageError
-from huetree.formats.palette_files import encode_palette, read_palette, write_palette
+from huetree.formats.palettes.palette_files import encode_palette, read_palette, write_palette
 
 COLORS = [[255, 0, 16], [10, 171, 205], [255, 0, 16]]
 FORMATS = ["gpl", "hex", "pal", "act", "json", "png", "gif"]

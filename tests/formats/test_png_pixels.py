@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import huetree as ht
-from huetree.formats.png_chunks import DEPTHS, HEADER, INDEXED, SAMPLES, join_chunks
-from huetree.formats.png_pixels import ADAM7, ONE_PASS
+from huetree.formats.png.chunks import DEPTHS, HEADER, INDEXED, SAMPLES, join_chunks
+from huetree.formats.png.raster import ADAM7, ONE_PASS
 
 KINDS = [(kind, depth) for kind, depths in DEPTHS.items() for depth in depths]
 

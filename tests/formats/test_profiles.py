@@ -6,8 +6,8 @@ import pytest
 from samples import LINEAR_GAMMA, adobe_rgb, linear_grey, noise
 
 from huetree import ImageError
+from huetree.formats.color.profiles import to_srgb
 from huetree.formats.picture import Picture, Tags
-from huetree.formats.profiles import to_srgb
 
 PIXELS = noise(20, 20, 4)
 ADOBE_POINTS = struct.pack(">8I", 31270, 32900, 64000, 33000, 21000, 71000, 15000, 6000)

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from PIL import Image
 from samples import LINEAR_GAMMA, adobe_rgb, chunks_of, linear_grey, noise, shown
 
-from huetree.formats.distinct import distinct_colors
+from huetree.formats.color.distinct import distinct_colors
+from huetree.formats.color.profiles import to_srgb
 from huetree.formats.inputs import load
 from huetree.formats.picture import Picture, Tags
-from huetree.formats.profiles import to_srgb
 from huetree.formats.writing import (
     encode_indexed,
     encode_pixels,

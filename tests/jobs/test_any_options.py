@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pictures import as_rgba, noise, small_images
 
 import huetree as ht
-from huetree.color import SPACES
+from huetree.core.color import SPACES
 
 FORMS = [
     lambda pixels: pixels,

@@ -21,7 +21,7 @@ from pictures import (
 from PIL import Image
 
 import huetree as ht
-from huetree.color import SPACES
+from huetree.core.color import SPACES
 
 DITHERS = [None, 0, 1, "ordered"]
 EFFORTS = ["fast", "normal", "best"]

@@ -9,7 +9,7 @@ from samples import adobe_rgb, exif, linear_grey, noise, saved, scene, shown, wi
 import huetree as ht
 from huetree.formats.inputs import load, load_for_palette
 from huetree.formats.reading import identify
-from huetree.likeness import likeness
+from huetree.metrics.perceptual_score import perceptual_score
 
 PHOTO = scene(54, 128) // 3 + 80
 SOFT = np.dstack([PHOTO, np.tile(np.arange(0, 512, 4).clip(0, 255).astype(np.uint8), (54, 1))])
@@ -51,7 +51,7 @@ def test_never_larger_never_visibly_worse_and_no_worse_the_second_time(name):
     assert len(twice) <= len(once) <= len(data)
     assert identify(once) == identify(data)
     assert picture(once).tags == picture(data).tags
-    assert likeness(picture(data).pixels, picture(once).pixels) >= 80
+    assert perceptual_score(picture(data).pixels, picture(once).pixels) >= 80
     assert np.array_equal(shown(twice), shown(once))
 
 

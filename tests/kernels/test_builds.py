@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import huetree as ht
-from huetree.kernels import search
+from huetree.kernels.palettes import search
 
 RESULTS = """
 import hashlib, huetree as ht
-from huetree.kernels import search
+from huetree.kernels.palettes import search
 photo = ht.read({photo!r})
 results = [ht.quantize(photo, space=space).indices for space in ("oklab", "lab", "rgb")]
 results += [ht.quantize(photo, 16, method=method).indices for method in ("kmeans", "som")]

@@ -7,11 +7,11 @@ from scipy.ndimage import uniform_filter
 from scipy.optimize import nnls
 
 import huetree as ht
-from huetree.formats.distinct import with_alpha
-from huetree.kernels.hull import project
-from huetree.palettes.canvas import Canvas
-from huetree.palettes.dithering import Diffusion, Ditherer
-from huetree.palettes.flats import flat_colors
+from huetree.formats.color.distinct import with_alpha
+from huetree.kernels.palettes.dithers.gamut_mapping import project
+from huetree.palettes.dithers.ditherer import Diffusion, Ditherer
+from huetree.palettes.dithers.flat_areas import flat_colors
+from huetree.palettes.remap_buffers import RemapBuffers
 
 BLACK_AND_WHITE = ["#000000", "#ffffff"]
 INKS = ["#000000", "#ffffff", "#00a040", "#2030c0", "#d02020", "#f0e020", "#f08020"]
@@ -36,7 +36,7 @@ def floyd_steinberg(pixels, colors, strength, limit):
 def test_the_wavefront_gives_the_result_of_the_plain_loop(shape, strength):
     pixels, colors = noise((*shape, 3)), noise((9, 3), 1)
     pixels[::5, ::3] = colors[2]
-    canvas = Canvas.blank(pixels, with_alpha(colors), "rgb", 1)
+    canvas = RemapBuffers.blank(pixels, with_alpha(colors), "rgb", 1)
     ditherer = Ditherer(canvas, False, canvas.colors[:0])
     ditherer.diffuse(Diffusion(strength, strength))
     assert np.array_equal(canvas.indices, floyd_steinberg(pixels, colors, strength, ditherer.limit))

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pictures import in_space, noise, over, squared_distances
 
-from huetree.color import SPACES
+from huetree.core.color import SPACES
 from huetree.palettes.points import colors_at, nearest, place
 
 OPAQUE = noise((3000, 4)) | np.array([0, 0, 0, 255], np.uint8)

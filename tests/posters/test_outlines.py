@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pictures import as_rgba, noise, photo, soft_disc
 
 import huetree as ht
-from huetree.posters.outlines import outlines
+from huetree.vector.outlines import outlines
 
 
 def shape_of(rings):

@@ -5,14 +5,14 @@ from skimage.measure import label
 
 import huetree as ht
 from huetree.jobs.region_inputs import load_bands
-from huetree.regions import refining
 from huetree.regions.borders import Borders
-from huetree.regions.pixels import RING, _removable
+from huetree.regions.refine import cycles
+from huetree.regions.refine.pixel_moves import RING, _removable
 
 
 def refined(image, labels):
     bands = load_bands(image, None, None, 1)
-    return refining.refine_cut(bands, labels.astype(np.int32), labels.max(), 4, 0.0, 1)[0]
+    return cycles.refine_cut(bands, labels.astype(np.int32), labels.max(), 4, 0.0, 1)[0]
 
 
 @pytest.mark.parametrize("connectivity", [4, 8])

@@ -17,10 +17,10 @@ from huetree.cli.files import (
     is_output_folder,
     write_output,
 )
+from huetree.core.threads import available_cores, spread
 from huetree.formats.atomic import ORDINARY
 from huetree.formats.errors import ImageError
 from huetree.formats.reading import open_image
-from huetree.threads import available_cores, spread
 
 # Files run side by side while they have this many pixels in all. A larger one runs alone.
 PIXELS_AT_ONCE = 32_000_000

@@ -12,10 +12,10 @@ from typing import Any
 from huetree.cli.console import progress
 from huetree.cli.files import Input
 from huetree.cli.options import whole_number
-from huetree.color import SPACES
+from huetree.core.color import SPACES
+from huetree.formats.color.profiles import to_srgb
 from huetree.formats.inputs import load_for_palette
 from huetree.formats.picture import Picture
-from huetree.formats.profiles import to_srgb
 from huetree.formats.reading import open_image
 from huetree.jobs.palette_options import check_plan, load_weights
 from huetree.palettes.methods import METHODS, Method

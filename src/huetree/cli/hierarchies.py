@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from huetree.checks import check_number
 from huetree.cli.batch import finish
 from huetree.cli.console import progress, say
 from huetree.cli.files import (
@@ -23,7 +22,8 @@ from huetree.cli.files import (
     write_output,
 )
 from huetree.cli.options import add_common, whole_number
-from huetree.color import SPACES
+from huetree.core.checks import check_number
+from huetree.core.color import SPACES
 from huetree.formats.errors import ImageError
 from huetree.formats.inputs import load
 from huetree.formats.reading import MAX_PIXELS, open_binary

@@ -13,10 +13,10 @@ from huetree.cli.batch import failure
 from huetree.cli.console import print_json, say
 from huetree.cli.files import STANDARD_STREAM, Input, check_outputs, find_inputs, write_output
 from huetree.cli.options import add_common
-from huetree.formats.palette_files import encode_palette, palette_format
+from huetree.core.threads import spans
+from huetree.formats.palettes.palette_files import encode_palette, palette_format
 from huetree.jobs.remap import paint_with
 from huetree.palettes.palette import Palette
-from huetree.threads import spans
 
 EXAMPLES = """\
   huetree palette photo.jpg                        swatches in the terminal

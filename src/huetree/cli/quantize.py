@@ -11,10 +11,10 @@ from huetree.cli.batch import Product, Task, finish, plan, run_batch
 from huetree.cli.console import size_text
 from huetree.cli.files import STANDARD_STREAM, Input, find_inputs, is_output_folder
 from huetree.cli.options import add_common, add_inputs_and_output
+from huetree.formats.color.profiles import to_srgb
 from huetree.formats.errors import ImageError
 from huetree.formats.inputs import load_for_palette
 from huetree.formats.picture import Picture
-from huetree.formats.profiles import to_srgb
 from huetree.formats.reading import open_image
 from huetree.formats.writing import FORMATS, MAX_INDEXED_COLORS, choose_format, encode_indexed
 from huetree.jobs.palette_options import check_dither
@@ -90,9 +90,9 @@ def _make(
     format, footage = _format_of(task, args), None
     with open_image(task.input.source(), args.max_pixels) as file:
         if file.decoder.animated and args.page is None:
-            from huetree.jobs.footage import Footage
+            from huetree.animation.frames import Frames
 
-            footage = Footage.of_file(file)
+            footage = Frames.of_file(file)
             picture = footage.strip(args.dither)
             if options["weights"] is not None:
                 options = options | {"weights": footage.repeat(options["weights"], args.dither)}

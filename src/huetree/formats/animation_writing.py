@@ -11,12 +11,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.formats import gif_writing as gif
-from huetree.formats import png_chunks, png_writing
-from huetree.formats.distinct import with_alpha
+from huetree.core.threads import spread
+from huetree.formats.color.distinct import with_alpha
+from huetree.formats.gif import blocks as gif
 from huetree.formats.picture import Tags
+from huetree.formats.png import encoding
 from huetree.formats.writing import MAX_INDEXED_COLORS, palette_for, webp_options
-from huetree.threads import spread
 
 Box: TypeAlias = tuple[slice, slice]
 
@@ -28,7 +28,7 @@ REPLACE, BLEND = 0, 1
 
 
 @dataclass(frozen=True, eq=False)
-class Film:
+class IndexedFrames:
     """`(H, W)` frames of indices into `colors`, each shown for its duration in milliseconds."""
 
     frames: Sequence[NDArray[Any]]
@@ -40,7 +40,7 @@ class Film:
 
 
 def encode_animation(
-    film: Film, format: str, effort: str = "normal", threads: int | None = None
+    film: IndexedFrames, format: str, effort: str = "normal", threads: int | None = None
 ) -> bytes:
     if format not in ANIMATED_FORMATS:
         raise ValueError(f"{format.upper()} cannot hold an animation: use GIF, PNG or WebP")
@@ -78,7 +78,7 @@ def _ticks(durations: Sequence[float], milliseconds: int) -> list[int]:
     return [int(count) for count in ticks]
 
 
-def _encode_gif(film: Film, threads: int | None) -> bytes:
+def _encode_gif(film: IndexedFrames, threads: int | None) -> bytes:
     delays = _ticks(film.durations, 10)
     if max(delays) > LONGEST_DELAY or film.plays - 1 > MOST_REPEATS:
         raise ValueError("GIF cannot hold so long a frame or so many plays: use PNG")
@@ -123,10 +123,10 @@ def _unused_index(patch: NDArray[np.uint8], changed: NDArray[np.bool_], count: i
     return int(free[0]) if len(free) and not changed.all() else None
 
 
-def _encode_apng(film: Film, effort: str, threads: int | None) -> bytes:
+def _encode_apng(film: IndexedFrames, effort: str, threads: int | None) -> bytes:
     colors = with_alpha(film.colors)
     # A transparent entry lets a frame skip what is on screen, if it costs no more bits.
-    depth = png_writing.index_depth(len(colors))
+    depth = encoding.index_depth(len(colors))
     if colors[:, 3].min() > 0 and len(colors) < 1 << depth:
         colors = np.vstack([colors, np.zeros((1, 4), np.uint8)])
     clear = colors[:, 3].argmin().astype(np.uint8)
@@ -139,21 +139,23 @@ def _encode_apng(film: Film, effort: str, threads: int | None) -> bytes:
         if number and colors[clear, 3] == 0 and (colors[frame[changed], 3] == 255).all():
             ways[BLEND] = np.where(changed[box], frame[box], clear)
         streams = {
-            blend: png_writing.deflate_indices(way, depth, effort, 1) for blend, way in ways.items()
+            blend: encoding.deflate_indices(way, depth, effort, 1) for blend, way in ways.items()
         }
         return box, *min(streams.items(), key=lambda item: len(item[1]))
 
-    chunks = [(b"acTL", struct.pack(">II", len(film.frames), film.plays))]
+    animated = [(b"acTL", struct.pack(">II", len(film.frames), film.plays))]
     encoded = spread(encode, range(len(film.frames)), threads)
     for number, ((rows, columns), blend, stream) in enumerate(encoded):
         size = columns.stop - columns.start, rows.stop - rows.start
         delay = _as_fraction(film.durations[number])
         # Controls and data share one sequence, in which the first frame's data has no place.
         fields = max(2 * number - 1, 0), *size, columns.start, rows.start, *delay, 0, blend
-        chunks.append((b"fcTL", png_chunks.FRAME_CONTROL.pack(*fields)))
-        chunks.append((b"fdAT", (2 * number).to_bytes(4) + stream) if number else (b"IDAT", stream))
-    body = [*png_writing.palette_chunks(colors), *chunks]
-    return png_writing.assemble(film.frames[0].shape, depth, png_chunks.INDEXED, film.tags, body)
+        animated.append((b"fcTL", chunks.FRAME_CONTROL.pack(*fields)))
+        animated.append(
+            (b"fdAT", (2 * number).to_bytes(4) + stream) if number else (b"IDAT", stream)
+        )
+    body = [*encoding.palette_chunks(colors), *animated]
+    return encoding.assemble(film.frames[0].shape, depth, chunks.INDEXED, film.tags, body)
 
 
 def _as_fraction(milliseconds: float) -> tuple[int, int]:
@@ -164,7 +166,7 @@ def _as_fraction(milliseconds: float) -> tuple[int, int]:
     return seconds.limit_denominator(LONGEST_DELAY // (int(seconds) + 1) or 1).as_integer_ratio()
 
 
-def _encode_webp(film: Film, effort: str) -> bytes:
+def _encode_webp(film: IndexedFrames, effort: str) -> bytes:
     from PIL import Image
 
     options = webp_options(film.frames[0].shape, film.tags, effort)

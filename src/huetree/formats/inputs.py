@@ -11,8 +11,8 @@ from typing import IO, TYPE_CHECKING, Any, TypeAlias, Union
 import numpy as np
 from numpy.typing import ArrayLike
 
-from huetree.checks import check_integer
-from huetree.formats.depth import to_eight_bits
+from huetree.core.checks import check_integer
+from huetree.formats.color.depth import to_eight_bits
 from huetree.formats.errors import ImageError
 from huetree.formats.picture import Picture, Tags, contiguous, without_stray_profile
 from huetree.formats.reading import MAX_PIXELS, name_of, open_image
@@ -94,7 +94,7 @@ def load_for_palette(
 
 
 def _load_pil(image: Image) -> Picture:
-    from huetree.formats.pillow import from_pil
+    from huetree.formats.codecs.pillow import from_pil
 
     try:
         return without_stray_profile(from_pil(image))

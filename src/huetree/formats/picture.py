@@ -18,11 +18,18 @@ class Tags:
     # A PNG's colour chunks, such as gAMA and cICP, as (name, body).
     png_chunks: tuple[tuple[bytes, bytes], ...] = ()
     dpi: tuple[float, float] | None = None
+    copyright: str | None = None
+    artist: str | None = None
 
     @property
     def colors(self) -> "Tags":
         """Only what says how the values look."""
         return Tags(self.icc, self.png_chunks)
+
+    @property
+    def without_color(self) -> "Tags":
+        """All but what says how the values look, for pixels that have become sRGB."""
+        return replace(self, icc=None, png_chunks=())
 
     @property
     def icc_space(self) -> bytes | None:

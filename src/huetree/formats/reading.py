@@ -23,15 +23,15 @@ MAX_FRAMES = 100_000
 
 # Each format's first bytes, and its decoder as module and class.
 FORMATS = {
-    "png": (rb"\x89PNG\r\n\x1a\n", "png", "PngDecoder"),
-    "jpeg": (rb"\xff\xd8\xff", "pillow", "JpegDecoder"),
-    "gif": (rb"GIF8[79]a", "pillow", "GifDecoder"),
-    "webp": (rb"RIFF....WEBP", "pillow", "WebpDecoder"),
-    "tiff": (rb"II[*+]\0|MM\0[*+]", "tiff", "TiffDecoder"),
-    "bmp": (rb"BM.{12}.\0\0\0", "pillow", "BmpDecoder"),
-    "avif": (rb"....ftyp(....)*?avi[fs]", "heif", "AvifDecoder"),
-    "heic": (rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1)", "heif", "HeicDecoder"),
-    "netpbm": (rb"P[1-6]\s", "netpbm", "NetpbmDecoder"),
+    "png": (rb"\x89PNG\r\n\x1a\n", "png.decoding", "PngDecoder"),
+    "jpeg": (rb"\xff\xd8\xff", "codecs.pillow", "JpegDecoder"),
+    "gif": (rb"GIF8[79]a", "codecs.pillow", "GifDecoder"),
+    "webp": (rb"RIFF....WEBP", "codecs.pillow", "WebpDecoder"),
+    "tiff": (rb"II[*+]\0|MM\0[*+]", "tiff.pages", "TiffDecoder"),
+    "bmp": (rb"BM.{12}.\0\0\0", "codecs.pillow", "BmpDecoder"),
+    "avif": (rb"....ftyp(....)*?avi[fs]", "codecs.heif", "AvifDecoder"),
+    "heic": (rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1)", "codecs.heif", "HeicDecoder"),
+    "netpbm": (rb"P[1-6]\s", "codecs.netpbm", "NetpbmDecoder"),
 }
 SIGNATURE_BYTES = 48
 SUFFIXES = frozenset(

@@ -11,12 +11,12 @@ from typing import IO, TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.checks import check_choice
+from huetree.core.checks import check_choice
 from huetree.formats.atomic import write_atomically
-from huetree.formats.distinct import distinct_colors, without_needless_alpha
+from huetree.formats.color.distinct import distinct_colors, without_needless_alpha
+from huetree.formats.color.profiles import means_srgb, to_srgb
 from huetree.formats.picture import Picture, Tags
-from huetree.formats.png_writing import encode_indexed_png, encode_png
-from huetree.formats.profiles import means_srgb, to_srgb
+from huetree.formats.png.encoding import encode_indexed_png, encode_png
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -106,7 +106,7 @@ def encode_indexed(
     format, effort = choose_format(None, format), check_choice("effort", effort, WEBP_EFFORTS)
     colors, tags = palette_for(colors, tags, format)
     if format == "gif":
-        from huetree.formats.gif_writing import encode_gif
+        from huetree.formats.gif.blocks import encode_gif
 
         return encode_gif(indices.astype(np.uint8, copy=False), colors)
     if len(colors) <= MAX_INDEXED_COLORS:
@@ -114,7 +114,7 @@ def encode_indexed(
         if format == "png":
             return encode_indexed_png(indices, colors, tags, effort, threads)
         if format == "tiff" and colors.shape[1] == 3:
-            from huetree.formats.tiff import encode_tiff
+            from huetree.formats.tiff.pages import encode_tiff
 
             return encode_tiff(Picture(indices, tags), colors)
         if format == "bmp" and colors.shape[1] == 3:
@@ -141,7 +141,7 @@ def encode_pixels(
     if format == "png":
         return encode_png(np.atleast_3d(picture.pixels), picture.tags, effort, threads)
     if format == "tiff":
-        from huetree.formats.tiff import encode_tiff
+        from huetree.formats.tiff.pages import encode_tiff
 
         return encode_tiff(picture)
     if format == "gif":
@@ -184,7 +184,7 @@ def _tagged_for(picture: Picture, format: str) -> Picture:
     if format in ("tiff", "webp") and tags.icc and fits and b"cICP" not in dict(tags.png_chunks):
         return replace(picture, tags=replace(tags, png_chunks=()))
     if means_srgb(tags):
-        return replace(picture, tags=Tags(dpi=tags.dpi))
+        return replace(picture, tags=tags.without_color)
     if picture.pixels.dtype != np.uint8:
         raise ValueError(f"{format.upper()} cannot hold this image's colour space: use PNG")
     return to_srgb(picture)

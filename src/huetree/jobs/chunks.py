@@ -13,24 +13,24 @@ from dask.array.overlap import overlap, trim_internal
 from dask.delayed import delayed
 from numpy.typing import NDArray
 
-from huetree.color import Space
-from huetree.formats.distinct import with_alpha
+from huetree.core.color import Space
+from huetree.core.threads import spans
+from huetree.formats.color.distinct import with_alpha
 from huetree.formats.inputs import load_for_palette
 from huetree.jobs.palette_options import Plan
-from huetree.palettes.canvas import Canvas, index_type
 from huetree.palettes.fitting import SURVEYS_AT_ONCE
 from huetree.palettes.indexed import Indexed
-from huetree.palettes.methods.base import Survey
-from huetree.palettes.painting import Dither, paint
+from huetree.palettes.methods.base import ColorStatistics
 from huetree.palettes.palette import Palette
+from huetree.palettes.remap_buffers import RemapBuffers, index_type
+from huetree.palettes.remapping import Dither, paint
 from huetree.palettes.transparency import able_to_show, is_on_or_off, on_or_off
-from huetree.threads import spans
 
 # Error diffusion starts this far outside a chunk, so that its pattern has settled at the edge.
 RUN_UP = 32
 
 
-def survey_chunks(plan: Plan, image: Any, weights: Any, peak: float) -> Survey:
+def survey_chunks(plan: Plan, image: Any, weights: Any, peak: float) -> ColorStatistics:
     """Survey each chunk, and merge the surveys in a tree, on Dask's current scheduler."""
     image = _checked(image)
     chunks = image.to_delayed().reshape(-1)
@@ -50,7 +50,7 @@ def survey_chunks(plan: Plan, image: Any, weights: Any, peak: float) -> Survey:
     surveys = [survey(*pair) for pair in zip(chunks, weight_chunks, strict=True)]
     while len(surveys) > 1:
         surveys = [merge(surveys[span]) for span in spans(len(surveys), SURVEYS_AT_ONCE)]
-    total: Survey = surveys[0].compute()
+    total: ColorStatistics = surveys[0].compute()
     return total
 
 
@@ -94,7 +94,7 @@ def _paint_chunk(
     block_info: Any = None,
 ) -> NDArray[Any]:
     pixels = load_for_palette(chunk).pixels
-    canvas = Canvas.blank(
+    canvas = RemapBuffers.blank(
         on_or_off(pixels) if is_on_or_off(colors) else pixels, colors, space, threads
     )
     (top, _), (left, _), _ = block_info[0]["array-location"]

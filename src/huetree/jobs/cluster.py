@@ -1,7 +1,7 @@
 """`cluster`: the hierarchy of clusters that need not be connected."""
 
-from huetree.checks import check_integer, check_threads
-from huetree.color import Space
+from huetree.core.checks import check_integer, check_threads
+from huetree.core.color import Space
 from huetree.formats.inputs import ImageSource
 from huetree.jobs.region_inputs import load_bands
 from huetree.regions.clustering import cluster_colors, cluster_superpixels

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree import metrics
-from huetree.checks import check_choice, check_integer
+from huetree.core.checks import check_choice, check_integer
+from huetree.formats.color.profiles import to_srgb
 from huetree.formats.inputs import ImageSource, is_file, load_for_palette
-from huetree.formats.profiles import to_srgb
 from huetree.formats.reading import name_of
 from huetree.jobs.fit_palette import each_image
 from huetree.jobs.palette_options import Alpha

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from huetree.color import Space
-from huetree.formats.distinct import without_needless_alpha
+from huetree.core.color import Space
+from huetree.formats.color.distinct import without_needless_alpha
 from huetree.formats.inputs import ImageSource, is_dask, is_file, is_pil
 from huetree.formats.picture import Picture
 from huetree.jobs.palette_options import Alpha, Plan, check_plan, load_weights
 from huetree.palettes.fitting import fit_colors
-from huetree.palettes.methods.base import Effort, Method, Survey
+from huetree.palettes.methods.base import ColorStatistics, Effort, Method
 from huetree.palettes.palette import Palette, PaletteLike
 
 
@@ -55,7 +55,9 @@ def each_image(images: Any) -> Iterable[Any]:
     return images if isinstance(images, Iterable) else [images]
 
 
-def _surveys(plan: Plan, images: Iterable[Any], weights: list[Any] | None) -> Iterator[Survey]:
+def _surveys(
+    plan: Plan, images: Iterable[Any], weights: list[Any] | None
+) -> Iterator[ColorStatistics]:
     peak = max((float(_weights(each).max()) for each in weights or ()), default=0)
     count = 0
     for count, image in enumerate(images, 1):

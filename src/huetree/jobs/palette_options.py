@@ -6,19 +6,19 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.checks import check_choice, check_integer, check_number, check_threads
-from huetree.color import SPACES, Space
-from huetree.formats.distinct import with_alpha
+from huetree.core.checks import check_choice, check_integer, check_number, check_threads
+from huetree.core.color import SPACES, Space
+from huetree.core.threads import spans
+from huetree.formats.color.distinct import with_alpha
+from huetree.formats.color.profiles import to_srgb
 from huetree.formats.inputs import ImageSource, is_file, is_pil, load, load_for_palette
 from huetree.formats.picture import Picture
-from huetree.formats.profiles import to_srgb
 from huetree.palettes.fitting import check_alpha
 from huetree.palettes.methods import METHODS, Method
-from huetree.palettes.methods.base import EFFORTS, Effort, Request, Survey
-from huetree.palettes.painting import Dither
+from huetree.palettes.methods.base import EFFORTS, ColorStatistics, Effort, FitOptions
 from huetree.palettes.palette import MAX_COLORS, Palette, PaletteLike
+from huetree.palettes.remapping import Dither
 from huetree.palettes.transparency import on_or_off
-from huetree.threads import spans
 
 Alpha = Literal["soft", "binary"]
 HEAVIEST = 65535
@@ -29,7 +29,7 @@ class Plan:
     """A method with its checked options."""
 
     method: Method
-    request: Request
+    request: FitOptions
     alpha: Alpha
 
     def load(self, image: ImageSource, *, shared: bool = False) -> Picture:
@@ -41,7 +41,7 @@ class Plan:
             return Picture(on_or_off(picture.pixels), picture.tags)
         return picture
 
-    def survey(self, image: ImageSource, weights: Any, peak: float) -> Survey:
+    def survey(self, image: ImageSource, weights: Any, peak: float) -> ColorStatistics:
         """Sum up one of many images, whose heaviest weight among them all is `peak`."""
         picture = self.load(image, shared=True)
         whole = None if weights is None else whole_weights(load_weights(weights), peak, picture)
@@ -64,7 +64,7 @@ def check_plan(
     method = check_method(method)
     space = check_choice("space", space, (*SPACES, None)) or method.spaces[0]
     check_choice(f"for the method {method.name}, space", space, method.spaces)
-    request = Request(
+    request = FitOptions(
         check_integer("colors", colors, 1, MAX_COLORS),
         space,
         check_choice("effort", effort, EFFORTS),

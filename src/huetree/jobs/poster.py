@@ -1,15 +1,15 @@
 """Flattening an image to a few colours without specks."""
 
-from huetree.checks import check_integer
-from huetree.color import Space
-from huetree.formats.distinct import without_needless_alpha
+from huetree.core.checks import check_integer
+from huetree.core.color import Space
+from huetree.formats.color.distinct import without_needless_alpha
 from huetree.formats.inputs import ImageSource
 from huetree.jobs.palette_options import check_plan, weights_for
 from huetree.jobs.remap import blank_canvas
 from huetree.palettes.fitting import quantize_pixels
 from huetree.palettes.methods.base import Effort, Method
-from huetree.palettes.painting import paint
 from huetree.palettes.palette import Palette, PaletteLike
+from huetree.palettes.remapping import paint
 from huetree.posters.flattening import flatten
 from huetree.posters.poster import Poster
 

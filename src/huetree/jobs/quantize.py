@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from huetree.color import Space
-from huetree.formats.distinct import without_needless_alpha
+from huetree.core.color import Space
+from huetree.formats.color.distinct import without_needless_alpha
 from huetree.formats.inputs import ImageSource
 from huetree.jobs.palette_options import (
     Alpha,

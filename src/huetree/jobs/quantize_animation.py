@@ -6,14 +6,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from huetree.checks import check_integer, check_number
-from huetree.color import Space
+from huetree.animation.animation import Animation
+from huetree.animation.frames import Frames
+from huetree.core.checks import check_integer, check_number
+from huetree.core.color import Space
 from huetree.formats.inputs import ImageSource, is_file, is_pil
 from huetree.formats.reading import MAX_FRAMES, MAX_PIXELS, open_image
-from huetree.jobs.footage import Footage
 from huetree.jobs.palette_options import Alpha, load_weights
 from huetree.jobs.quantize import quantize
-from huetree.palettes.animation import Animation
 from huetree.palettes.methods.base import Effort, Method
 from huetree.palettes.palette import PaletteLike
 
@@ -75,20 +75,20 @@ def quantize_animation(
     return footage.animate(strip)
 
 
-def _load(source: Any) -> Footage:
+def _load(source: Any) -> Frames:
     if is_file(source):
         with open_image(source, MAX_PIXELS) as file:
-            return Footage.of_file(file)
+            return Frames.of_file(file)
     if is_pil(source):
-        from huetree.formats.pillow import PillowDecoder
+        from huetree.formats.codecs.pillow import PillowDecoder
 
         shown, decoder = source.tell(), PillowDecoder(source)
         try:
-            return Footage.of_frames(decoder.frames(), decoder.count, decoder.plays)
+            return Frames.of_frames(decoder.frames(), decoder.count, decoder.plays)
         finally:
             source.seek(shown)
     if isinstance(source, Animation):
-        return Footage.of_frames(
+        return Frames.of_frames(
             zip(source.frames, source.durations, strict=True), len(source), source.plays
         )
     if isinstance(source, bytes) or not isinstance(source, Iterable):
@@ -97,7 +97,7 @@ def _load(source: Any) -> Footage:
         raise ValueError(f"an array of frames has shape (N, H, W, C), not {source.shape}")
     frames = list(source)
     check_integer("the number of frames", len(frames), 1, MAX_FRAMES)
-    return Footage.of_frames(((frame, DEFAULT_DURATION) for frame in frames), len(frames), 0)
+    return Frames.of_frames(((frame, DEFAULT_DURATION) for frame in frames), len(frames), 0)
 
 
 def _check_durations(durations: Any, count: int) -> tuple[float, ...]:

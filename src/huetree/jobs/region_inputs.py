@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.checks import check_choice
-from huetree.color import SPACES, Space
+from huetree.core.checks import check_choice
+from huetree.core.color import SPACES, Space
 from huetree.formats.inputs import ImageSource, is_file, load
 from huetree.formats.picture import contiguous
 from huetree.regions.bands import Bands, check_size, find_bands

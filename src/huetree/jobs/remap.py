@@ -2,17 +2,17 @@
 
 from typing import Literal
 
-from huetree.checks import check_choice, check_threads
-from huetree.color import SPACES, Space
-from huetree.formats.distinct import with_alpha
+from huetree.core.checks import check_choice, check_threads
+from huetree.core.color import SPACES, Space
+from huetree.formats.color.distinct import with_alpha
+from huetree.formats.color.profiles import to_srgb
 from huetree.formats.inputs import ImageSource, is_dask, load_for_palette
 from huetree.formats.picture import Picture, Tags
-from huetree.formats.profiles import to_srgb
 from huetree.jobs.palette_options import check_dither
-from huetree.palettes.canvas import Canvas
 from huetree.palettes.indexed import Indexed
-from huetree.palettes.painting import Dither, paint
 from huetree.palettes.palette import Palette, PaletteLike
+from huetree.palettes.remap_buffers import RemapBuffers
+from huetree.palettes.remapping import Dither, paint
 from huetree.palettes.transparency import able_to_show, alpha_range, is_on_or_off, on_or_off
 
 
@@ -62,7 +62,7 @@ def paint_with(
 
 def blank_canvas(
     picture: Picture, palette: Palette, space: Space, threads: int | None
-) -> tuple[Canvas, Palette, Tags]:
+) -> tuple[RemapBuffers, Palette, Tags]:
     """Bring a picture and a given palette to one colour space and one kind of transparency."""
     if palette.tags != picture.tags.colors:
         picture, palette = to_srgb(picture), palette.to_srgb()
@@ -70,4 +70,4 @@ def blank_canvas(
     if len(colors) > len(palette):
         palette = Palette(colors, palette.tags)
     pixels = on_or_off(picture.pixels) if is_on_or_off(colors) else picture.pixels
-    return Canvas.blank(pixels, colors, space, threads), palette, picture.tags
+    return RemapBuffers.blank(pixels, colors, space, threads), palette, picture.tags

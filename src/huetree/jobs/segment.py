@@ -1,7 +1,7 @@
 """`segment`: the hierarchy of connected regions."""
 
-from huetree.checks import check_choice, check_number, check_threads
-from huetree.color import Space
+from huetree.core.checks import check_choice, check_number, check_threads
+from huetree.core.color import Space
 from huetree.formats.inputs import ImageSource
 from huetree.jobs.region_inputs import load_bands
 from huetree.regions.building import MAX_SMOOTHNESS, build_tree

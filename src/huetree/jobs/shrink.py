@@ -7,14 +7,16 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.checks import check_integer, check_number, check_threads
-from huetree.formats.distinct import distinct_colors
+from huetree.animation.frames import Frames
+from huetree.core.checks import check_integer, check_number, check_threads
+from huetree.formats.color.distinct import distinct_colors
+from huetree.formats.color.profiles import to_srgb
 from huetree.formats.errors import ImageError
 from huetree.formats.inputs import load_for_palette
+from huetree.formats.metadata.stripping import stripped
 from huetree.formats.picture import Picture
-from huetree.formats.png_chunks import INDEXED
-from huetree.formats.png_packing import Layout, direct_layouts, indexed_layouts, reduced
-from huetree.formats.profiles import to_srgb
+from huetree.formats.png.chunks import INDEXED
+from huetree.formats.png.layouts import Layout, direct_layouts, indexed_layouts, reduced
 from huetree.formats.reading import (
     MAX_PIXELS,
     FileSource,
@@ -23,14 +25,12 @@ from huetree.formats.reading import (
     open_binary,
     open_image,
 )
-from huetree.formats.stripping import stripped
 from huetree.formats.writing import encode_indexed, encode_pixels
-from huetree.jobs.footage import Footage
 from huetree.jobs.quantize import quantize
-from huetree.likeness import likeness
+from huetree.metrics.perceptual_score import perceptual_score
 from huetree.palettes.indexed import Indexed
 from huetree.palettes.palette import Palette
-from huetree.palettes.sparing import MOST_COLORS, sparest
+from huetree.shrinking.size_search import MOST_COLORS, fewest_colors
 
 PALETTE_FORMATS = ("png", "gif", "webp")
 # Looks are not traded for less than this share of the bytes.
@@ -138,10 +138,10 @@ def _shrink_still(file: ImageFile, quality: float, threads: int | None) -> Shrun
 
 
 def _shrink_animation(file: ImageFile, quality: float, threads: int | None) -> Shrunk | None:
-    # Footage has eight bits a channel, which for such a file would not be lossless.
+    # Frames has eight bits a channel, which for such a file would not be lossless.
     if quality == 100 and file.picture(0).pixels.dtype != np.uint8:
         return None
-    footage = Footage.of_file(file)
+    footage = Frames.of_file(file)
     footage.pixels[footage.pixels[..., 3] == 0] = 0
     strip, score = _exactly(footage.strip()), 100.0
     if strip is None:
@@ -164,9 +164,9 @@ def _exactly(picture: Picture) -> Indexed | None:
 
 
 def _palette_version(
-    picture: Picture, quality: float, most: int, threads: int | None, footage: Footage | None = None
+    picture: Picture, quality: float, most: int, threads: int | None, footage: Frames | None = None
 ) -> tuple[Indexed, float] | None:
-    """The sparest palette version that scores `quality` in every frame, and its score."""
+    """The fewest_colors palette version that scores `quality` in every frame, and its score."""
     if quality == 100 or most < 2:
         return None
     picture = load_for_palette(picture)
@@ -180,9 +180,9 @@ def _palette_version(
         frames = (result,) if footage is None else footage.animate(result).frames
         table: NDArray[Any] = result.palette.to_srgb().colors
         score = min(
-            likeness(original, table.take(frame.indices, axis=0), threads)
+            perceptual_score(original, table.take(frame.indices, axis=0), threads)
             for original, frame in zip(np.split(shown, len(frames)), frames, strict=True)
         )
         return (result, score), score
 
-    return sparest(attempt, quality, most)
+    return fewest_colors(attempt, quality, most)

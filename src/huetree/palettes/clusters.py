@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.kernels import clusters, cuts, moves
+from huetree.kernels.palettes import cuts, hartigan, partition
 from huetree.palettes.points import Points
 
 # Thresholds tried across a cluster when it is cut. More gain nothing once points may move.
@@ -17,21 +17,21 @@ def sum_moments(
 ) -> NDArray[np.float64]:
     """For each of `count` labels, the four weighted sums of its points and their weight."""
     moments = np.zeros((count, 5))
-    clusters.sum_moments(points, weights, labels, moments)
+    partition.sum_moments(points, weights, labels, moments)
     return moments
 
 
 def distances_to(centres: Points, points: Points, labels: NDArray[np.int32]) -> NDArray[np.float32]:
     """Each point's squared distance to the centre that its label names."""
     distances = np.empty(len(points), np.float32)
-    clusters.measure(points, labels, centres, distances)
+    partition.measure(points, labels, centres, distances)
     return distances
 
 
 def neighbours_of(centres: Points, count: int) -> NDArray[np.int32]:
     """For each centre the `count` nearest, in order, of which it is itself the first."""
     neighbours = np.empty((len(centres), min(count, len(centres))), np.int32)
-    clusters.find_neighbours(np.ascontiguousarray(centres.T), neighbours)
+    partition.find_neighbours(np.ascontiguousarray(centres.T), neighbours)
     return neighbours
 
 
@@ -75,7 +75,7 @@ class Clusters:
         members, starts = self._group()
         state = self.labels, self.moments, self.centres
         points = self.points, self.weights, members, starts
-        return int(moves.move_points(*points, neighbours, np.array(slacks, np.float32), *state))
+        return int(hartigan.move_points(*points, neighbours, np.array(slacks, np.float32), *state))
 
     def exchange(self, bias: float | NDArray[np.float64] = 1.0) -> int:
         """Split clusters and merge as many pairs. Count the exchanges.
@@ -93,10 +93,10 @@ class Clusters:
         neighbours = (
             neighbours_of(self.centres, 8) if self._neighbours is None else self._neighbours
         )
-        clusters.cheapest_merges(self.centres, self.moments, neighbours, costs, partners)
+        partition.cheapest_merges(self.centres, self.moments, neighbours, costs, partners)
         splits = gains, np.argsort(-gains, kind="stable")
         merges = costs, np.argsort(costs, kind="stable"), partners
-        made = int(clusters.exchange(*splits, *merges, members, starts, middles, self.labels))
+        made = int(partition.exchange(*splits, *merges, members, starts, middles, self.labels))
         self._recount()
         return made
 
@@ -107,5 +107,5 @@ class Clusters:
 
     def _group(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         members, starts = np.empty_like(self.labels), np.zeros(self.count + 1, np.int32)
-        clusters.group(self.labels, members, starts)
+        partition.group(self.labels, members, starts)
         return members, starts

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.color import Space
+from huetree.core.color import Space
 from huetree.palettes.clusters import Clusters, distances_to
 from huetree.palettes.histogram import Histogram, packed
 from huetree.palettes.points import Points, colors_at, nearest, place

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.palettes.canvas import Canvas
 from huetree.palettes.entries import in_order, stand_ins
 from huetree.palettes.histogram import Cells, Histogram, packed
-from huetree.palettes.methods.base import Fit, Method, Request, Survey
-from huetree.palettes.painting import Dither, paint, paint_by_cells
+from huetree.palettes.methods.base import ColorStatistics, Fit, FitOptions, Method
+from huetree.palettes.remap_buffers import RemapBuffers
+from huetree.palettes.remapping import Dither, paint, paint_by_cells
 from huetree.palettes.transparency import is_on_or_off
 
 # Surveys are merged a few at a time, so that memory does not grow with their number.
@@ -21,15 +21,15 @@ def quantize_pixels(
     pixels: NDArray[np.uint8],
     weights: NDArray[np.uint16] | None,
     method: Method,
-    request: Request,
+    request: FitOptions,
     dither: Dither,
-) -> Canvas:
+) -> RemapBuffers:
     """Fit a palette to `(H, W, C)` pixels, and paint them with it."""
     request = replace(request, dithered=dither != 0)
     survey = method.survey(pixels, weights, request)
     fit, histogram = _fit(survey, method, request), survey.histogram
     if fit.labels is not None and dither == 0:
-        canvas = Canvas.blank(pixels, fit.colors, request.space, request.threads)
+        canvas = RemapBuffers.blank(pixels, fit.colors, request.space, request.threads)
         return paint_by_cells(canvas, Cells.of(histogram), fit.labels)
     is_few = method.bits == 8 and len(histogram) <= len(fit.colors)
     if is_few and _lacking(fit.colors, histogram) == 0:
@@ -37,9 +37,11 @@ def quantize_pixels(
     return _painted(pixels, fit.colors, histogram, method, request, dither)
 
 
-def fit_colors(surveys: Iterable[Survey], method: Method, request: Request) -> NDArray[np.uint8]:
+def fit_colors(
+    surveys: Iterable[ColorStatistics], method: Method, request: FitOptions
+) -> NDArray[np.uint8]:
     """The `(K, 4)` palette for the surveys of one or more images."""
-    waiting: list[Survey] = []
+    waiting: list[ColorStatistics] = []
     for survey in surveys:
         waiting.append(survey)
         if len(waiting) == SURVEYS_AT_ONCE:
@@ -62,7 +64,7 @@ def check_alpha(histogram: Histogram, method: Method) -> None:
         )
 
 
-def _fit(survey: Survey, method: Method, request: Request) -> Fit:
+def _fit(survey: ColorStatistics, method: Method, request: FitOptions) -> Fit:
     """The whole palette: the locked colours, a transparent one if needed, then the method's."""
     histogram = survey.histogram
     check_alpha(histogram, method)
@@ -96,7 +98,7 @@ def _fit(survey: Survey, method: Method, request: Request) -> Fit:
     return Fit(colors, labels)
 
 
-def _fixed_entries(alphas: NDArray[np.uint8], request: Request) -> NDArray[np.uint8]:
+def _fixed_entries(alphas: NDArray[np.uint8], request: FitOptions) -> NDArray[np.uint8]:
     """The locked colours and a transparent one if needed, having checked that there is room."""
     fixed = request.locked
     if not alphas.all() and fixed[:, 3].all():
@@ -117,13 +119,13 @@ def _painted(
     colors: NDArray[np.uint8],
     histogram: Histogram,
     method: Method,
-    request: Request,
+    request: FitOptions,
     dither: Dither,
-) -> Canvas:
+) -> RemapBuffers:
     """Paint the pixels. If the method fills its palette, replace unused entries and paint again."""
     locked = len(request.locked)
     while True:
-        blank = Canvas.blank(pixels, colors, request.space, request.threads)
+        blank = RemapBuffers.blank(pixels, colors, request.space, request.threads)
         canvas = paint(blank, dither, fitted=True)
         kept = np.concatenate([colors[:locked], colors[locked:][canvas.used[locked:] > 0]])
         if not method.fills_palette or len(kept) == request.colors:

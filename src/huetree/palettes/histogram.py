@@ -12,9 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.kernels.pixels import pack_all
-from huetree.kernels.tally import Tally, weigh_blocks
-from huetree.threads import spans, spread
+from huetree.core.threads import spans, spread
+from huetree.kernels.palettes.conversion import pack_all
+from huetree.kernels.palettes.histogram_table import HistogramTable, weigh_blocks
 
 # Those of opaque colours come first.
 OPAQUE_BLOCKS, BLOCKS = 4096, 8192
@@ -184,7 +184,7 @@ class Cells:
         self.moments = np.empty((capacity, 5), np.int64)
         slots = np.zeros(2 << capacity.bit_length(), np.uint32)
         keys = np.empty_like(self.samples)
-        self.tally = Tally(grid.masks, slots, keys, self.samples, self.moments)
+        self.tally = HistogramTable(grid.masks, slots, keys, self.samples, self.moments)
 
     @classmethod
     def of(cls, histogram: Histogram, least_capacity: int = 0) -> "Cells":

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from huetree.arrays import look_up
+from huetree.core.arrays import look_up
 from huetree.formats.picture import Tags
 from huetree.formats.writing import Target, encode_indexed, indexed_to_pil, save_indexed
 from huetree.palettes.palette import Palette

@@ -10,8 +10,8 @@ from typing import IO, Any, TypeAlias, Union
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from huetree.formats.color.profiles import to_srgb
 from huetree.formats.picture import Picture, Tags
-from huetree.formats.profiles import to_srgb
 
 MAX_COLORS = 4096
 
@@ -45,13 +45,13 @@ class Palette:
     @classmethod
     def load(cls, path: str | os.PathLike[str] | IO[bytes]) -> Palette:
         """Read a `.gpl`, `.hex`, `.pal`, `.act` or JSON file, or an image of few colours."""
-        from huetree.formats.palette_files import read_palette
+        from huetree.formats.palettes.palette_files import read_palette
 
         return cls(read_palette(path))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the colours as sRGB, in the format of the extension. A picture shows swatches."""
-        from huetree.formats.palette_files import write_palette
+        from huetree.formats.palettes.palette_files import write_palette
 
         write_palette(path, self.to_srgb().colors)
 
@@ -61,7 +61,7 @@ class Palette:
 
     def hex(self) -> list[str]:
         """Each colour as `#rrggbb`, or if it is not opaque as `#rrggbbaa`."""
-        from huetree.formats.palette_files import format_hex
+        from huetree.formats.palettes.palette_files import format_hex
 
         return [format_hex(color) for color in self.colors.tolist()]
 
@@ -92,7 +92,7 @@ class Palette:
         return f"Palette({self.hex()})" if len(self) <= 16 else f"<Palette of {len(self)} colours>"
 
     def _repr_png_(self) -> bytes:
-        from huetree.formats.palette_files import encode_palette
+        from huetree.formats.palettes.palette_files import encode_palette
 
         return encode_palette(self.to_srgb().colors, "png")
 
@@ -133,7 +133,7 @@ def _checked(colors: Any) -> NDArray[np.uint8]:
 
 def _row(color: Any) -> list[Any]:
     if isinstance(color, str):
-        from huetree.formats.palette_files import parse_hex
+        from huetree.formats.palettes.palette_files import parse_hex
 
         return list(parse_hex(color))
     if np.ndim(color) != 1 or len(color) not in (3, 4):

@@ -8,11 +8,11 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.color import Space, from_perceptual, linear_table
-from huetree.kernels import pixels
-from huetree.kernels.search import Search
+from huetree.core.color import Space, from_perceptual, linear_table
+from huetree.core.threads import spans, spread
+from huetree.kernels.palettes import conversion
+from huetree.kernels.palettes.search import Search
 from huetree.palettes.histogram import Histogram
-from huetree.threads import spans, spread
 
 Points = NDArray[np.float32]
 
@@ -31,7 +31,7 @@ def curve_of(space: Space) -> NDArray[np.float32]:
 def place_cells(histogram: Histogram, space: Space) -> Points:
     """The points of the means of a histogram's cells."""
     points = np.empty((len(histogram), 4), np.float32)
-    pixels.place_means(histogram.moments, curve_of(space), SPACE_CODES[space], points)
+    conversion.place_means(histogram.moments, curve_of(space), SPACE_CODES[space], points)
     return points
 
 
@@ -39,7 +39,7 @@ def place(colors: NDArray[np.uint8], space: Space) -> Points:
     """The `(..., 4)` points of `(..., C)` colours."""
     points = np.empty((*colors.shape[:-1], 4), np.float32)
     flat = np.ascontiguousarray(colors).reshape(-1, colors.shape[-1])
-    pixels.place_pixels(flat, curve_of(space), SPACE_CODES[space], points.reshape(-1, 4))
+    conversion.place_pixels(flat, curve_of(space), SPACE_CODES[space], points.reshape(-1, 4))
     return points
 
 

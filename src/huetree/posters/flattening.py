@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.arrays import look_up
-from huetree.color import Space
-from huetree.kernels import components, smoothing
-from huetree.kernels.specks import Specks
-from huetree.palettes.canvas import Canvas, index_type
+from huetree.core.arrays import look_up
+from huetree.core.color import Space
+from huetree.core.threads import spans, spread
+from huetree.kernels.core import components
+from huetree.kernels.posters import smoothing
+from huetree.kernels.posters.specks import Specks
 from huetree.palettes.clusters import distances_to, sum_moments
 from huetree.palettes.points import Points, colors_at, place
-from huetree.threads import spans, spread
+from huetree.palettes.remap_buffers import RemapBuffers, index_type
 
 PIXELS_PER_TASK = 1 << 16
 # The pixels that specks may visit between two looks at Ctrl-C.
@@ -29,7 +30,9 @@ DETAIL_WORTH, FAINT = 5.0, 8.0
 GROWING_ROUNDS = 2
 
 
-def flatten(canvas: Canvas, least_area: int, fixed: int) -> tuple[NDArray[Any], NDArray[np.uint8]]:
+def flatten(
+    canvas: RemapBuffers, least_area: int, fixed: int
+) -> tuple[NDArray[Any], NDArray[np.uint8]]:
     """The `(H, W)` indices and the colours of the poster. The first `fixed` colours stay."""
     colors, space = canvas.colors, canvas.space
     # The frame spares the kernels all tests for the picture's edge.

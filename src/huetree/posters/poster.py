@@ -8,9 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.checks import check_choice
-from huetree.formats.distinct import with_alpha
-from huetree.formats.picture import Tags
+from huetree.core.checks import check_choice
+from huetree.formats.color.distinct import with_alpha
 from huetree.formats.writing import Target, encode_indexed, write_to
 from huetree.palettes.indexed import Indexed
 
@@ -34,7 +33,7 @@ class Poster(Indexed):
     def to_svg(self) -> str:
         """A named group for each colour. Neighbours share their outline: no gaps, no overlaps."""
         from huetree.formats.svg import encode_svg
-        from huetree.posters.outlines import outlines
+        from huetree.vector.outlines import outlines
 
         colors = with_alpha(self.palette.to_srgb().colors)
         rings = outlines(self.indices, colors[:, 3] > 0)
@@ -48,7 +47,7 @@ class Poster(Indexed):
 
     def layers(self) -> dict[str, bytes]:
         """For each visible colour in use, a file name and a PNG that is white where it is."""
-        tags, found = Tags(dpi=self.tags.dpi), {}
+        tags, found = self.tags.without_color, {}
         for entry in np.flatnonzero(with_alpha(self.palette.colors)[:, 3]).tolist():
             if (mask := self.indices == entry).any():
                 found[f"{self._name(entry)}.png"] = encode_indexed(

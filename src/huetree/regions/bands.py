@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.arrays import Block, blocks
-from huetree.color import Space, to_perceptual
-from huetree.figures import region_errors, region_moments
-from huetree.formats.depth import FLOAT_SLACK, to_eight_bits
+from huetree.core.arrays import Block, blocks
+from huetree.core.color import Space, to_perceptual
+from huetree.core.region_properties import region_errors, region_moments
+from huetree.core.trees import moment_rows
+from huetree.formats.color.depth import FLOAT_SLACK, to_eight_bits
+from huetree.formats.color.profiles import means_srgb, to_srgb
 from huetree.formats.errors import ImageError
 from huetree.formats.picture import Picture
-from huetree.formats.profiles import means_srgb, to_srgb
-from huetree.trees import moment_rows
 
 # Pixels are numbered in 32 bits, and so are the four edges that each may have.
 MAX_PIXELS = 2**29 - 1

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.arrays import VALUES_PER_BLOCK
-from huetree.threads import spans
-from huetree.trees import stable_order
+from huetree.core.arrays import VALUES_PER_BLOCK
+from huetree.core.threads import spans
+from huetree.core.trees import stable_order
 
 # Each pixel along a straight border faces this many of the other side, by connectivity.
 PAIRS_PER_LENGTH = {4: 1, 8: 3}

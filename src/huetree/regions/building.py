@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.kernels import grid, layout, merging
+from huetree.core.threads import spans, spread
+from huetree.core.trees import FIRST, MERGE_COLUMNS, NODE_COLUMNS, Tree, TreeBuilder, moment_rows
+from huetree.kernels.core import leaf_order
+from huetree.kernels.regions import merging, pixel_graph
 from huetree.regions.bands import Bands
 from huetree.regions.borders import PAIRS_PER_LENGTH
-from huetree.threads import spans, spread
-from huetree.trees import FIRST, MERGE_COLUMNS, NODE_COLUMNS, Draft, Tree, moment_rows
 
 Zones = NDArray[np.bool_] | NDArray[np.int32]
 Tile = tuple[slice, slice]
@@ -73,7 +74,7 @@ class _Builder:
     def __init__(self, bands: Bands, zones: Zones, connectivity: int, smoothness: float) -> None:
         self.bands, self.zones, self.connectivity = bands, zones, connectivity
         self.tension = smoothness and TENSION * smoothness * np.sqrt(bands.contrast)
-        self.draft = Draft(zones.shape)
+        self.draft = TreeBuilder(zones.shape)
 
     def merge(self, threads: int | None) -> NDArray[np.int32]:
         """Add each tile's merges to the draft, and return those that come after."""
@@ -110,8 +111,10 @@ class _Builder:
         numbers = np.empty(zones.shape, np.int32)
         space = Workspace.empty(count, count * self.connectivity // 2, values.shape[2])
         moments, nodes = space.moments, space.nodes
-        grid.load_pixels(values, zones, bands.low, bands.span, numbers, moments, nodes)
-        edges = space.edges[: grid.link_pixels(zones, numbers, self.connectivity == 8, space.edges)]
+        pixel_graph.load_pixels(values, zones, bands.low, bands.span, numbers, moments, nodes)
+        edges = space.edges[
+            : pixel_graph.link_pixels(zones, numbers, self.connectivity == 8, space.edges)
+        ]
         if self.tension:
             self._measure(moments, edges)
 
@@ -126,7 +129,7 @@ class _Builder:
         nodes = nodes[: graph.count].copy()
         first_slot = 1 + ys.start * width + xs.start * len(zones)
         slots = self.draft.add_branches(space.merges[: graph.merge_count], nodes, first_slot)
-        layout.renumber(numbers.reshape(-1), slots)
+        leaf_order.renumber(numbers.reshape(-1), slots)
         self.draft.slots[tile] = numbers
         return Rows(moments[: graph.count].copy(), nodes, edges[: graph.edge_count].copy())
 
@@ -154,4 +157,4 @@ class _Builder:
     def _measure(self, moments: NDArray[np.float64], edges: NDArray[np.int32]) -> None:
         """Fill the third column of edges between pixels with their length, as a float."""
         full, softness = 1 / PAIRS_PER_LENGTH[self.connectivity], SOFTNESS * self.bands.contrast
-        grid.measure_edges(moments, edges, full, softness, edges[:, 2].view(np.float32))
+        pixel_graph.measure_edges(moments, edges, full, softness, edges[:, 2].view(np.float32))

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.arrays import look_up
+from huetree.core.arrays import look_up
+from huetree.core.trees import Tree
+from huetree.core.ward_linkage import link, link_colors
 from huetree.regions.bands import Bands
 from huetree.regions.building import build_tree
-from huetree.regions.colors import find_colors
+from huetree.regions.distinct_values import find_colors
 from huetree.regions.hierarchy import Hierarchy
-from huetree.regions.refining import refine_cut
-from huetree.trees import Tree
-from huetree.ward import link, link_colors
+from huetree.regions.refine.cycles import refine_cut
 
 # The search for the nearest cluster slows down steeply with the number of bands.
 # So the most points fall with it: for up to so many bands, so many.

@@ -9,12 +9,12 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from huetree.checks import check_integer, check_number, check_threads
+from huetree.core.checks import check_integer, check_number, check_threads
+from huetree.core.trees import Tree
 from huetree.formats.reading import FileSource
 from huetree.formats.writing import Target
 from huetree.regions.bands import Bands
 from huetree.regions.regions import Regions
-from huetree.trees import Tree
 
 # Sums of the same gains in another order differ by less than this.
 ROUNDING = 1e-12
@@ -82,7 +82,7 @@ class Hierarchy:
         labels = self._tree.labels(count, self._threads)
         error = self._errors(count)[count]
         if refine and count:
-            from huetree.regions.refining import refine_cut
+            from huetree.regions.refine.cycles import refine_cut
 
             options = self.connectivity, self.smoothness, self._threads
             labels, measured = refine_cut(self._bands, labels, count, *options)

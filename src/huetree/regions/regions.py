@@ -10,8 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from huetree.arrays import blocks, look_up
-from huetree.figures import brightness_ranks, region_errors, region_moments, region_places
+from huetree.core.arrays import blocks, look_up
+from huetree.core.region_properties import (
+    brightness_ranks,
+    region_errors,
+    region_moments,
+    region_places,
+)
 from huetree.formats.picture import Picture, Tags
 from huetree.formats.writing import Target, choose_format, encode_pixels, save_pixels, write_to
 from huetree.regions.bands import Bands, white_of
@@ -132,11 +137,11 @@ class Regions:
 
     def save_overlay(self, target: Target, format: str | None = None) -> None:
         """Write the boundaries over the image."""
-        save_pixels(target, self.overlay(), Tags(dpi=self.tags.dpi), format)
+        save_pixels(target, self.overlay(), self.tags.without_color, format)
 
     def save_labels(self, target: Target, format: str | None = None) -> None:
         """Write the labels as a grey PNG (up to 65,535 regions) or a 32-bit TIFF."""
-        save_pixels(target, self.labels, Tags(dpi=self.tags.dpi), label_format(target, format))
+        save_pixels(target, self.labels, self.tags.without_color, label_format(target, format))
 
     def save_table(self, target: Target) -> None:
         """Write `table()` as CSV."""

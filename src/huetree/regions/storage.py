@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.arrays import blocks
-from huetree.checks import check_choice, check_integer, check_number
-from huetree.color import SPACES
+from huetree.core.arrays import blocks
+from huetree.core.checks import check_choice, check_integer, check_number
+from huetree.core.color import SPACES
+from huetree.core.trees import Tree
 from huetree.formats.archive import decode_archive, encode_archive
 from huetree.formats.errors import ImageError
 from huetree.formats.picture import Picture, Tags, resolution
@@ -17,7 +18,6 @@ from huetree.formats.writing import Target, write_to
 from huetree.regions.bands import check_size, find_bands
 from huetree.regions.building import MAX_SMOOTHNESS
 from huetree.regions.hierarchy import Hierarchy
-from huetree.trees import Tree
 
 KIND = "huetree hierarchy"
 VERSION = 1

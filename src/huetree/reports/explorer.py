@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.figures import region_moments
+from huetree.core.region_properties import region_moments
 from huetree.formats.picture import Tags
 from huetree.formats.writing import encode_pixels
 from huetree.regions.hierarchy import Hierarchy

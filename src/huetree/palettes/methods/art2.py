@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.checks import check_number
-from huetree.kernels.online import resonate
+from huetree.core.checks import check_number
+from huetree.core.threads import spans
+from huetree.kernels.palettes.methods.art2_som import resonate
 from huetree.palettes.histogram import packed, unpacked
-from huetree.palettes.methods.base import Fit, Method, Request, Survey
+from huetree.palettes.methods.base import ColorStatistics, Fit, FitOptions, Method
 from huetree.palettes.points import colors_at, far_planes
-from huetree.threads import spans
 
 # The search for the radius runs from the cube's diagonal down, to this precision.
 WIDEST, PRECISION = 442.0, 0.125
@@ -39,14 +39,14 @@ class Art2(Method):
             check_number("vigilance", self.vigilance, 0, WIDEST)
 
     def survey(
-        self, pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, request: Request
-    ) -> Survey:
+        self, pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, request: FitOptions
+    ) -> ColorStatistics:
         return replace(super().survey(pixels, weights, request), pixels=pixels)
 
-    def merge(self, surveys: Sequence[Survey], request: Request) -> Survey:
+    def merge(self, surveys: Sequence[ColorStatistics], request: FitOptions) -> ColorStatistics:
         raise ValueError("the method art2 goes through one whole image: use another for many")
 
-    def fit(self, survey: Survey, request: Request) -> Fit:
+    def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
         assert survey.pixels is not None
         every = packed(survey.pixels).reshape(-1)
         colors = unpacked(every[every != 0])

@@ -7,7 +7,6 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.palettes import looks
 from huetree.palettes.clusters import Clusters
 from huetree.palettes.entries import entries_of
 from huetree.palettes.histogram import (
@@ -19,9 +18,10 @@ from huetree.palettes.histogram import (
     probe_grid,
     unpacked,
 )
-from huetree.palettes.methods.base import Fit, Method, Request, Survey
+from huetree.palettes.methods.base import ColorStatistics, Fit, FitOptions, Method
+from huetree.palettes.methods.local_search import find_clusters
+from huetree.palettes.perceptual import heuristics
 from huetree.palettes.points import place, place_cells
-from huetree.palettes.refining import find_clusters
 
 # For each effort: the cells to offer the histogram, more for each entry, and the pixels to a cell.
 SIZES = {"fast": (400, 8, 8), "normal": (4000, 32, 16), "best": (16_000, 250, 200)}
@@ -41,19 +41,19 @@ class Auto(Method):
     fills_palette: ClassVar[bool] = True
 
     def survey(
-        self, pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, request: Request
-    ) -> Survey:
+        self, pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, request: FitOptions
+    ) -> ColorStatistics:
         cells = _cells(request)
         grid = probe_grid(pixels, weights, cells, SIZES[request.effort][2] * cells)
         histogram = gather(pixels, grid, weights, request.threads)
         area = pixels.shape[0] * pixels.shape[1]
         if len(histogram) > 2 * request.colors + 1:
-            return Survey(histogram, area)
+            return ColorStatistics(histogram, area)
         # Few cells may hide few colours, which are to come back unchanged.
         histogram = gather(pixels, even_grid(), weights, request.threads)
-        return self.merge([Survey(histogram, area)], request)
+        return self.merge([ColorStatistics(histogram, area)], request)
 
-    def merge(self, surveys: Sequence[Survey], request: Request) -> Survey:
+    def merge(self, surveys: Sequence[ColorStatistics], request: FitOptions) -> ColorStatistics:
         survey = super().merge(surveys, request)
         fine, cells = survey.histogram, 4 * _cells(request)
         if len(fine) <= cells:
@@ -61,14 +61,14 @@ class Auto(Method):
         coarse = combine([fine], adapted_grid(fine.samples, fine.weights, cells))
         return replace(survey, histogram=coarse) if len(coarse) > 2 * request.colors + 1 else survey
 
-    def fit(self, survey: Survey, request: Request) -> Fit:
+    def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
         # Not np.unique, whose first call imports numpy.ma: a tenth of a short run.
         distinct = np.array(sorted(set(packed(request.locked).tolist())), np.uint32)
         histogram, locked = survey.histogram, unpacked(distinct)
         count = request.colors - len(request.locked) + len(locked)
         points, weights = place_cells(histogram, request.space), histogram.weights
         if request.space != "rgb":
-            weights = looks.evened(weights, points, request.colors)
+            weights = heuristics.evened(weights, points, request.colors)
         if len(locked):
             points = np.concatenate([points, place(locked, request.space)])
             weights = np.concatenate([weights, np.full(len(locked), ANCHOR * weights.sum())])
@@ -77,17 +77,17 @@ class Auto(Method):
             clusters = find_clusters(points, weights, count, request.effort, request.seed)
             colors = entries_of(clusters.centres, clusters, histogram, request.space)
         else:
-            stress = looks.stress(request.space, request.colors)
+            stress = heuristics.stress(request.space, request.colors)
             clusters = find_clusters(points * stress, weights, count, request.effort, request.seed)
             areas = histogram.weights * (survey.area / histogram.weights.sum())
-            clusters = looks.with_distinct_colors(clusters, areas)
+            clusters = heuristics.with_distinct_colors(clusters, areas)
             clusters = Clusters(points, clusters.weights, clusters.labels)
-            centres = looks.widened(clusters.centres) if request.dithered else clusters.centres
+            centres = heuristics.widened(clusters.centres) if request.dithered else clusters.centres
             colors = entries_of(centres, clusters, histogram, request.space)
-            colors = looks.on_dominant_colors(colors, clusters, histogram)
+            colors = heuristics.on_dominant_colors(colors, clusters, histogram)
         return Fit(np.delete(colors, clusters.labels[len(histogram) :], axis=0))
 
 
-def _cells(request: Request) -> int:
+def _cells(request: FitOptions) -> int:
     base, per_entry, _ = SIZES[request.effort]
     return min(base + per_entry * request.colors, MOST_CELLS)

@@ -8,7 +8,7 @@ from typing import ClassVar, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.color import Space
+from huetree.core.color import Space
 from huetree.palettes.histogram import Histogram, combine, even_grid, exact_histogram, gather
 
 Effort = Literal["fast", "normal", "best"]
@@ -16,7 +16,7 @@ EFFORTS: tuple[Effort, ...] = ("fast", "normal", "best")
 
 
 @dataclass(frozen=True, eq=False)
-class Request:
+class FitOptions:
     """The checked options of a fit. `locked` is `(L, 4)` RGBA, and counts among the `colors`."""
 
     colors: int
@@ -29,7 +29,7 @@ class Request:
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class ColorStatistics:
     """What a method keeps of some images: their histogram, and how many pixels went into it.
 
     `pixels` is there only for a method that needs them in their order.
@@ -64,20 +64,20 @@ class Method(ABC):
     fills_palette: ClassVar[bool] = False
 
     def survey(
-        self, pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, request: Request
-    ) -> Survey:
+        self, pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, request: FitOptions
+    ) -> ColorStatistics:
         """Sum up `(H, W, C)` pixels: by default, in an even grid of `bits`."""
         if self.bits == 8 and weights is None:
             histogram = exact_histogram(pixels)
         else:
             histogram = gather(pixels, even_grid(self.bits), weights, request.threads)
-        return Survey(histogram, pixels.shape[0] * pixels.shape[1])
+        return ColorStatistics(histogram, pixels.shape[0] * pixels.shape[1])
 
-    def merge(self, surveys: Sequence[Survey], request: Request) -> Survey:
+    def merge(self, surveys: Sequence[ColorStatistics], request: FitOptions) -> ColorStatistics:
         """Sum up the surveys of several images."""
         histogram = combine([survey.histogram for survey in surveys], even_grid(self.bits))
-        return Survey(histogram, sum(survey.area for survey in surveys))
+        return ColorStatistics(histogram, sum(survey.area for survey in surveys))
 
     @abstractmethod
-    def fit(self, survey: Survey, request: Request) -> Fit:
+    def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
         """Choose the entries that `request.locked` leaves free. No cell is transparent."""

@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.checks import check_choice, check_integer, check_number
-from huetree.formats.distinct import with_alpha
+from huetree.core.checks import check_choice, check_integer, check_number
+from huetree.formats.color.distinct import with_alpha
 from huetree.palettes.clusters import Clusters, sum_moments
 from huetree.palettes.histogram import Histogram
-from huetree.palettes.methods.base import Fit, Method, Request, Survey
+from huetree.palettes.methods.base import ColorStatistics, Fit, FitOptions, Method
 from huetree.palettes.palette import Palette, PaletteLike
 from huetree.palettes.points import Points, colors_at, nearest, place, place_cells
 
@@ -45,7 +45,7 @@ class Iterating(Method):
         if (self.metric, self.update) == ("l1", "exact"):
             raise ValueError("exact moves need a squared distance: use another metric than l1")
 
-    def iterate(self, histogram: Histogram, start: NDArray[np.uint8], request: Request) -> Fit:
+    def iterate(self, histogram: Histogram, start: NDArray[np.uint8], request: FitOptions) -> Fit:
         """Run from the `(K, 4)` colours in `start`. A centre that attracts nothing stays put."""
         points, weights = place_cells(histogram, request.space), histogram.weights
         centres = place(start, request.space)
@@ -92,7 +92,7 @@ class KMeans(Iterating):
         if (np.asarray(self.init)[:, 3:] < 255).any():
             raise ValueError("k-means starts from opaque colours: take the others out of init")
 
-    def fit(self, survey: Survey, request: Request) -> Fit:
+    def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
         histogram, random = survey.histogram.by_color(), np.random.default_rng(request.seed)
         if isinstance(self.init, Palette):
             if len(self.init) > request.colors:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from huetree.kernels.farthest import choose_worst
-from huetree.palettes.methods.base import Fit, Method, Request, Survey
+from huetree.kernels.palettes.methods.largest_error import choose_worst
+from huetree.palettes.methods.base import ColorStatistics, Fit, FitOptions, Method
 from huetree.palettes.points import place_cells
 
 RUN = 64
@@ -23,7 +23,7 @@ class MaxError(Method):
     name = "max-error"
     spaces = ("rgb", "lab", "oklab")
 
-    def fit(self, survey: Survey, request: Request) -> Fit:
+    def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
         histogram = survey.histogram.by_color()
         points, weights = place_cells(histogram, request.space), histogram.weights
         starts = np.arange(0, len(points), RUN)

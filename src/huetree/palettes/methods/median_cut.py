@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from huetree.kernels.cuts import cut_boxes
-from huetree.palettes.methods.base import Fit, Method, Request, Survey
+from huetree.kernels.palettes.cuts import cut_boxes
+from huetree.palettes.methods.base import ColorStatistics, Fit, FitOptions, Method
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class MedianCut(Method):
     name = "median-cut"
     bits = 5
 
-    def fit(self, survey: Survey, request: Request) -> Fit:
+    def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
         histogram = survey.histogram
         cells = (histogram.samples >> 8 - self.bits).astype(np.float32)
         labels = np.empty(len(cells), np.int32)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.palettes.histogram import Histogram
-from huetree.palettes.methods.base import Fit, Method, Request, Survey
+from huetree.palettes.methods.base import ColorStatistics, Fit, FitOptions, Method
 
 # A channel's bits, each with room for two more below it.
 _SPREAD = np.array([int("00".join(f"{value:08b}"), 2) for value in range(256)], np.uint32)
@@ -21,7 +21,7 @@ class Octree(Method):
 
     name = "octree"
 
-    def fit(self, survey: Survey, request: Request) -> Fit:
+    def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
         return Fit(octree_colors(survey.histogram, request.colors))
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from huetree.palettes.methods.base import Fit, Request, Survey
+from huetree.palettes.methods.base import ColorStatistics, Fit, FitOptions
 from huetree.palettes.methods.kmeans import Iterating
 from huetree.palettes.methods.octree import octree_colors
 
@@ -13,6 +13,6 @@ class OctreeMeans(Iterating):
 
     name = "octree-means"
 
-    def fit(self, survey: Survey, request: Request) -> Fit:
+    def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
         histogram = survey.histogram.by_color()
         return self.iterate(histogram, octree_colors(histogram, request.colors), request)

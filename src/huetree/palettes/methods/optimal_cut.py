@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from huetree.palettes.clusters import Clusters
-from huetree.palettes.methods.base import Fit, Method, Request, Survey
+from huetree.palettes.methods.base import ColorStatistics, Fit, FitOptions, Method
 from huetree.palettes.points import place_cells
 
 EVERY_THRESHOLD = 256
@@ -18,7 +18,7 @@ class OptimalCut(Method):
 
     name = "optimal-cut"
 
-    def fit(self, survey: Survey, request: Request) -> Fit:
+    def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
         histogram = survey.histogram
         points = place_cells(histogram, "rgb")
         labels = Clusters.by_cuts(points, histogram.weights, request.colors, EVERY_THRESHOLD).labels

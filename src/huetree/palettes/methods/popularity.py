@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from huetree.palettes.methods.base import Fit, Method, Request, Survey
+from huetree.palettes.methods.base import ColorStatistics, Fit, FitOptions, Method
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Popularity(Method):
     name = "popularity"
     bits = 4
 
-    def fit(self, survey: Survey, request: Request) -> Fit:
+    def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
         histogram = survey.histogram
         red, green, blue = histogram.samples[:, :3].T >> 4
         fullest = np.lexsort((blue, green, red, -histogram.weights))[: request.colors]

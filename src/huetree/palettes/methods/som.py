@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from huetree.checks import check_integer, check_number
-from huetree.kernels.online import pull_chain
-from huetree.palettes.methods.base import Fit, Method, Request, Survey
+from huetree.core.checks import check_integer, check_number
+from huetree.kernels.palettes.methods.art2_som import pull_chain
+from huetree.palettes.methods.base import ColorStatistics, Fit, FitOptions, Method
 from huetree.palettes.points import colors_at, far_planes, place_cells
 
 # The pixels sampled for a pass: a base, and so many for each neuron.
@@ -41,7 +41,7 @@ class Som(Method):
         if self.radius is not None:
             check_number("radius", self.radius, 0, 4096)
 
-    def fit(self, survey: Survey, request: Request) -> Fit:
+    def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
         histogram, count = survey.histogram.by_color(), request.colors
         points, totals = place_cells(histogram, request.space), np.cumsum(histogram.weights)
         random = np.random.default_rng(request.seed)

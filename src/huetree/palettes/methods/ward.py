@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from huetree.palettes.methods.base import Fit, Method, Request, Survey
-from huetree.ward import link_colors
+from huetree.core.ward_linkage import link_colors
+from huetree.palettes.methods.base import ColorStatistics, Fit, FitOptions, Method
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Ward(Method):
 
     name = "ward"
 
-    def fit(self, survey: Survey, request: Request) -> Fit:
+    def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
         histogram = survey.histogram
         tree = link_colors(histogram.samples[:, :3], histogram.weights, 3, request.threads)
         labels = tree.labels(request.colors, request.threads) - 1

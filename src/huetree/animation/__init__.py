@@ -1,0 +1,1 @@
+"""Animations: their frames, and the result of reducing them."""

@@ -1,0 +1,77 @@
+"""Frames on one palette."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from huetree.core.checks import check_choice
+from huetree.formats.animation_writing import IndexedFrames, encode_animation
+from huetree.formats.writing import Target, choose_format, write_to
+from huetree.palettes.indexed import Indexed
+from huetree.palettes.methods.base import EFFORTS, Effort
+from huetree.palettes.palette import Palette
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Animation:
+    """Whole `frames` on one palette, each shown for its entry of `durations`, in milliseconds.
+
+    `plays` is how many times it runs in all. 0 is for ever.
+    """
+
+    frames: tuple[Indexed, ...]
+    durations: tuple[float, ...]
+    plays: int = 0
+
+    def __post_init__(self) -> None:
+        kinds = {(frame.palette, frame.indices.shape) for frame in self.frames}
+        if len(kinds) != 1 or len(self.durations) != len(self.frames):
+            raise ValueError(
+                "an animation has frames of one size and palette, each with a duration"
+            )
+
+    @property
+    def palette(self) -> Palette:
+        return self.frames[0].palette
+
+    def to_array(self) -> NDArray[np.uint8]:
+        """The frames: `(N, H, W, 3)` uint8, or `(N, H, W, 4)` if the palette has alpha."""
+        return self.palette.colors.take([frame.indices for frame in self.frames], axis=0)
+
+    def encode(
+        self, format: str, *, effort: Effort = "normal", threads: int | None = None
+    ) -> bytes:
+        """The bytes of a "gif", an animated "png" or a lossless "webp"."""
+        indices = [frame.indices for frame in self.frames]
+        film = IndexedFrames(
+            indices, self.palette.colors, self.durations, self.plays, self.frames[0].tags
+        )
+        effort = check_choice("effort", effort, EFFORTS)
+        return encode_animation(film, choose_format(None, format), effort, threads)
+
+    def save(self, path: Target, format: str | None = None, *, effort: Effort = "normal") -> None:
+        """Write GIF, animated PNG or lossless WebP, by the extension unless `format` is given."""
+        write_to(path, self.encode(choose_format(path, format), effort=effort))
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(self.to_array(), dtype)
+
+    def __repr__(self) -> str:
+        height, width = self.frames[0].indices.shape
+        return f"<Animation {width}×{height}, {len(self)} frames, {len(self.palette)} colours>"
+
+    def _repr_png_(self) -> bytes:
+        return self.encode("png") if len(self.palette) <= 256 else self.frames[0]._repr_png_()
+
+
+def hold_still(indices: NDArray[Any], pixels: NDArray[np.uint8]) -> None:
+    """Where `(N, H, W, C)` pixels repeat the frame before, make `(N, H, W)` indices repeat it."""
+    # Comparing whole pixels is several times as fast as comparing their channels.
+    whole = pixels.view(np.uint32 if pixels.shape[3] == 4 else f"V{pixels.shape[3]}")[..., 0]
+    for number in range(1, len(indices)):
+        np.copyto(indices[number], indices[number - 1], where=whole[number] == whole[number - 1])

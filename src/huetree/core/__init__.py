@@ -1,0 +1,1 @@
+"""What every other part builds on: colour, moments, trees, Ward's linkage, threads and checks."""

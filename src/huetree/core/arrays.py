@@ -1,0 +1,28 @@
+"""Going through a large array block by block, so that no step makes a large copy."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.core.threads import spans
+
+Block = tuple[slice, slice]
+
+# A block of this many float64 stays in cache.
+VALUES_PER_BLOCK = 1 << 17
+
+
+def blocks(shape: tuple[int, ...]) -> list[Block]:
+    """Cut an `(H, W)` or `(H, W, C)` image into runs of rows, or very long rows into pieces."""
+    pixels = VALUES_PER_BLOCK // (shape[2] if len(shape) > 2 else 1)
+    rows, columns = spans(shape[0], pixels // shape[1]), spans(shape[1], pixels)
+    return [(ys, xs) for ys in rows for xs in columns]
+
+
+def look_up(table: NDArray[Any], labels: NDArray[Any]) -> NDArray[Any]:
+    """`table[labels]`, without the 64-bit copy of all the labels that NumPy would make."""
+    out = np.empty(labels.shape + table.shape[1:], table.dtype)
+    for block in blocks(out.shape):
+        table.take(labels[block], axis=0, out=out[block], mode="clip")
+    return out

@@ -1,0 +1,62 @@
+"""Areas, means, errors and places of labelled regions, without a float copy of the image."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.core.arrays import blocks
+from huetree.core.trees import stable_order
+from huetree.kernels.core import region_sums
+
+
+def region_moments(values: NDArray[Any], labels: NDArray[Any], count: int) -> NDArray[np.float64]:
+    """`(count + 1, 1 + C)`: the area and the mean of each label. Label 0 gets no mean."""
+    moments = np.zeros((count + 1, 1 + values.shape[2]))
+    for part, part_labels in _parts(values, labels):
+        region_sums.add_moments(part, part_labels, moments)
+    moments[0, 1:] = 0
+    moments[:, 1:] /= np.maximum(moments[:, :1], 1)
+    return moments
+
+
+def region_errors(values: NDArray[Any], labels: NDArray[Any], count: int) -> NDArray[np.float64]:
+    """The squared error of each region, for labels from 1."""
+    return region_distances(values, labels, region_moments(values, labels, count), squared=True)
+
+
+def region_distances(
+    values: NDArray[Any], labels: NDArray[Any], moments: NDArray[np.float64], *, squared: bool
+) -> NDArray[np.float64]:
+    """The sum of the pixels' distances to their region's mean, for labels from 1."""
+    means, totals = np.ascontiguousarray(moments[:, 1:]), np.zeros(len(moments))
+    for part, part_labels in _parts(values, labels):
+        region_sums.add_errors(part, part_labels, means, totals, squared)
+    return totals[1:]
+
+
+def region_places(labels: NDArray[np.int32], count: int) -> NDArray[np.int64]:
+    """For labels from 1: the sums of their rows and columns, then top, left, bottom and right."""
+    places = np.zeros((count + 1, 6), np.int64)
+    places[:, 2:4] = labels.shape
+    for ys, xs in blocks(labels.shape):
+        region_sums.add_places(labels[ys, xs], ys.start, xs.start, places)
+    return places[1:]
+
+
+def brightness_ranks(moments: NDArray[np.float64], light_bands: int) -> NDArray[np.int32]:
+    """Each label's place from 1 in the order of brightness, ties by label. Label 0 stays 0."""
+    # Rounded, so that ties do not hang on the last bit.
+    brightness = moments[1:, 1 : 1 + light_bands].sum(axis=1).astype(np.float32)
+    ranks = np.zeros(len(moments), np.int32)
+    ranks[1 + stable_order(brightness)] = np.arange(1, len(moments))
+    return ranks
+
+
+def _parts(
+    values: NDArray[Any], labels: NDArray[Any]
+) -> Iterator[tuple[NDArray[np.float64], NDArray[np.int32]]]:
+    for block in blocks(values.shape):
+        part = np.ascontiguousarray(values[block], np.float64)
+        yield part, np.ascontiguousarray(labels[block], np.int32)

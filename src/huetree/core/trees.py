@@ -1,0 +1,158 @@
+"""A binary tree over any leaves, held as flat arrays. Regions and palettes both build on it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.core.threads import spans, spread
+from huetree.kernels.core import leaf_order
+
+# The columns of a merge record and of a node, as in kernels/merges.pxd.
+FIRST, SECOND, OFFSET, LEVEL, COST = range(5)
+LEAVES = 1
+MERGE_COLUMNS = 5
+NODE_COLUMNS = 3
+LEAVES_PER_TASK = 1 << 18
+MOST_SORT_PIECES = 16
+# A cut looks labels up in a table with this many entries a cluster, so it seldom needs to search.
+GUESSES_PER_CLUSTER = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """The leaves stand in a row, darker child first, so that every cluster is an unbroken run.
+
+    Attributes:
+        positions: each leaf's place in the row, from 1; 0 for a leaf that is left out.
+        starts: the first `g` of these are the places where the runs of level `g` begin.
+        gains: how far the error falls with each start.
+        roots: the least number of clusters. It is more than 1 in a forest.
+    """
+
+    positions: NDArray[np.int32]
+    starts: NDArray[np.int32]
+    gains: NDArray[np.float32]
+    roots: int
+
+    def labels(self, count: int, threads: int | None = None) -> NDArray[np.int32]:
+        """Number each leaf's cluster, from 1 to `count`, in the order of the row."""
+        positions = self.positions.reshape(-1)
+        end = len(positions) + 1
+        bounds = np.append(np.sort(self.starts[:count]), np.int32(end))
+        shift = (end // (len(bounds) * GUESSES_PER_CLUSTER)).bit_length()
+        blocks = np.diff((bounds + ((1 << shift) - 1)) >> shift, prepend=0)
+        guesses = np.repeat(np.arange(len(bounds), dtype=np.int32), blocks)
+        labels = np.empty(len(positions), np.int32)
+        spread(
+            lambda span: leaf_order.label_leaves(
+                positions[span], bounds, guesses, shift, labels[span]
+            ),
+            spans(len(labels), 4 * LEAVES_PER_TASK),
+            threads,
+        )
+        return labels.reshape(self.positions.shape)
+
+    def errors(self, most: int) -> NDArray[np.float64]:
+        """The error above the finest level's, indexed by the count, from 0 to `most`."""
+        rest = self.gains[most:].sum(dtype=np.float64)
+        return np.append(rest, self.gains[:most][::-1]).cumsum()[::-1]
+
+    def ancestors(self, count: int, coarser: int) -> NDArray[np.int32]:
+        """For each label at level `count`, from 0, the label that holds it at level `coarser`."""
+        runs = np.append(0, np.sort(self.starts[:count]))
+        return np.searchsorted(np.sort(self.starts[:coarser]), runs, "right").astype(np.int32)
+
+    def linkage(self, count: int) -> NDArray[np.float64]:
+        """Rows of two clusters, the cost of merging them and their size, from level `count` up."""
+        # A run of labels is known at its two ends: by the other end, and by its cluster's number.
+        other_end, cluster = list(range(count)), list(range(count))
+        gaps = np.argsort(np.argsort(self.starts[:count]))
+        rows = np.empty((max(count - 1, 0), 4))
+        for step, gap in enumerate(gaps[:0:-1].tolist()):
+            first, last = other_end[gap - 1], other_end[gap]
+            cost = self.gains[count - 1 - step]
+            rows[step] = cluster[gap - 1], cluster[gap], cost, last - first + 1
+            other_end[first], other_end[last] = last, first
+            cluster[first] = cluster[last] = count + step
+        return rows
+
+
+def moment_rows(weights: NDArray[Any] | int, means: NDArray[Any]) -> NDArray[np.float64]:
+    """Weights and `(N, C)` means as the kernels take them: side by side, in three bands or more."""
+    rows = np.zeros((len(means), 1 + max(means.shape[1], 3)))
+    rows[:, 0], rows[:, 1 : 1 + means.shape[1]] = weights, means
+    return rows
+
+
+def stable_order(values: NDArray[np.int32] | NDArray[np.float32]) -> NDArray[np.int64]:
+    """A stable `argsort`, several times as fast, of values that are not negative."""
+    keys = values.view(np.int32).astype(np.int64) << 32 | np.arange(len(values))
+    keys.sort()
+    return keys & 0xFFFFFFFF
+
+
+class TreeBuilder:
+    """A tree in the making. Its branches may be added from several threads.
+
+    Each leaf has a slot, from 1, that holds the merge at which it stopped leading a cluster. The
+    leaves of a branch have consecutive slots, in the order that they will have in the row.
+    """
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self.slots = np.zeros(shape, np.int32)
+        self._keys = np.zeros(1 + self.slots.size, np.int64)
+        self._costs = np.empty(1 + self.slots.size, np.float32)
+
+    def add_branches(
+        self, merges: NDArray[np.int32], nodes: NDArray[np.int32], first_slot: int
+    ) -> NDArray[np.int32]:
+        """Take the merges that made `nodes`, which from now on name their first leaf by its slot.
+
+        Returns the slot of each of their leaves, followed by a 0.
+        """
+        slots = np.zeros(len(merges) + len(nodes) + 1, np.int32)
+        firsts = first_slot + np.cumsum(nodes[:, LEAVES]) - nodes[:, LEAVES]
+        slots[nodes[:, FIRST]] = firsts
+        nodes[:, FIRST] = firsts
+        leaf_order.place_leaves(merges, slots, True, self._keys, self._costs)
+        return slots
+
+    def finish(self, merges: NDArray[np.int32], threads: int | None) -> Tree:
+        """Take the merges that joined the branches. `slots` becomes the tree's `positions`."""
+        keys, costs, leaves = self._keys, self._costs, self.slots.reshape(-1)
+        roots = merges[merges[:, FIRST] < 0]
+        roots = roots[stable_order(roots[:, COST])]
+        places = np.zeros(len(keys), np.int32)
+        places[roots[:, SECOND]] = 1 + np.cumsum(roots[:, OFFSET]) - roots[:, OFFSET]
+        leaf_order.place_leaves(merges, places, False, keys, costs)
+        leaf_order.continue_runs(places)
+
+        _sort(keys, threads)
+        # Merges inside uniform areas have level 0. They are never undone.
+        keys = keys[: np.searchsorted(keys, 0)]
+        starts, gains = np.empty(len(keys), np.int32), np.empty(len(keys), np.float32)
+
+        def fill(span: slice) -> None:
+            leaf_order.read_keys(keys[span], places, costs, starts[span], gains[span])
+            leaf_order.renumber(leaves[span], places)
+
+        spread(fill, spans(len(leaves), LEAVES_PER_TASK), threads)
+        starts[: len(roots)].sort()
+        return Tree(self.slots, starts, gains, len(roots))
+
+
+def _sort(keys: NDArray[np.int64], threads: int | None) -> None:
+    """Sort in place, in pieces that are short enough to share out and to interrupt."""
+
+    def halve(piece: NDArray[np.int64]) -> Sequence[NDArray[np.int64]]:
+        middle = len(piece) // 2
+        piece.partition(middle)
+        return piece[:middle], piece[middle:]
+
+    pieces = [keys]
+    while len(pieces[0]) > LEAVES_PER_TASK and len(pieces) < MOST_SORT_PIECES:
+        pieces = [half for halves in spread(halve, pieces, threads) for half in halves]
+    spread(np.ndarray.sort, pieces, threads)

@@ -1,0 +1,63 @@
+"""Ward's linkage of weighted points, for clusters of regions and for palettes that nest."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.core.trees import (
+    FIRST,
+    LEAVES,
+    MERGE_COLUMNS,
+    NODE_COLUMNS,
+    Tree,
+    TreeBuilder,
+    moment_rows,
+)
+from huetree.kernels.core import neighbour_chain
+
+POINTS_PER_LEAF = 12
+# The k-d tree is built anew whenever all but one in this many of its points have merged.
+SHRINKAGE = 3
+# Values compared between two looks at Ctrl-C: about a tenth of a second.
+WORK_PER_CALL = 1 << 23
+
+
+def link_colors(
+    colors: NDArray[Any], weights: NDArray[Any], light_bands: int, threads: int | None = None
+) -> Tree:
+    """The tree of `(N, C)` distinct colours. It does not depend on their order, depth or range.
+
+    `tree.labels(count)` then gives each colour's cluster, from 1. Gains are those of colours scaled
+    to run from 0 to 1. The first `light_bands` add up to brightness.
+    """
+    low, high = (float(colors.min()), float(colors.max())) if len(colors) else (0, 0)
+    means = np.subtract(colors, low, dtype=np.float64) / (high - low or 1)
+    # Colours on a lattice tie all the time, and ties go by the order.
+    return link(moment_rows(weights, means), np.lexsort(colors.T), light_bands, threads)
+
+
+def link(
+    moments: NDArray[np.float64], order: NDArray[Any], light_bands: int, threads: int | None
+) -> Tree:
+    """The tree of rows of moments, taken in `order`."""
+    draft = TreeBuilder((len(moments),))
+    draft.slots[:] = np.arange(1, len(moments) + 1)
+    nodes = np.zeros((len(moments), NODE_COLUMNS), np.int32)
+    nodes[:, FIRST], nodes[:, LEAVES] = draft.slots, 1
+    merges = np.empty((len(moments), MERGE_COLUMNS), np.int32)
+    while count := len(order):
+        depth = ((count - 1) // POINTS_PER_LEAF).bit_length()
+        order, keys = order.astype(np.int32), np.empty(count, np.float32)
+        for level in range(depth):
+            neighbour_chain.halve_runs(moments, order, keys, 1 << level)
+        moments, nodes = moments.take(order, axis=0), nodes.take(order, axis=0)
+        boxes, chain = np.zeros((2 << depth, 2, moments.shape[1])), np.empty(count + 1, np.int32)
+        linkage = neighbour_chain.Linkage(
+            moments, nodes, merges[-count:], boxes, chain, light_bands
+        )
+        left = count // SHRINKAGE
+        while linkage.count > left:
+            linkage.merge(left, WORK_PER_CALL)
+        order = np.flatnonzero(moments[:, 0])[:left]
+    return draft.finish(merges, threads)

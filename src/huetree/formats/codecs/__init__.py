@@ -1,0 +1,1 @@
+"""The formats whose pixels a library decodes."""

@@ -1,0 +1,1 @@
+"""What stored values mean: depth, colour profiles and distinct colours."""

@@ -1,0 +1,89 @@
+"""Writing PNG, compressed by libdeflate."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.formats.picture import Tags
+from huetree.formats.png import chunks
+from huetree.formats.png.chunks import HEADER, Chunk, chunks_from_tags, join_chunks
+from huetree.formats.png.deflate import compress
+from huetree.kernels.formats import scanlines
+
+COLOR_TYPES = {1: chunks.GREY, 2: chunks.GREY_ALPHA, 3: chunks.RGB, 4: chunks.RGBA}
+NO_FILTER, BEST_FILTER_PER_ROW = 0, 5
+# A chunk's length must fit 31 bits.
+MAX_CHUNK_BYTES = 1 << 30
+
+
+def encode_indexed_png(
+    indices: NDArray[np.uint8],
+    colors: NDArray[np.uint8],
+    tags: Tags,
+    effort: str,
+    threads: int | None,
+) -> bytes:
+    """A palette PNG in the least bit depth, with `colors` whole and in order."""
+    depth = index_depth(len(colors))
+    body = palette_chunks(colors) + data_chunks(deflate_indices(indices, depth, effort, threads))
+    return assemble(indices.shape, depth, chunks.INDEXED, tags, body)
+
+
+def encode_png(pixels: NDArray[Any], tags: Tags, effort: str, threads: int | None) -> bytes:
+    """A PNG of `(H, W, C)` uint8 or uint16 pixels, with C from 1 to 4."""
+    channels = pixels.shape[2]
+    filtered = filter_rows(rows_of(pixels), channels * pixels.itemsize, BEST_FILTER_PER_ROW)
+    body = data_chunks(compress(filtered, effort, threads))
+    return assemble(pixels.shape, 8 * pixels.itemsize, COLOR_TYPES[channels], tags, body)
+
+
+def assemble(shape: tuple[int, ...], depth: int, kind: int, tags: Tags, body: list[Chunk]) -> bytes:
+    header = (b"IHDR", HEADER.pack(shape[1], shape[0], depth, kind, 0, 0, 0))
+    return join_chunks([header, *chunks_from_tags(tags), *body])
+
+
+def data_chunks(stream: bytes) -> list[Chunk]:
+    starts = range(0, len(stream), MAX_CHUNK_BYTES)
+    return [(b"IDAT", stream[start : start + MAX_CHUNK_BYTES]) for start in starts]
+
+
+def deflate_indices(
+    indices: NDArray[np.uint8], depth: int, effort: str, threads: int | None
+) -> bytes:
+    return compress(filter_rows(pack_bits(indices, depth), 1, NO_FILTER), effort, threads)
+
+
+def index_depth(count: int) -> int:
+    """The fewest bits that PNG allows for an index into `count` colours."""
+    return next(depth for depth in (1, 2, 4, 8) if count <= 1 << depth)
+
+
+def palette_chunks(colors: NDArray[np.uint8]) -> list[Chunk]:
+    alphas = colors[:, 3:].tobytes().rstrip(b"\xff")
+    return [(b"PLTE", colors[:, :3].tobytes()), *([(b"tRNS", alphas)] if alphas else [])]
+
+
+def rows_of(pixels: NDArray[Any]) -> NDArray[np.uint8]:
+    """Each row's bytes, high ones first."""
+    ordered = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder(">"))
+    return ordered.view(np.uint8).reshape(len(pixels), -1)
+
+
+def pack_bits(values: NDArray[np.uint8], depth: int) -> NDArray[np.uint8]:
+    """Rows of `depth` bits a value, the first in the highest bits."""
+    if depth == 8:
+        return np.ascontiguousarray(values)
+    per_byte = 8 // depth
+    packed = np.zeros((len(values), -(-values.shape[1] // per_byte)), np.uint8)
+    for place in range(per_byte):
+        column = values[:, place::per_byte]
+        packed[:, : column.shape[1]] |= column * np.uint8(1 << (8 - depth * (place + 1)))
+    return packed
+
+
+def filter_rows(rows: NDArray[np.uint8], step: int, method: int) -> NDArray[np.uint8]:
+    """Each row as its filter's number and its residues. `step` is the bytes in a pixel."""
+    out = np.empty((len(rows), rows.shape[1] + 1), np.uint8)
+    scanlines.filter_rows(rows, np.zeros(rows.shape[1], np.uint8), step, method, out)
+    return out

@@ -1,0 +1,329 @@
+# cython: infer_types=True
+"""Merging adjacent regions, cheapest first, in rounds over a flat list of edges.
+
+In a round each region chooses its cheapest edge, and sets a limit to the cost it will pay. A choice
+is carried out if it is within the limits of both sides. With the limit at the choice itself, only
+mutual choices merge. A little slack lets a large region take many specks at once, and lets ramps
+collapse in a few rounds. The last regions merge one at a time, in exact order.
+"""
+
+import cython
+from cython.cimports.huetree.kernels.core.merges import (
+    Merge,
+    Node,
+    finish,
+    join,
+    level_of,
+    ward_cost,
+)
+from cython.cimports.libc.math import sqrtf
+from cython.cimports.libc.stdlib import qsort
+
+Edge = cython.struct(a=cython.int, b=cython.int, length=cython.float)
+
+# A choice holds a level in its high half and an edge in its low half, so the least is the best.
+NO_CHOICE = cython.declare(cython.const[cython.longlong], 0x7FFFFFFFFFFFFFFF)
+TOP_LEVEL = cython.declare(cython.const[cython.longlong], 0x7FFFFFFF)
+# The step in level that doubles a cost.
+OCTAVE = cython.declare(cython.const[cython.longlong], 1 << 23)
+# While a tile has this many regions they are a few pixels each, and their order hardly matters.
+HASTY_TILE_REGIONS = cython.declare(cython.const[cython.int], 12000)
+# With this many they are one or two pixels, and it matters less still.
+RASH_TILE_REGIONS = cython.declare(cython.const[cython.int], 30000)
+# A whole image is merged in haste down to here. Cuts at ten thousand regions do not notice.
+HASTY_IMAGE_REGIONS = cython.declare(cython.const[cython.int], 60000)
+# A tile stops here, before its regions are large enough to depend on what lies outside.
+TILE_REGIONS = cython.declare(cython.const[cython.int], 2048)
+# From here down, only the cheaper half or so may merge in a round.
+CAREFUL_REGIONS = cython.declare(cython.const[cython.int], 4096)
+# A round for each merge is affordable from here down.
+EXACT_REGIONS = cython.declare(cython.const[cython.int], 256)
+# A round has stalled if it merges fewer than one region in this many.
+TILE_STALL = cython.declare(cython.const[cython.int], 8)
+STALL = cython.declare(cython.const[cython.int], 16)
+# At the tension that suits superpixels, this lets the boundary term outweigh the cost.
+BOUNDARY_WEIGHT = cython.declare(cython.const[cython.double], 32)
+# Twin edges lie close together in the list, so a small table finds nearly all of them.
+RECENT_EDGES = cython.declare(cython.const[cython.uint], 4096)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def priority(
+    cost: cython.double,
+    a: cython.double,
+    b: cython.double,
+    length: cython.float,
+    tension: cython.double,
+) -> cython.int:
+    """The level of a merge. The boundary term is least for small regions with a long border.
+
+    `tension` is a distance between colours. Like the cost, the term grows with the regions' area,
+    so one tension suits every level and image size. Its exponents were chosen on BSDS500.
+    """
+    if tension > 0:
+        weight: cython.float = a * b / (a + b)
+        narrowness = sqrtf(sqrtf(weight) / length)
+        contrast = sqrtf(narrowness * cython.cast(cython.float, cost) / weight)
+        cost += BOUNDARY_WEIGHT * tension * weight * (contrast + tension * narrowness)
+    return level_of(cost)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def root(parents: cython.p_int, region: cython.int) -> cython.int:
+    top: cython.int = parents[parents[region]]
+    while parents[top] != top:
+        parents[top] = parents[parents[top]]
+        top = parents[top]
+    parents[region] = top
+    return top
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def compare(
+    first: cython.pointer[cython.const[cython.void]],
+    second: cython.pointer[cython.const[cython.void]],
+) -> cython.int:
+    a, b = cython.cast(cython.p_longlong, first)[0], cython.cast(cython.p_longlong, second)[0]
+    return (a > b) - (a < b)
+
+
+@cython.final
+@cython.cclass
+class Graph:
+    """Regions and their borders, merged in place. The counts say how many rows are in use."""
+
+    count = cython.declare(cython.Py_ssize_t, visibility="readonly")
+    edge_count = cython.declare(cython.Py_ssize_t, visibility="readonly")
+    merge_count = cython.declare(cython.Py_ssize_t, visibility="readonly")
+    arrays: object
+    moments: cython.p_double
+    nodes: cython.pointer[Node]
+    edges: cython.pointer[Edge]
+    merges: cython.pointer[Merge]
+    choices: cython.p_longlong
+    parents: cython.p_int
+    limits: cython.p_int
+    queue: cython.p_longlong
+    width: cython.Py_ssize_t
+    light_bands: cython.Py_ssize_t
+    tension: cython.double
+    slack: cython.longlong
+
+    @cython.boundscheck(False)
+    def __init__(
+        self,
+        moments: cython.double[:, ::1],
+        choices: cython.longlong[:, ::1],
+        nodes: cython.int[:, ::1],
+        edges: cython.int[:, ::1],
+        merges: cython.int[:, ::1],
+        scratch: cython.int[:, ::1],
+        light_bands: cython.Py_ssize_t,
+        tension: cython.double,
+    ) -> None:
+        """`merges` has a row for each region. `choices` and `scratch` are `(2, regions)`."""
+        self.arrays = (moments, nodes, edges, merges, choices, scratch)
+        self.moments = cython.address(moments[0, 0])
+        self.nodes = cython.cast(cython.pointer[Node], cython.address(nodes[0, 0]))
+        self.edges = cython.cast(cython.pointer[Edge], cython.address(edges[0, 0]))
+        self.merges = cython.cast(cython.pointer[Merge], cython.address(merges[0, 0]))
+        self.choices = cython.address(choices[0, 0])
+        self.parents = cython.address(scratch[0, 0])
+        self.limits = cython.address(scratch[1, 0])
+        self.queue = cython.address(choices[1, 0])
+        self.count, self.edge_count, self.width = len(nodes), len(edges), moments.shape[1]
+        self.light_bands, self.tension = light_bands, tension
+
+    def merge_tile(self, rim: cython.int[::1]) -> None:
+        """Merge while rounds pay. The regions in `rim` have neighbours unseen, so they wait."""
+        at: cython.Py_ssize_t
+        with cython.nogil:
+            while self.count > TILE_REGIONS:
+                before: cython.Py_ssize_t = self.count
+                typical: cython.longlong = self.choose()
+                floor = typical + OCTAVE if before > RASH_TILE_REGIONS else typical
+                self.set_limits(floor if before > HASTY_TILE_REGIONS else 0, typical + 2 * OCTAVE)
+                for at in range(rim.shape[0]):
+                    self.limits[rim[at]] = 0
+                self.merge_chosen(before)
+                self.compact(False)
+                for at in range(rim.shape[0]):
+                    rim[at] = self.parents[rim[at]]
+                if (before - self.count) * TILE_STALL < before:
+                    break
+
+    def merge_all(self, work: cython.Py_ssize_t) -> None:
+        """Go on until no region is left, or about `work` regions and edges have been visited."""
+        with cython.nogil:
+            while self.count and work > 0:
+                before: cython.Py_ssize_t = self.count
+                work -= self.count + self.edge_count
+                typical: cython.longlong = self.choose()
+                if before > EXACT_REGIONS:
+                    floor = typical if before > HASTY_IMAGE_REGIONS else 0
+                    headroom = OCTAVE if before > CAREFUL_REGIONS else 0
+                    self.set_limits(floor, typical + headroom + self.slack // 16)
+                    self.merge_chosen(before)
+                else:
+                    self.slack = 0
+                    self.set_limits(0, self.cheapest())
+                    self.merge_chosen(1)
+                self.compact(True)
+                if (before - self.count) * STALL < before:
+                    self.slack = min(2 * self.slack + OCTAVE // 16, TOP_LEVEL)
+                else:
+                    self.slack //= 2
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def choose(self) -> cython.longlong:
+        """Find each region's cheapest edge. Return the mean level of those that cost anything."""
+        edges, moments, choices = self.edges, self.moments, self.choices
+        width, tension = self.width, self.tension
+        at: cython.Py_ssize_t
+        for at in range(self.count):
+            choices[at] = NO_CHOICE
+        for at in range(self.edge_count):
+            a, b = edges[at].a, edges[at].b
+            row_a, row_b = moments + a * width, moments + b * width
+            cost: cython.double = ward_cost(row_a, row_b, width)
+            level: cython.longlong = priority(cost, row_a[0], row_b[0], edges[at].length, tension)
+            choices[a] = min(choices[a], level << 32 | at)
+            choices[b] = min(choices[b], level << 32 | at)
+        total: cython.longlong = 0
+        counted: cython.longlong = 0
+        for at in range(self.count):
+            level = (choices[at] >> 32) * (choices[at] != NO_CHOICE)
+            total += level
+            counted += level > 0
+        return total // max(counted, 1)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def cheapest(self) -> cython.longlong:
+        at: cython.Py_ssize_t
+        least: cython.longlong = NO_CHOICE
+        for at in range(self.count):
+            least = min(least, self.choices[at])
+        return least >> 32
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def set_limits(self, floor: cython.longlong, ceiling: cython.longlong) -> cython.void:
+        """Under the floor the order hardly matters. Over the ceiling a merge would run ahead."""
+        choices, limits, slack = self.choices, self.limits, self.slack
+        ceiling = min(ceiling, TOP_LEVEL)
+        at: cython.Py_ssize_t
+        for at in range(self.count):
+            level: cython.longlong = choices[at] >> 32
+            # A uniform area becomes whole before anything else joins it.
+            limits[at] = min(max(level + slack, floor), ceiling) * (level > 0)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def merge_chosen(self, most: cython.Py_ssize_t) -> cython.void:
+        """Carry out up to `most` of the choices that both sides accept."""
+        edges, moments, choices, width = self.edges, self.moments, self.choices, self.width
+        parents, limits, queue = self.parents, self.limits, self.queue
+        queued: cython.Py_ssize_t = 0
+        at: cython.Py_ssize_t
+        a: cython.int
+        b: cython.int
+        for at in range(self.count):
+            parents[at] = at
+            if choices[at] != NO_CHOICE:
+                chosen: cython.int = cython.cast(cython.int, choices[at])
+                a, b = edges[chosen].a, edges[chosen].b
+                accepted: cython.bint = choices[at] >> 32 <= min(limits[a], limits[b])
+                repeated: cython.bint = (at == b) & (choices[a] == choices[b])
+                queue[queued] = choices[at]
+                queued += accepted & (not repeated)
+        if self.slack > OCTAVE // 4:
+            # A region that takes many unlike specks must take the cheapest first.
+            qsort(queue, queued, cython.sizeof(cython.longlong), compare)
+        for at in range(min(queued, most)):
+            edge = edges[cython.cast(cython.int, queue[at])]
+            a, b = root(parents, edge.a), root(parents, edge.b)
+            a, b = min(a, b), max(a, b)
+            # Either side may have grown since it chose.
+            row_a, row_b = moments + a * width, moments + b * width
+            cost: cython.double = ward_cost(row_a, row_b, width)
+            level: cython.int = priority(cost, row_a[0], row_b[0], edge.length, self.tension)
+            limit: cython.int = min(limits[a], limits[b])
+            if a != b and level <= limit:
+                parents[b], limits[a] = a, limit
+                merge = join(self.nodes, moments, width, self.light_bands, a, b, cost, level)
+                self.merges[self.merge_count] = merge
+                self.merge_count += 1
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def compact(self, retire: cython.bint) -> cython.void:
+        """Close the gaps that merges left, and if asked, retire the regions without neighbours.
+
+        `parents` becomes each old region's new number.
+        """
+        nodes, moments, parents, width = self.nodes, self.moments, self.parents, self.width
+        kept: cython.Py_ssize_t = 0
+        at: cython.Py_ssize_t
+        band: cython.Py_ssize_t
+        for at in range(self.count):
+            row = moments + at * width
+            if retire and self.choices[at] == NO_CHOICE:
+                self.merges[self.merge_count] = finish(nodes[at], row, self.light_bands)
+                self.merge_count += 1
+                continue
+            # Copying every row, needed or not, is faster than a branch that cannot be foreseen.
+            nodes[kept] = nodes[at]
+            for band in range(4):
+                moments[kept * width + band] = row[band]
+            for band in range(4, width):
+                moments[kept * width + band] = row[band]
+            parent: cython.int = parents[at]
+            parents[at] = kept
+            parents[at] = parents[parent]
+            kept += parent == at
+        self.count = kept
+        self.renumber_edges()
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def renumber_edges(self) -> cython.void:
+        """Drop the edges inside regions, and join those that run between the same two."""
+        edges, numbers = self.edges, self.parents
+        recent_pairs = cython.declare(cython.longlong[4096])
+        recent_places = cython.declare(cython.int[4096])
+        needs_lengths: cython.bint = self.tension > 0
+        kept: cython.Py_ssize_t = 0
+        at: cython.Py_ssize_t
+        for at in range(RECENT_EDGES):
+            recent_pairs[at] = 0
+        for at in range(self.edge_count):
+            a, b = numbers[edges[at].a], numbers[edges[at].b]
+            edge = Edge(min(a, b), max(a, b), edges[at].length)
+            pair: cython.longlong = cython.cast(cython.longlong, edge.a) << 32 | edge.b
+            slot: cython.uint = (cython.cast(cython.uint, edge.a) * 67 + edge.b) % RECENT_EDGES
+            new: cython.bint = recent_pairs[slot] != pair
+            recent_pairs[slot] = pair
+            edges[kept] = edge
+            if needs_lengths and a != b:
+                if new:
+                    recent_places[slot] = kept
+                else:
+                    edges[recent_places[slot]].length += edge.length
+            kept += new & (a != b)
+        self.edge_count = kept

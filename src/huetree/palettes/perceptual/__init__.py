@@ -1,0 +1,1 @@
+"""Palettes that look best, rather than those of least squared error."""

@@ -1,0 +1,35 @@
+"""A picture that is being painted with a palette."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.core.color import Space
+
+
+def index_type(colors: int) -> type[np.unsignedinteger[Any]]:
+    return np.uint8 if colors <= 256 else np.uint16
+
+
+@dataclass(frozen=True, eq=False)
+class RemapBuffers:
+    """`(H, W, C)` pixels, the `(K, 4)` colours to paint them with, and the work so far.
+
+    `used` is 1 for each entry that `indices` names.
+    """
+
+    pixels: NDArray[np.uint8]
+    colors: NDArray[np.uint8]
+    space: Space
+    threads: int | None
+    indices: NDArray[Any]
+    used: NDArray[np.uint8]
+
+    @classmethod
+    def blank(
+        cls, pixels: NDArray[np.uint8], colors: NDArray[np.uint8], space: Space, threads: int | None
+    ) -> "RemapBuffers":
+        indices = np.empty(pixels.shape[:2], index_type(len(colors)))
+        return cls(pixels, colors, space, threads, indices, np.zeros(len(colors), np.uint8))

@@ -1,0 +1,1 @@
+"""Lowering the error of a cut at a fixed count."""

@@ -1,0 +1,1 @@
+"""Making a file smaller in its own format."""

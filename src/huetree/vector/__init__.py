@@ -1,0 +1,1 @@
+"""From labels to outlines that neighbours share."""
