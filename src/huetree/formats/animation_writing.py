@@ -15,7 +15,7 @@ from huetree.core.threads import spread
 from huetree.formats.color.distinct import with_alpha
 from huetree.formats.gif import blocks as gif
 from huetree.formats.picture import Tags
-from huetree.formats.png import encoding
+from huetree.formats.png import chunks, encoding
 from huetree.formats.writing import MAX_INDEXED_COLORS, palette_for, webp_options
 
 Box: TypeAlias = tuple[slice, slice]
