@@ -22,7 +22,8 @@ from huetree.cli.files import (
 from huetree.cli.options import add_common, add_inputs_and_output, whole_number
 from huetree.formats.reading import SUFFIXES, open_binary, open_image
 from huetree.formats.writing import FORMATS
-from huetree.jobs.shrink import Shrunk, shrink_file
+from huetree.jobs.shrink import shrink_file
+from huetree.shrinking.shrunk import Shrunk
 
 EXAMPLES = """\
   huetree shrink logo.png                    writes logo-small.png
@@ -71,12 +72,12 @@ def _make(task: Task, threads: int | None, args: argparse.Namespace) -> Product:
         result = shrink_file(item.source(), args.quality, args.max_pixels, threads)
     else:
         result = Shrunk(_content(item), "original")
-    before, after = item.size(), len(result.data)
+    before, after = item.size(), len(result)
     how = f"{result.colors} colours, score {result.score:.0f}" if result.colors else result.how
     summary = "unchanged" if result.how == "original" else f"{_saving(before, after)}, {how}"
     figures: dict[str, object] = {"input_bytes": before, "output_bytes": after, "how": result.how}
     figures |= {"colors": result.colors, "score": round(result.score, 1)}
-    return Product(result.data, summary, figures)
+    return Product(result, summary, figures)
 
 
 def _with_mode(task: Task) -> Task:

@@ -1,14 +1,14 @@
 """The smallest file that still looks right."""
 
 import io
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from huetree.animation.frames import Frames
-from huetree.core.checks import check_integer, check_number, check_threads
+from huetree.core.checks import check_choice, check_integer, check_number, check_threads
 from huetree.formats.color.distinct import distinct_colors
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.errors import ImageError
@@ -30,6 +30,7 @@ from huetree.jobs.quantize import quantize
 from huetree.metrics.perceptual_score import perceptual_score
 from huetree.palettes.indexed import Indexed
 from huetree.palettes.palette import Palette
+from huetree.shrinking.shrunk import Shrunk
 from huetree.shrinking.size_search import MOST_COLORS, fewest_colors
 
 PALETTE_FORMATS = ("png", "gif", "webp")
@@ -37,23 +38,14 @@ PALETTE_FORMATS = ("png", "gif", "webp")
 LEAST_SAVING = 0.03
 
 
-@dataclass(frozen=True)
-class Shrunk:
-    """A file's bytes, how they were made and, for a palette version, its colours and score."""
-
-    data: bytes
-    how: Literal["palette", "lossless", "original"]
-    colors: int | None = None
-    score: float = 100.0
-
-
 def shrink(
     source: FileSource,
     *,
     quality: float = 80,
+    strip: str = "location",
     max_pixels: int = MAX_PIXELS,
     threads: int | None = None,
-) -> bytes:
+) -> Shrunk:
     """Return the smallest file found, in the same format, that looks as good as `quality`.
 
     That is a palette version, a lossless recompression or the original: never larger. From 70 to
@@ -67,11 +59,7 @@ def shrink(
     >>> len(shrink(io.BytesIO(file.getvalue()))) < len(file.getvalue())
     True
     """
-    return shrink_file(source, quality, max_pixels, threads).data
-
-
-def shrink_file(source: FileSource, quality: float, max_pixels: int, threads: int | None) -> Shrunk:
-    """`shrink`, with an account of what it did."""
+    strip = check_choice("strip", strip, ("none", "location", "all"))
     quality, threads = check_number("quality", quality, 0, 100), check_threads(threads)
     max_pixels = check_integer("max_pixels", max_pixels, 1)
     with open_binary(source) as binary:
@@ -84,15 +72,19 @@ def shrink_file(source: FileSource, quality: float, max_pixels: int, threads: in
             found = _shrink_animation(file, quality, threads)
         else:
             found = (_shrink_png if file.format == "png" else _shrink_still)(file, quality, threads)
-        bare = stripped(data, file.format)
+        bare = data if strip == "none" else stripped(data, file.format)
     changed = bare != data and len(bare) <= len(data)
     plain = Shrunk(bare, "lossless") if changed else Shrunk(data, "original")
     return plain if found is None else _better(plain, found)
 
 
+def shrink_file(source: FileSource, quality: float, max_pixels: int, threads: int | None) -> Shrunk:
+    return shrink(source, quality=quality, max_pixels=max_pixels, threads=threads)
+
+
 def _better(first: Shrunk, second: Shrunk) -> Shrunk:
     share = 1 - LEAST_SAVING if second.how == "palette" else 1
-    return second if len(second.data) < len(first.data) * share else first
+    return second if len(second) < len(first) * share else first
 
 
 def _shrink_png(file: ImageFile, quality: float, threads: int | None) -> Shrunk:
