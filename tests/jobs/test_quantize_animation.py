@@ -6,6 +6,7 @@ from PIL import Image
 from samples import scene
 
 import huetree as ht
+from huetree.jobs.load_frames import load_frames
 
 
 def bouncing(count=5):
@@ -84,3 +85,24 @@ def test_frames_with_different_profiles_keep_their_looks(data):
     plain = ht.Indexed(tagged.indices, tagged.palette.to_srgb())
     for frame in ht.quantize_animation([tagged, plain, tagged]).frames:
         assert np.array_equal(frame, plain)
+
+
+def test_a_given_palette_is_kept_and_refuses_the_options_of_a_fit():
+    frames, inks = bouncing(), ["#ffffff", "#000000", "#ff0000"]
+    animation = ht.quantize_animation(frames, palette=inks, dither=0)
+    assert animation.palette.hex() == inks
+    assert np.array_equal(animation.frames[2], ht.remap(frames[2], inks, dither=0))
+    with pytest.raises(ValueError, match="drop colors, locked"):
+        ht.quantize_animation(frames, 3, palette=inks, locked=inks[:1])
+
+
+def test_frames_are_a_stream_that_can_be_read_again():
+    animation = ht.quantize_animation(bouncing(3), 20, durations=[20, 500, 40], plays=2)
+    with io.BytesIO(animation.encode("gif")) as file:
+        frames = load_frames(file)
+    assert (len(frames), frames.plays) == (3, 2)
+    assert [duration for _, duration in frames.timed()] == [20, 500, 40]
+    assert set(ht.fit_palette(frames).hex()) == set(animation.palette.hex())
+    assert np.array_equal(ht.quantize_animation(frames), animation)
+    with pytest.raises(ht.ImageError, match="over the limit"):
+        list(load_frames(io.BytesIO(animation.encode("gif")), max_pixels=3 * 45 * 60 - 1))

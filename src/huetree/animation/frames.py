@@ -1,79 +1,45 @@
-"""An animation as one tall picture, which any job for still pictures can work on."""
+"""An animation as a stream of frames, which can be read any number of times."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
-import numpy as np
-from numpy.typing import NDArray
-
-from huetree.animation.animation import Animation, hold_still
-from huetree.formats.color.distinct import AS_COLOR
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.inputs import load_for_palette
-from huetree.formats.picture import Picture, Tags
+from huetree.formats.picture import Picture
 from huetree.formats.reading import ImageFile
-from huetree.palettes.indexed import Indexed
-
-# The ordered pattern repeats after this many rows.
-PATTERN_ROWS = 8
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Frames:
-    """`(N, H, W, 4)` frames as a viewer shows them, with their timing."""
+    """Whole frames as a viewer shows them. Each pass decodes them anew, one at a time.
 
-    pixels: NDArray[np.uint8]
-    tags: Tags
-    durations: tuple[float, ...]
-    plays: int
+    `timed()` yields each frame with its duration in milliseconds, and iterating yields the frames
+    alone. `plays` is how many times the animation runs, with 0 for ever.
+    """
+
+    timed: Callable[[], Iterator[tuple[Picture, float]]]
+    count: int
+    plays: int = 0
 
     @classmethod
     def of_file(cls, file: ImageFile) -> "Frames":
-        return cls.of_frames(file.frames(), file.decoder.count, file.decoder.plays)
+        """The frames of a file, for as long as it is open."""
+        return cls(file.frames, file.frame_count, file.decoder.plays)
 
-    @classmethod
-    def of_frames(cls, frames: Iterable[tuple[Any, float]], count: int, plays: int) -> "Frames":
-        """Gather `count` images of one size, each with its duration."""
-        pixels, tags, durations = np.empty((0, 0, 0, 4), np.uint8), Tags(), []
-        for number, (image, duration) in enumerate(frames):
-            picture = load_for_palette(image)
-            size = picture.pixels.shape[:2]
-            if number == 0:
-                pixels, tags = np.full((count, *size, 4), 255, np.uint8), picture.tags
-            elif size != pixels.shape[1:3]:
-                raise ValueError(f"frame {number} has shape {size}, not {pixels.shape[1:3]}")
-            elif picture.tags.colors != tags.colors:
-                # One palette cannot serve two colour spaces.
-                for earlier in pixels[:number]:
-                    earlier[:] = to_srgb(Picture(earlier, tags)).pixels
-                picture, tags = to_srgb(picture), tags.without_color
-            for channel, stored in enumerate(AS_COLOR[picture.channels]):
-                pixels[number, ..., channel] = picture.pixels[..., stored]
-            durations.append(duration)
-        return cls(pixels, tags, tuple(durations), plays)
+    def to_srgb(self) -> "Frames":
+        """The same frames, converted from their colour profile."""
 
-    def strip(self, dither: object = None) -> Picture:
-        """The frames one below the other, each starting in step with an ordered `dither`."""
-        return Picture(_stacked(self.pixels, dither), self.tags)
+        def converted() -> Iterator[tuple[Picture, float]]:
+            for picture, duration in self.timed():
+                yield to_srgb(load_for_palette(picture)), duration
 
-    def repeat(self, weights: NDArray[Any], dither: object) -> NDArray[Any]:
-        """The `(H, W)` weights of one frame as those of the strip."""
-        if weights.shape != self.pixels.shape[1:3]:
-            raise ValueError(f"weights has shape {weights.shape}, not {self.pixels.shape[1:3]}")
-        return _stacked(np.broadcast_to(weights, self.pixels.shape[:3]), dither)
+        return replace(self, timed=converted)
 
-    def animate(self, strip: Indexed) -> Animation:
-        """Cut a painted strip back into frames, in which nothing moves that did not before."""
-        count, height, width, _ = self.pixels.shape
-        indices = strip.indices.reshape(count, -1, width)[:, :height].copy()
-        hold_still(indices, self.pixels)
-        frames = tuple(Indexed(frame, strip.palette, strip.tags) for frame in indices)
-        return Animation(frames, self.durations, self.plays)
+    def __iter__(self) -> Iterator[Picture]:
+        return (picture for picture, _ in self.timed())
 
+    def __len__(self) -> int:
+        return self.count
 
-def _stacked(frames: NDArray[Any], dither: object) -> NDArray[Any]:
-    height = frames.shape[1]
-    if dither == "ordered" and height % PATTERN_ROWS:
-        frames = frames.take(np.arange(height + -height % PATTERN_ROWS), axis=1, mode="clip")
-    return frames.reshape(-1, *frames.shape[2:])
+    def __repr__(self) -> str:
+        return f"<Frames: {self.count}>"

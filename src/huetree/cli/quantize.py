@@ -91,8 +91,9 @@ def _make(
     with open_image(task.input.source(), args.max_pixels) as file:
         if file.decoder.animated and args.page is None:
             from huetree.animation.frames import Frames
+            from huetree.animation.stack import FrameStack
 
-            footage = Frames.of_file(file)
+            footage = FrameStack.of(Frames.of_file(file))
             picture = footage.strip(args.dither)
             if options["weights"] is not None:
                 options = options | {"weights": footage.repeat(options["weights"], args.dither)}

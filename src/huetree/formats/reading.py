@@ -49,11 +49,16 @@ class ImageFile:
     decoder: Decoder
     max_pixels: int
 
+    @property
+    def frame_count(self) -> int:
+        """How many frames `frames` yields."""
+        return self.decoder.count if self.decoder.animated else 1
+
     def pixel_count(self, page: int | None = None) -> int:
         """The pixels of one page, or of the first page or all frames, as the limit counts them."""
         with _blaming(self.name, self.format):
             height, width, bands = self.decoder.shape(page or 0)
-        frames = self.decoder.count if self.decoder.animated and page is None else 1
+        frames = self.frame_count if page is None else 1
         return height * width * -(-bands // BANDS_PER_PIXEL) * frames
 
     def picture(self, page: int | None = None) -> Picture:

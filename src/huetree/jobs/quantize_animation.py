@@ -2,29 +2,30 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from inspect import signature
 from typing import Any, Literal
 
 import numpy as np
 
 from huetree.animation.animation import Animation
-from huetree.animation.frames import Frames
-from huetree.core.checks import check_integer, check_number
+from huetree.animation.stack import FrameStack
+from huetree.core.checks import check_choice, check_integer, check_number
 from huetree.core.color import Space
-from huetree.formats.inputs import ImageSource, is_file, is_pil
-from huetree.formats.reading import MAX_FRAMES, MAX_PIXELS, open_image
+from huetree.formats.inputs import ImageSource
+from huetree.jobs.load_frames import load_frames
 from huetree.jobs.palette_options import Alpha, load_weights
 from huetree.jobs.quantize import quantize
+from huetree.jobs.remap import remap
 from huetree.palettes.methods.base import Effort, Method
 from huetree.palettes.palette import PaletteLike
-
-# For frames that come without timing, in milliseconds.
-DEFAULT_DURATION = 100.0
+from huetree.palettes.transparency import on_or_off
 
 
 def quantize_animation(
     source: ImageSource | Iterable[ImageSource],
     colors: int = 256,
     *,
+    palette: PaletteLike | None = None,
     durations: float | Sequence[float] | None = None,
     plays: int | None = None,
     method: str | Method = "auto",
@@ -41,7 +42,8 @@ def quantize_animation(
 
     Args:
         source: a GIF, APNG or WebP as a path, a binary file or a PIL image; or the frames, as a
-            list of images or an `(N, H, W, C)` array.
+            list of images or an `(N, H, W, C)` array; or what `load_frames` returns.
+        palette: paint with these colours, as `remap` does, in place of fitting a palette.
         durations: milliseconds, for all frames or for each. None keeps the file's, or gives 100.
         plays: how many times it runs, with 0 for ever. None keeps the file's, or gives 0.
         weights: one `(H, W)` array or picture, for every frame.
@@ -54,50 +56,35 @@ def quantize_animation(
     >>> animation, animation.durations
     (<Animation 8×8, 3 frames, 3 colours>, (40.0, 40.0, 40.0))
     """
-    footage = _load(source)
+    frames = load_frames(source)
+    timing: dict[str, Any] = {}
     if durations is not None:
-        footage = replace(footage, durations=_check_durations(durations, len(footage.pixels)))
+        timing["durations"] = _check_durations(durations, len(frames))
     if plays is not None:
-        footage = replace(footage, plays=check_integer("plays", plays, 0, 65535))
-    strip = quantize(
-        footage.strip(dither),
-        colors,
-        method=method,
-        space=space,
-        dither=dither,
-        effort=effort,
-        alpha=alpha,
-        locked=locked,
-        weights=None if weights is None else footage.repeat(load_weights(weights), dither),
-        seed=seed,
-        threads=threads,
+        timing["plays"] = check_integer("plays", plays, 0, 65535)
+    fit: dict[str, Any] = {"colors": colors, "method": method, "effort": effort, "seed": seed}
+    if palette is not None:
+        _check_no_fit(fit, locked, weights)
+
+    stack = replace(FrameStack.of(frames), **timing)
+    strip = stack.strip(dither)
+    if palette is None:
+        fit |= {"alpha": alpha, "locked": locked}
+        fit["weights"] = None if weights is None else stack.repeat(load_weights(weights), dither)
+        return stack.animate(quantize(strip, **fit, space=space, dither=dither, threads=threads))
+    if check_choice("alpha", alpha, ("soft", "binary")) == "binary":
+        strip = replace(strip, pixels=on_or_off(strip.pixels))
+    return stack.animate(remap(strip, palette, space=space, dither=dither, threads=threads))
+
+
+def _check_no_fit(options: dict[str, Any], locked: Any, weights: object) -> None:
+    defaults = signature(quantize_animation).parameters
+    idle = [name for name, value in options.items() if value != defaults[name].default]
+    idle += ["locked"] * bool(locked is not None and np.size(locked)) + ["weights"] * (
+        weights is not None
     )
-    return footage.animate(strip)
-
-
-def _load(source: Any) -> Frames:
-    if is_file(source):
-        with open_image(source, MAX_PIXELS) as file:
-            return Frames.of_file(file)
-    if is_pil(source):
-        from huetree.formats.codecs.pillow import PillowDecoder
-
-        shown, decoder = source.tell(), PillowDecoder(source)
-        try:
-            return Frames.of_frames(decoder.frames(), decoder.count, decoder.plays)
-        finally:
-            source.seek(shown)
-    if isinstance(source, Animation):
-        return Frames.of_frames(
-            zip(source.frames, source.durations, strict=True), len(source), source.plays
-        )
-    if isinstance(source, bytes) or not isinstance(source, Iterable):
-        raise TypeError(f"an animation is a file or a list of frames, not {type(source).__name__}")
-    if isinstance(source, np.ndarray) and source.ndim != 4:
-        raise ValueError(f"an array of frames has shape (N, H, W, C), not {source.shape}")
-    frames = list(source)
-    check_integer("the number of frames", len(frames), 1, MAX_FRAMES)
-    return Frames.of_frames(((frame, DEFAULT_DURATION) for frame in frames), len(frames), 0)
+    if idle:
+        raise ValueError(f"palette is used as it is, with no fit: drop {', '.join(idle)}")
 
 
 def _check_durations(durations: Any, count: int) -> tuple[float, ...]:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.animation.frames import Frames
+from huetree.animation.stack import FrameStack
 from huetree.core.checks import check_choice, check_integer, check_number, check_threads
 from huetree.formats.color.distinct import distinct_colors
 from huetree.formats.color.profiles import to_srgb
@@ -133,7 +134,7 @@ def _shrink_animation(file: ImageFile, quality: float, threads: int | None) -> S
     # Frames has eight bits a channel, which for such a file would not be lossless.
     if quality == 100 and file.picture(0).pixels.dtype != np.uint8:
         return None
-    footage = Frames.of_file(file)
+    footage = FrameStack.of(Frames.of_file(file))
     footage.pixels[footage.pixels[..., 3] == 0] = 0
     strip, score = _exactly(footage.strip()), 100.0
     if strip is None:
@@ -156,7 +157,11 @@ def _exactly(picture: Picture) -> Indexed | None:
 
 
 def _palette_version(
-    picture: Picture, quality: float, most: int, threads: int | None, footage: Frames | None = None
+    picture: Picture,
+    quality: float,
+    most: int,
+    threads: int | None,
+    footage: FrameStack | None = None,
 ) -> tuple[Indexed, float] | None:
     """The fewest_colors palette version that scores `quality` in every frame, and its score."""
     if quality == 100 or most < 2:
