@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 from region_twins import COFFEE, coffee, connected_parts, images_and_masks, noise, sigma
+from scipy import ndimage
 from skimage.color import rgb2lab
 
 import huetree as ht
@@ -19,6 +20,8 @@ def test_any_array_gives_the_nearest_count_of_connected_regions(
     given, connectivity, smoothness, count
 ):
     image, mask = given
+    if image.dtype.name in ("int64", "uint64"):
+        image = image >> 16  # Larger values beside small ones are refused as fill values.
     tree = ht.segment(image, mask=mask, connectivity=connectivity, smoothness=smoothness)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -127,6 +130,13 @@ def test_outliers_that_would_swamp_all_differences_are_refused():
     heights[:15] = np.finfo("f4").min
     with pytest.raises(ValueError, match="no data"):
         ht.segment(heights)
+
+
+def test_ordinary_floats_with_tiny_tails_are_no_outliers():
+    y, x = np.mgrid[-100:100, -100:100]
+    turned = ndimage.rotate(np.pad(noise(20, 20) * 900, 60), 17)
+    for image in (np.exp(-(x * x + y * y) / 50), turned, turned * 1e30, (x > 0) + x * y * 1e-21):
+        assert ht.segment(image).cut(2).sigma < image.std()
 
 
 def test_a_page_and_its_regions_keep_the_white_of_their_file():

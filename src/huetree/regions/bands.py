@@ -1,6 +1,5 @@
 """An image as the numbers that its regions are judged by."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -22,8 +21,10 @@ MAX_PIXELS = 2**29 - 1
 MAX_BANDS = 4096
 # Sums of squares must stay within the range of float64.
 MAX_MAGNITUDE = 1e140
-# The whole range over that of the middle half. Beyond it, float64 has few digits left for those.
+# Beside a value this many times their range, float64 has few digits left for the others.
 MAX_SPREAD = 1e14
+# Fill values such as 1e20 and -3.4e38 lie beyond this. Beside less, so tiny a range is mere noise.
+LEAST_FILL = 1e15
 TOP_LEVEL = 65535
 # Alpha counts as much as lightness.
 WHITE_LIGHTNESS = {"oklab": 1.0, "lab": 100.0}
@@ -215,18 +216,18 @@ def _extremes(values: NDArray[Any], mask: NDArray[np.bool_]) -> tuple[float, flo
 def _check_spread(
     values: NDArray[Any], mask: NDArray[np.bool_], extremes: tuple[float, float]
 ) -> None:
-    """Refuse a few values so far out that the differences among the rest would round to nothing."""
-    if values.dtype.kind != "f" and values.itemsize < 8:
+    """Refuse a fill value so far out that all differences among the rest would round to nothing."""
+    farthest = max(extremes, key=abs)
+    if abs(farthest) < LEAST_FILL:
         return
-    step = math.isqrt(mask.size // 4096) + 1
-    kinds = np.array(
-        sorted(set(values[::step, ::step, :4][mask[::step, ::step]].reshape(-1).tolist())), float
-    )
-    usual = kinds[len(kinds) * 3 // 4] - kinds[len(kinds) // 4] if len(kinds) > 4 else np.inf
-    if extremes[1] - extremes[0] > MAX_SPREAD * usual:
+    rest = mask.copy()
+    for block in blocks(values.shape):
+        rest[block] &= (np.abs(values[block], dtype=float) < abs(farthest) / 2).all(axis=2)
+    least, most = _extremes(values, rest)
+    if 0 < (most - least) * MAX_SPREAD < abs(farthest):
         raise ValueError(
-            f"the values run from {extremes[0]:g} to {extremes[1]:g}, though most lie close "
-            "together: mask those that mean no data, or set them to NaN"
+            f"{farthest:g} looks like a mark for no data, as the other values run from {least:g} "
+            f"to {most:g}: mask those pixels, or set them to NaN"
         )
 
 
