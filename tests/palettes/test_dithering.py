@@ -9,8 +9,9 @@ from scipy.optimize import nnls
 import huetree as ht
 from huetree.formats.color.distinct import with_alpha
 from huetree.kernels.palettes.dithers.gamut_mapping import project
-from huetree.palettes.dithers.ditherer import Diffusion, Ditherer
+from huetree.palettes.dithers import FloydSteinberg
 from huetree.palettes.dithers.flat_areas import flat_colors
+from huetree.palettes.dithers.mixer import Ditherer
 from huetree.palettes.remap_buffers import RemapBuffers
 
 BLACK_AND_WHITE = ["#000000", "#ffffff"]
@@ -36,10 +37,12 @@ def floyd_steinberg(pixels, colors, strength, limit):
 def test_the_wavefront_gives_the_result_of_the_plain_loop(shape, strength):
     pixels, colors = noise((*shape, 3)), noise((9, 3), 1)
     pixels[::5, ::3] = colors[2]
-    canvas = RemapBuffers.blank(pixels, with_alpha(colors), "rgb", 1)
-    ditherer = Ditherer(canvas, False, canvas.colors[:0])
-    ditherer.diffuse(Diffusion(strength, strength))
-    assert np.array_equal(canvas.indices, floyd_steinberg(pixels, colors, strength, ditherer.limit))
+    buffers = RemapBuffers.blank(pixels, with_alpha(colors), "rgb", 1)
+    ditherer = Ditherer(buffers, False)
+    FloydSteinberg(strength).remap(buffers)
+    assert np.array_equal(
+        buffers.indices, floyd_steinberg(pixels, colors, strength, ditherer.limit)
+    )
 
 
 @pytest.mark.parametrize("dither", [None, "ordered"])

@@ -18,12 +18,12 @@ from huetree.core.threads import spans
 from huetree.formats.color.distinct import with_alpha
 from huetree.formats.inputs import load_for_palette
 from huetree.jobs.palette_options import Plan
+from huetree.palettes.dithers import Dither
 from huetree.palettes.fitting import SURVEYS_AT_ONCE
 from huetree.palettes.indexed import Indexed
 from huetree.palettes.methods.base import ColorStatistics
 from huetree.palettes.palette import Palette
 from huetree.palettes.remap_buffers import RemapBuffers, index_type
-from huetree.palettes.remapping import Dither, paint
 from huetree.palettes.transparency import able_to_show, is_on_or_off, on_or_off
 
 # Error diffusion starts this far outside a chunk, so that its pattern has settled at the edge.
@@ -65,7 +65,7 @@ def remap_chunks(
         palette = Palette(colors)
     work = partial(_paint_chunk, colors=colors, space=space, dither=dither, threads=threads or 1)
     kind = np.empty((0, 0, 1), index_type(len(colors)))
-    if dither in (0, "ordered"):
+    if dither.is_pointwise:
         indices = image.map_blocks(work, meta=kind, chunks=(*image.chunks[:2], 1))
     else:
         depth = {axis: min(RUN_UP, image.shape[axis]) for axis in (0, 1)} | {2: 0}
@@ -94,8 +94,9 @@ def _paint_chunk(
     block_info: Any = None,
 ) -> NDArray[Any]:
     pixels = load_for_palette(chunk).pixels
-    canvas = RemapBuffers.blank(
+    buffers = RemapBuffers.blank(
         on_or_off(pixels) if is_on_or_off(colors) else pixels, colors, space, threads
     )
     (top, _), (left, _), _ = block_info[0]["array-location"]
-    return paint(canvas, dither, fitted=False, corner=(top, left)).indices[..., None]
+    dither.remap(replace(buffers, corner=(top, left)))
+    return buffers.indices[..., None]

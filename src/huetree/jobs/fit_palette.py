@@ -10,7 +10,7 @@ from huetree.formats.picture import Picture
 from huetree.jobs.palette_options import Alpha, Plan, check_plan, load_weights
 from huetree.palettes.fitting import fit_colors
 from huetree.palettes.methods.base import ColorStatistics, Effort, Method
-from huetree.palettes.palette import Palette, PaletteLike
+from huetree.palettes.palette import FittedPalette, Palette, PaletteLike
 
 
 def fit_palette(
@@ -43,7 +43,8 @@ def fit_palette(
     surveys = _surveys(
         plan, each_image(images), None if weights is None else list(each_image(weights))
     )
-    return Palette(without_needless_alpha(fit_colors(surveys, plan.method, plan.request)))
+    found = without_needless_alpha(fit_colors(surveys, plan.method, plan.request))
+    return FittedPalette(found, plan.request.space, plan.method.dither)
 
 
 def each_image(images: Any) -> Iterable[Any]:

@@ -13,14 +13,15 @@ from huetree.formats.color.distinct import with_alpha
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.inputs import ImageSource, is_file, is_pil, load, load_for_palette
 from huetree.formats.picture import Picture
+from huetree.palettes.dithers import Dither, FloydSteinberg, Nearest, Ordered
 from huetree.palettes.fitting import check_alpha
 from huetree.palettes.methods import METHODS, Method
 from huetree.palettes.methods.base import EFFORTS, ColorStatistics, Effort, FitOptions
 from huetree.palettes.palette import MAX_COLORS, Palette, PaletteLike
-from huetree.palettes.remapping import Dither
 from huetree.palettes.transparency import on_or_off
 
 Alpha = Literal["soft", "binary"]
+DitherLike = float | Literal["ordered"] | Dither | None
 HEAVIEST = 65535
 
 
@@ -91,14 +92,18 @@ def check_method(method: str | Method) -> Method:
     return METHODS[check_choice("method", method, METHODS)]()
 
 
-def check_dither(dither: object, default: Dither) -> Dither:
-    if dither is None:
-        return default
-    if not isinstance(dither, str):
-        return check_number("dither", dither, 0, 1)
-    if dither != "ordered":
-        raise ValueError(f'dither must be a strength from 0 to 1 or "ordered", not {dither!r}')
-    return "ordered"
+def check_dither(dither: object, default: Dither, *, linear_light: bool = False) -> Dither:
+    """The object that a strength, a bool or a name stands for."""
+    if dither is None or dither is True:
+        return default if dither is None or default != Nearest() else FloydSteinberg()
+    if isinstance(dither, Dither):
+        return dither
+    if isinstance(dither, str):
+        if dither != "ordered":
+            raise ValueError(f'dither must be a strength from 0 to 1 or "ordered", not {dither!r}')
+        return Ordered(linear_light)
+    strength = 0 if dither is False else check_number("dither", dither, 0, 1)
+    return FloydSteinberg(strength, linear_light) if strength else Nearest()
 
 
 def load_weights(weights: ImageSource) -> NDArray[Any]:

@@ -5,11 +5,11 @@ from huetree.core.color import Space
 from huetree.formats.color.distinct import without_needless_alpha
 from huetree.formats.inputs import ImageSource
 from huetree.jobs.palette_options import check_plan, weights_for
-from huetree.jobs.remap import blank_canvas
+from huetree.jobs.remap import blank_buffers
+from huetree.palettes.dithers import Nearest
 from huetree.palettes.fitting import quantize_pixels
 from huetree.palettes.methods.base import Effort, Method
 from huetree.palettes.palette import Palette, PaletteLike
-from huetree.palettes.remapping import paint
 from huetree.posters.flattening import flatten
 from huetree.posters.poster import Poster
 
@@ -64,11 +64,12 @@ def poster(
     picture = plan.load(image)
     if palette is None:
         whole = weights_for(picture, weights)
-        canvas = quantize_pixels(picture.pixels, whole, plan.method, plan.request, 0)
+        buffers = quantize_pixels(picture.pixels, whole, plan.method, plan.request, Nearest())
         tags = picture.tags
     else:
-        canvas, _, tags = blank_canvas(picture, Palette(palette), plan.request.space, threads)
-        fixed = len(paint(canvas, 0, fitted=False).colors)
-    area = canvas.indices.size
-    indices, found = flatten(canvas, min(min_area or round(area * LEAST_SHARE), area), fixed)
+        buffers, _, tags = blank_buffers(picture, Palette(palette), plan.request.space, threads)
+        Nearest().remap(buffers)
+        fixed = len(buffers.colors)
+    area = buffers.indices.size
+    indices, found = flatten(buffers, min(min_area or round(area * LEAST_SHARE), area), fixed)
     return Poster(indices, Palette(without_needless_alpha(found), tags), tags)

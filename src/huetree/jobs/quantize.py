@@ -1,12 +1,11 @@
 """Reducing one image to a palette of its own."""
 
-from typing import Literal
-
 from huetree.core.color import Space
 from huetree.formats.color.distinct import without_needless_alpha
 from huetree.formats.inputs import ImageSource
 from huetree.jobs.palette_options import (
     Alpha,
+    DitherLike,
     check_dither,
     check_plan,
     weights_for,
@@ -23,7 +22,7 @@ def quantize(
     *,
     method: str | Method = "auto",
     space: Space | None = None,
-    dither: float | Literal["ordered"] | None = None,
+    dither: DitherLike = None,
     effort: Effort = "normal",
     alpha: Alpha = "soft",
     locked: PaletteLike = (),
@@ -54,9 +53,9 @@ def quantize(
     """
     weighted = weights is not None
     plan = check_plan(colors, method, space, effort, alpha, locked, weighted, seed, threads)
-    strength = check_dither(dither, plan.method.dither)
+    dither = check_dither(dither, plan.method.dither)
     picture = plan.load(image)
     whole = weights_for(picture, weights)
-    canvas = quantize_pixels(picture.pixels, whole, plan.method, plan.request, strength)
-    palette = Palette(without_needless_alpha(canvas.colors), picture.tags)
-    return Indexed(canvas.indices, palette, picture.tags)
+    buffers = quantize_pixels(picture.pixels, whole, plan.method, plan.request, dither)
+    palette = Palette(without_needless_alpha(buffers.colors), picture.tags)
+    return Indexed(buffers.indices, palette, picture.tags)

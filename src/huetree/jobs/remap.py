@@ -1,6 +1,6 @@
 """Painting an image with a given palette."""
 
-from typing import Literal
+from typing import Any
 
 from huetree.core.checks import check_choice, check_threads
 from huetree.core.color import SPACES, Space
@@ -8,11 +8,11 @@ from huetree.formats.color.distinct import with_alpha
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.inputs import ImageSource, is_dask, load_for_palette
 from huetree.formats.picture import Picture, Tags
-from huetree.jobs.palette_options import check_dither
+from huetree.jobs.palette_options import DitherLike, check_dither
+from huetree.palettes.dithers import FloydSteinberg
 from huetree.palettes.indexed import Indexed
-from huetree.palettes.palette import Palette, PaletteLike
+from huetree.palettes.palette import FittedPalette, Palette, PaletteLike
 from huetree.palettes.remap_buffers import RemapBuffers
-from huetree.palettes.remapping import Dither, paint
 from huetree.palettes.transparency import able_to_show, alpha_range, is_on_or_off, on_or_off
 
 
@@ -21,7 +21,7 @@ def remap(
     palette: PaletteLike,
     *,
     space: Space | None = None,
-    dither: float | Literal["ordered"] | None = None,
+    dither: DitherLike = None,
     threads: int | None = None,
 ) -> Indexed:
     """Paint an image with a palette, whose entries keep their order and their indices.
@@ -37,30 +37,24 @@ def remap(
     >>> round(float(remap(grey, ["#000000", "#ffffff"]).indices.mean()), 2)
     0.22
     """
-    space = check_choice("space", space, (*SPACES, None)) or "oklab"
-    strength, threads = check_dither(dither, 1.0), check_threads(threads)
+    space, threads = check_choice("space", space, (*SPACES, None)), check_threads(threads)
+    if isinstance(palette, FittedPalette):
+        space, dither = space or palette.space, check_dither(dither, palette.dither)
+    else:
+        default = FloydSteinberg(linear_light=True)
+        space, dither = space or "oklab", check_dither(dither, default, linear_light=True)
     if is_dask(image):
         from huetree.jobs.chunks import remap_chunks
 
-        return remap_chunks(image, Palette(palette), space, strength, threads)
-    return paint_with(image, Palette(palette), space, strength, threads, fitted=False)
+        return remap_chunks(image, Palette(palette), space, dither, threads)
+    buffers, palette, tags = blank_buffers(
+        load_for_palette(image), Palette(palette), space, threads
+    )
+    dither.remap(buffers)
+    return Indexed(buffers.indices, palette, tags)
 
 
-def paint_with(
-    image: ImageSource,
-    palette: Palette,
-    space: Space,
-    dither: Dither,
-    threads: int | None,
-    *,
-    fitted: bool,
-) -> Indexed:
-    """`remap` with checked options. A `fitted` palette is dithered as `quantize` does it."""
-    canvas, palette, tags = blank_canvas(load_for_palette(image), palette, space, threads)
-    return Indexed(paint(canvas, dither, fitted=fitted).indices, palette, tags)
-
-
-def blank_canvas(
+def blank_buffers(
     picture: Picture, palette: Palette, space: Space, threads: int | None
 ) -> tuple[RemapBuffers, Palette, Tags]:
     """Bring a picture and a given palette to one colour space and one kind of transparency."""
@@ -71,3 +65,10 @@ def blank_canvas(
         palette = Palette(colors, palette.tags)
     pixels = on_or_off(picture.pixels) if is_on_or_off(colors) else picture.pixels
     return RemapBuffers.blank(pixels, colors, space, threads), palette, picture.tags
+
+
+def paint_with(
+    image: ImageSource, palette: Palette, space: Space, dither: Any, threads: int | None, **_: bool
+) -> Indexed:
+    fitted = FittedPalette(palette, space, FloydSteinberg())
+    return remap(image, fitted, dither=dither, threads=threads)

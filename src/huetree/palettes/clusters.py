@@ -15,7 +15,7 @@ BINS = 12
 def sum_moments(
     points: Points, weights: NDArray[np.float64], labels: NDArray[np.int32], count: int
 ) -> NDArray[np.float64]:
-    """For each of `count` labels, the four weighted sums of its points and their weight."""
+    """For each of `count` labels, the weight of its points and their four weighted sums."""
     moments = np.zeros((count, 5))
     partition.sum_moments(points, weights, labels, moments)
     return moments
@@ -103,7 +103,7 @@ class Clusters:
     def _recount(self) -> None:
         self._neighbours = None
         self.moments = sum_moments(self.points, self.weights, self.labels, self.count)
-        self.centres = (self.moments[:, :4] / self.moments[:, 4:]).astype(np.float32)
+        self.centres = (self.moments[:, 1:] / self.moments[:, :1]).astype(np.float32)
 
     def _group(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         members, starts = np.empty_like(self.labels), np.zeros(self.count + 1, np.int32)

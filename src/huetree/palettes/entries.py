@@ -24,7 +24,7 @@ def entries_of(
     stray = opaque[colors[clusters.labels[opaque], 3] < 255]
     points, labels = clusters.points[stray], clusters.labels[stray]
     solid = place(colors | np.array([0, 0, 0, 255], np.uint8), space)
-    cost = ((solid - clusters.centres) ** 2).sum(axis=1) * clusters.moments[:, 4]
+    cost = ((solid - clusters.centres) ** 2).sum(axis=1) * clusters.moments[:, 0]
     havens = solid[colors[:, 3] == 255]
     if len(havens):
         detours = (
@@ -32,7 +32,7 @@ def entries_of(
         )
         colors[np.bincount(labels, detours * clusters.weights[stray], len(cost)) > cost, 3] = 255
     else:
-        shares = np.bincount(labels, clusters.weights[stray], len(cost)) / clusters.moments[:, 4]
+        shares = np.bincount(labels, clusters.weights[stray], len(cost)) / clusters.moments[:, 0]
         colors[np.argmax(shares), 3] = 255
     return colors
 

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.palettes.dithers import Dither, Nearest
 from huetree.palettes.entries import in_order, stand_ins
 from huetree.palettes.histogram import Cells, Histogram, packed
 from huetree.palettes.methods.base import ColorStatistics, Fit, FitOptions, Method
 from huetree.palettes.remap_buffers import RemapBuffers
-from huetree.palettes.remapping import Dither, paint, paint_by_cells
+from huetree.palettes.remapping import remap_by_cells
 from huetree.palettes.transparency import is_on_or_off
 
 # Surveys are merged a few at a time, so that memory does not grow with their number.
@@ -25,16 +26,16 @@ def quantize_pixels(
     dither: Dither,
 ) -> RemapBuffers:
     """Fit a palette to `(H, W, C)` pixels, and paint them with it."""
-    request = replace(request, dithered=dither != 0)
+    request = replace(request, dithered=dither != Nearest())
     survey = method.survey(pixels, weights, request)
     fit, histogram = _fit(survey, method, request), survey.histogram
-    if fit.labels is not None and dither == 0:
-        canvas = RemapBuffers.blank(pixels, fit.colors, request.space, request.threads)
-        return paint_by_cells(canvas, Cells.of(histogram), fit.labels)
+    if fit.labels is not None and dither == Nearest():
+        buffers = RemapBuffers.blank(pixels, fit.colors, request.space, request.threads)
+        return remap_by_cells(buffers, Cells.of(histogram), fit.labels)
     is_few = method.bits == 8 and len(histogram) <= len(fit.colors)
     if is_few and _lacking(fit.colors, histogram) == 0:
-        dither = 0  # there is no error to spread
-    return _painted(pixels, fit.colors, histogram, method, request, dither)
+        dither = Nearest()  # there is no error to spread
+    return _remapped(pixels, fit.colors, histogram, method, request, dither)
 
 
 def fit_colors(
@@ -53,7 +54,7 @@ def fit_colors(
     if not method.fills_palette:
         return colors
     typical = np.stack([histogram.samples, histogram.mean_colors()])
-    return _painted(typical, colors, histogram, method, request, 0).colors
+    return _remapped(typical, colors, histogram, method, request, Nearest()).colors
 
 
 def check_alpha(histogram: Histogram, method: Method) -> None:
@@ -114,7 +115,7 @@ def _fixed_entries(alphas: NDArray[np.uint8], request: FitOptions) -> NDArray[np
     return fixed
 
 
-def _painted(
+def _remapped(
     pixels: NDArray[np.uint8],
     colors: NDArray[np.uint8],
     histogram: Histogram,
@@ -125,14 +126,14 @@ def _painted(
     """Paint the pixels. If the method fills its palette, replace unused entries and paint again."""
     locked = len(request.locked)
     while True:
-        blank = RemapBuffers.blank(pixels, colors, request.space, request.threads)
-        canvas = paint(blank, dither, fitted=True)
-        kept = np.concatenate([colors[:locked], colors[locked:][canvas.used[locked:] > 0]])
+        buffers = RemapBuffers.blank(pixels, colors, request.space, request.threads)
+        dither.remap(buffers)
+        kept = np.concatenate([colors[:locked], colors[locked:][buffers.used[locked:] > 0]])
         if not method.fills_palette or len(kept) == request.colors:
-            return canvas
+            return buffers
         added = stand_ins(kept, histogram, request.colors - len(kept), request.space)
         if len(kept) == len(colors) and not len(added):
-            return canvas
+            return buffers
         colors = np.concatenate([kept[:locked], in_order(np.concatenate([kept[locked:], added]))])
 
 

@@ -10,8 +10,10 @@ from typing import IO, Any, TypeAlias, Union
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from huetree.core.color import Space
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.picture import Picture, Tags
+from huetree.palettes.dithers import Dither
 
 MAX_COLORS = 4096
 
@@ -82,7 +84,7 @@ class Palette:
     def __hash__(self) -> int:
         return hash((self.colors.tobytes(), self.tags))
 
-    def __reduce__(self) -> tuple[type[Palette], tuple[NDArray[np.uint8], Tags]]:
+    def __reduce__(self) -> tuple[Any, ...]:
         return Palette, (self.colors, self.tags)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
@@ -95,6 +97,24 @@ class Palette:
         from huetree.formats.palettes.palette_files import encode_palette
 
         return encode_palette(self.to_srgb().colors, "png")
+
+
+class FittedPalette(Palette):
+    """What `fit_palette` returns: a palette with the `space` and `dither` that it was made for.
+
+    They are the defaults of `remap` on it. `Palette(fitted)` has the colours alone, as a file does.
+    """
+
+    space: Space
+    dither: Dither
+
+    def __init__(self, colors: PaletteLike, space: Space, dither: Dither) -> None:
+        super().__init__(colors)
+        object.__setattr__(self, "space", space)
+        object.__setattr__(self, "dither", dither)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FittedPalette, (self.colors, self.space, self.dither)
 
 
 def _checked(colors: Any) -> NDArray[np.uint8]:

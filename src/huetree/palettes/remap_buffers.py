@@ -1,4 +1,4 @@
-"""A picture that is being painted with a palette."""
+"""The arrays of a picture that is being remapped to a palette."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +17,8 @@ def index_type(colors: int) -> type[np.unsignedinteger[Any]]:
 class RemapBuffers:
     """`(H, W, C)` pixels, the `(K, 4)` colours to paint them with, and the work so far.
 
-    `used` is 1 for each entry that `indices` names.
+    `used` is 1 for each entry that `indices` names. `corner` is the row and column at which the
+    pixels start in a larger picture.
     """
 
     pixels: NDArray[np.uint8]
@@ -26,6 +27,7 @@ class RemapBuffers:
     threads: int | None
     indices: NDArray[Any]
     used: NDArray[np.uint8]
+    corner: tuple[int, int] = (0, 0)
 
     @classmethod
     def blank(

@@ -31,31 +31,31 @@ GROWING_ROUNDS = 2
 
 
 def flatten(
-    canvas: RemapBuffers, least_area: int, fixed: int
+    buffers: RemapBuffers, least_area: int, fixed: int
 ) -> tuple[NDArray[Any], NDArray[np.uint8]]:
     """The `(H, W)` indices and the colours of the poster. The first `fixed` colours stay."""
-    colors, space = canvas.colors, canvas.space
+    colors, space = buffers.colors, buffers.space
     # The frame spares the kernels all tests for the picture's edge.
-    labels = np.pad(canvas.indices.astype(np.int32), 1, constant_values=-1)
+    labels = np.pad(buffers.indices.astype(np.int32), 1, constant_values=-1)
     inner = labels[1:-1, 1:-1]
-    transparent = look_up(colors[:, 3] == 0, canvas.indices)
+    transparent = look_up(colors[:, 3] == 0, buffers.indices)
     inner[transparent] = -1
-    framed = np.pad(canvas.pixels, ((1, 1), (1, 1), (0, 0)))
+    framed = np.pad(buffers.pixels, ((1, 1), (1, 1), (0, 0)))
     points = place(framed, space)
 
-    refitted, error = _refitted(points, labels, colors, fixed, space, canvas.threads)
+    refitted, error = _refitted(points, labels, colors, fixed, space, buffers.threads)
     if least_area > 1:
         entries = place(refitted, space)
-        _unblend(points, labels, max(SHARP_EDGE * error, LEAST_EDGE), canvas.threads)
+        _unblend(points, labels, max(SHARP_EDGE * error, LEAST_EDGE), buffers.threads)
         for stride in _strides(least_area):
-            labels = _smoothed(points, labels, entries, stride, VOTE * error, canvas.threads)
+            labels = _smoothed(points, labels, entries, stride, VOTE * error, buffers.threads)
         _remove_specks(points, labels, entries, least_area, BORDER * error)
         del points  # they no longer hold the blends
         refitted, _ = _refitted(
-            place(framed, space), labels, refitted, fixed, space, canvas.threads
+            place(framed, space), labels, refitted, fixed, space, buffers.threads
         )
     inner = labels[1:-1, 1:-1]
-    inner[transparent] = canvas.indices[transparent]
+    inner[transparent] = buffers.indices[transparent]
     return _compacted(inner, refitted, fixed)
 
 
@@ -159,14 +159,14 @@ def _refitted(
         errors = distances_to(entries, part, numbers)
         # A pixel's fourth axis is 0, which leaves room to add up the errors.
         moments = sum_moments(part, np.ones(len(part)), numbers, len(entries))
-        moments[:, 3] = np.bincount(numbers, errors, len(entries))
+        moments[:, 4] = np.bincount(numbers, errors, len(entries))
         return np.column_stack([moments, np.bincount(numbers[errors == 0], minlength=len(entries))])
 
     size = max(PIXELS_PER_TASK, 16 * len(colors))
     totals = np.sum(spread(add_up, spans(labels.size, size), threads), axis=0)[1:]
-    errors, counts, exact = totals[:, 3:].T
+    counts, errors, exact = totals[:, [0, 4, 5]].T
     means = np.zeros((len(colors), 4), np.float32)
-    means[:, :3] = totals[:, :3] / np.maximum(counts, 1)[:, None]
+    means[:, :3] = totals[:, 1:4] / np.maximum(counts, 1)[:, None]
     # An entry that is just the colour of half its pixels, such as white paper, stays.
     moved = (2 * exact < counts) & (np.arange(len(colors)) >= fixed)
     refitted = np.where(moved[:, None], colors_at(means, space), colors)

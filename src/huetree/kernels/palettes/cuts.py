@@ -60,7 +60,7 @@ def best_cut(
     term = cython.declare(cython.double[5])
     below = cython.declare(cython.double[5])
     total = cython.declare(cython.double[5])
-    # For each axis and bin: four sums, then the weight.
+    # For each axis and bin: the weight, then four sums.
     moments = cython.declare(cython.double[5][256][4])
     at: cython.Py_ssize_t
     axis: cython.int
@@ -79,9 +79,9 @@ def best_cut(
 
     for at in range(count):
         point = points + 4 * members[at]
-        term[4] = weights[members[at]]
+        term[0] = weights[members[at]]
         for column in range(4):
-            term[column] = point[column] * term[4]
+            term[1 + column] = point[column] * term[0]
         for axis in range(axes):
             step = bin_of(point[axis], low[axis], scale[axis])
             for column in range(5):
@@ -96,12 +96,12 @@ def best_cut(
         for step in range(bins - 1 if scale[axis] > 0 else 0):
             for column in range(5):
                 below[column] += moments[axis][step][column]
-            above: cython.double = total[4] - below[4]
+            above: cython.double = total[0] - below[0]
             # The distance between the two means, times both weights to spare the divisions.
             apart: cython.double = 0.0
-            for column in range(4):
-                apart += (below[column] * total[4] - total[column] * below[4]) ** 2
-            gain: cython.double = merge_cost(apart / (below[4] * above) ** 2, below[4], above)
+            for column in range(1, 5):
+                apart += (below[column] * total[0] - total[column] * below[0]) ** 2
+            gain: cython.double = merge_cost(apart / (below[0] * above) ** 2, below[0], above)
             if gain > best.gain and above > 0:
                 best = Cut(gain, axis, low[axis], scale[axis], step)
     return best

@@ -61,13 +61,13 @@ def shift(
     """Add a point to a cluster, or with a negative weight take it away."""
     sums = cython.declare(cython.double[4])
     axis: cython.Py_ssize_t
-    total: cython.double = moments[4] + weight
+    total: cython.double = moments[0] + weight
     share: cython.double = 1 / total
     for axis in range(4):
-        sums[axis] = moments[axis] + point[axis] * weight
+        sums[axis] = moments[1 + axis] + point[axis] * weight
     for axis in range(4):
-        moments[axis] = sums[axis]
-    moments[4] = total
+        moments[1 + axis] = sums[axis]
+    moments[0] = total
     for axis in range(4):
         centre[axis] = sums[axis] * share
 
@@ -89,8 +89,8 @@ def try_move(
     x, y, z, w = point[0], point[1], point[2], point[3]
     inside: cython.double = squared_distance(centres + 4 * source, 1, x, y, z, w)
     outside: cython.double = squared_distance(centres + 4 * target, 1, x, y, z, w)
-    whole: cython.double = moments[5 * source + 4]
-    cost: cython.double = merge_cost(outside, weight, moments[5 * target + 4])
+    whole: cython.double = moments[5 * source]
+    cost: cython.double = merge_cost(outside, weight, moments[5 * target])
     # No point weighs less than 1, so half is nothing but rounding.
     if whole - weight < 0.5 or cost * slack >= split_gain(inside, weight, whole):
         return False
@@ -148,7 +148,7 @@ def move_points(
                     for place in range(neighbours.shape[1]):
                         other: cython.int = neighbours[home, place]
                         centre: cython.p_float = all_centres + 4 * other
-                        mass: cython.float = moments[other, 4]
+                        mass: cython.float = moments[other, 0]
                         try_centre(
                             batch, stride, current, padded, centre, mass, place, slack, ranks
                         )

@@ -1,7 +1,7 @@
 # build: avx2
 """Clusters of weighted points: their moments, members and neighbours, and exchanges among them.
 
-A row of `moments` is four sums and then the weight. The members of cluster c are
+A row of `moments` is the weight and then four sums. The members of cluster c are
 `members[starts[c] : starts[c + 1]]`.
 """
 
@@ -25,8 +25,8 @@ def sum_moments(
             label: cython.int = labels[point]
             weight: cython.double = weights[point]
             for axis in range(4):
-                moments[label, axis] += points[point, axis] * weight
-            moments[label, 4] += weight
+                moments[label, 1 + axis] += points[point, axis] * weight
+            moments[label, 0] += weight
 
 
 def measure(
@@ -110,7 +110,7 @@ def cheapest_merges(
                 distance: cython.double = squared_distance(
                     cython.address(centres[other, 0]), 1, x, y, z, centres[cluster, 3]
                 )
-                cost: cython.double = merge_cost(distance, moments[cluster, 4], moments[other, 4])
+                cost: cython.double = merge_cost(distance, moments[cluster, 0], moments[other, 0])
                 if place == 1 or cost < costs[cluster]:
                     costs[cluster], partners[cluster] = cost, other
 

@@ -1,1 +1,12 @@
-"""The dithers."""
+"""The dithers. Pass one as `dither=`, to set more than a strength or a name can.
+
+To add a dither, write a subclass of `Dither` in a file of its own, and give it a line here.
+"""
+
+from huetree.palettes.dithers.base import Dither
+from huetree.palettes.dithers.floyd_steinberg import FloydSteinberg
+from huetree.palettes.dithers.nearest import Nearest
+from huetree.palettes.dithers.optimized import Perceptual
+from huetree.palettes.dithers.ordered import Ordered
+
+__all__ = ["Dither", "FloydSteinberg", "Nearest", "Ordered", "Perceptual"]

@@ -62,14 +62,14 @@ class Art2(Method):
             raise ValueError(
                 f"a vigilance of {radius} makes over {MOST_CLUSTERS:,} clusters: raise it"
             )
-        largest = sums[np.argsort(-sums[:, 3], kind="stable")[: request.colors]]
+        largest = sums[np.argsort(-sums[:, 0], kind="stable")[: request.colors]]
         centres = np.zeros((len(largest), 4), np.float32)
-        centres[:, :3] = largest[:, :3] / largest[:, 3:]
+        centres[:, :3] = largest[:, 1:] / largest[:, :1]
         return Fit(colors_at(centres, "rgb"))
 
 
 def _clusters(colors: NDArray[np.uint8], radius: float, most: int) -> NDArray[np.float64] | None:
-    """Each cluster's three sums and count, or None as soon as there are more than `most`."""
+    """Each cluster's count and three sums, or None as soon as there are more than `most`."""
     planes, sums, count = far_planes(most + 1), np.zeros((most, 4)), 0
     for span in spans(len(colors), PIXELS_PER_STEP):
         points = colors[span].astype(np.float32)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.palettes.clusters import Clusters
+from huetree.palettes.dithers import Perceptual
 from huetree.palettes.entries import entries_of
 from huetree.palettes.histogram import (
     adapted_grid,
@@ -37,7 +38,7 @@ class Auto(Method):
     name = "auto"
     spaces = ("oklab", "rgb", "lab")
     takes = ("soft alpha", "locked", "effort", "weights")
-    dither = "auto"
+    dither = Perceptual()
     fills_palette: ClassVar[bool] = True
 
     def survey(

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.core.color import Space
+from huetree.palettes.dithers import Dither, Nearest
 from huetree.palettes.histogram import Histogram, combine, even_grid, exact_histogram, gather
 
 Effort = Literal["fast", "normal", "best"]
@@ -57,7 +58,7 @@ class Method(ABC):
     spaces: ClassVar[tuple[Space, ...]] = ("rgb",)
     # Which of "soft alpha", "locked", "effort" and "weights" it can honour.
     takes: ClassVar[tuple[str, ...]] = ("weights",)
-    dither: ClassVar[float | Literal["auto"]] = 0.0
+    dither: ClassVar[Dither] = Nearest()
     # The bits of each channel that the method tells colours apart by.
     bits: ClassVar[int] = 8
     # Whether every entry is to be distinct and used, with none left out.

@@ -62,8 +62,8 @@ class Iterating(Method):
             if self.update == "exact":
                 labels = _after_moves(queries, weights, labels)
             moments = sum_moments(points, weights, labels, len(centres))
-            before, held = centres.copy(), moments[:, 4] > 0
-            centres[held] = moments[held, :4] / moments[held, 4:]
+            before, held = centres.copy(), moments[:, 0] > 0
+            centres[held] = moments[held, 1:] / moments[held, :1]
             shift = np.sqrt(((centres - before) ** 2).sum(axis=1).max())
             if shift < self.tolerance or shift == 0:
                 break

@@ -18,7 +18,7 @@ def resonate(
 ) -> tuple[int, int]:
     """ART2: each point joins its nearest centre if within `radius`, or else founds a cluster.
 
-    A row of `sums` is three sums and a count. It stops at a point that finds no row left, and
+    A row of `sums` is a count and three sums. It stops at a point that finds no row left, and
     returns the number of clusters and of points done.
     """
     done: cython.Py_ssize_t = 0
@@ -37,10 +37,10 @@ def resonate(
                     break
                 cluster = count
                 count += 1
-            sums[cluster, 3] += 1
+            sums[cluster, 0] += 1
             for axis in range(3):
-                sums[cluster, axis] += point[axis]
-                planes[axis, cluster] = sums[cluster, axis] / sums[cluster, 3]
+                sums[cluster, 1 + axis] += point[axis]
+                planes[axis, cluster] = sums[cluster, 1 + axis] / sums[cluster, 0]
             done += 1
     return count, done
 

@@ -1,0 +1,21 @@
+"""What every dither offers."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+from huetree.palettes.remap_buffers import RemapBuffers
+
+
+@dataclass(frozen=True)
+class Dither(ABC):
+    """A way to give each pixel an entry of a palette. The fields of a subclass are its options."""
+
+    # Its pattern repeats after this many rows and columns.
+    period: ClassVar[int] = 1
+    # Whether a pixel's entry depends only on its own colour and position.
+    is_pointwise: ClassVar[bool] = False
+
+    @abstractmethod
+    def remap(self, buffers: RemapBuffers) -> None:
+        """Fill `buffers.indices`, and mark the entries that they name in `buffers.used`."""

@@ -1,0 +1,62 @@
+"""Ordered dithering with Bayer's matrix."""
+
+import threading
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.core.color import linear_table
+from huetree.core.threads import spans, spread
+from huetree.palettes.dithers.base import Dither
+from huetree.palettes.points import place
+from huetree.palettes.remap_buffers import RemapBuffers
+
+PIXELS_PER_TASK = 1 << 16
+
+
+@dataclass(frozen=True)
+class Ordered(Dither):
+    """An 8×8 Bayer pattern, in which a pixel depends only on its colour and position.
+
+    Attributes:
+        linear_light: mix entries as light mixes, which suits a palette far from the picture.
+    """
+
+    linear_light: bool = False
+
+    period = 8
+    is_pointwise = True
+
+    def remap(self, buffers: RemapBuffers) -> None:
+        from huetree.kernels.palettes.dithers.patterns import paint_pattern
+        from huetree.palettes.dithers.mixer import Diffusion, Ditherer, gaps_between
+
+        ditherer, mine = Ditherer(buffers, self.linear_light), threading.local()
+        (height, width), (top, left) = buffers.indices.shape, buffers.corner
+        # The closer the entries lie, the fewer shades between them can be told apart.
+        gap = float(np.median(gaps_between(place(buffers.colors[ditherer.shown], "rgb"))))
+        size, dropped = (64, 2) if gap >= 64 else (16, int(gap >= 32)) if gap >= 16 else (8, 0)
+        lightness = linear_table(256)[buffers.colors[:, :3]].dot((2, 7, 1))
+        ranks = np.argsort(np.argsort(lightness, kind="stable")).astype(np.int32)
+        matrix = _bayer_matrix()
+
+        def remap_rows(rows: slice) -> None:
+            if not hasattr(mine, "cache"):
+                slots = 1 << min((height * width // 4).bit_length() + 1, 19)
+                mine.cache = np.ones(slots, np.uint64), np.empty((slots, size), np.uint16)
+            tile = np.roll(matrix, (-top - rows.start, -left), axis=(0, 1))
+            places = (tile * size // 64).astype(np.uint8)
+            (known, mixes), results = mine.cache, (buffers.indices[rows], buffers.used)
+            strip = ditherer.strip(rows, Diffusion(1, 1))
+            paint_pattern(*strip, places, ranks, dropped, known, mixes, *results)
+
+        spread(remap_rows, spans(height, PIXELS_PER_TASK // width), buffers.threads)
+
+
+def _bayer_matrix() -> NDArray[np.int64]:
+    """The order in which the 64 places of the pattern turn lighter."""
+    matrix = np.zeros((1, 1), np.int64)
+    while len(matrix) < Ordered.period:
+        matrix = np.block([[4 * matrix, 4 * matrix + 2], [4 * matrix + 3, 4 * matrix + 1]])
+    return matrix
