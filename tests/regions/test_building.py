@@ -13,6 +13,7 @@ from region_twins import (
 from skimage.measure import label
 
 import huetree as ht
+from huetree.core.threads import spans
 from huetree.regions import building
 
 
@@ -65,7 +66,7 @@ def test_tiles_leave_no_seam_and_cost_little_error(monkeypatch):
     image = coffee()
     tiled = ht.segment(image)
     across = np.diff(tiled.cut(5000).labels, axis=1) != 0
-    for seam in building.spans(image.shape[1], building.TILE_SIDE)[1:]:
+    for seam in spans(image.shape[1], building.TILE_SIDE)[1:]:
         nearby = across[:, seam.start - 6 : seam.start + 5].mean()
         assert across[:, seam.start - 1].mean() < 1.3 * nearby
     monkeypatch.setattr(building, "TILE_SIDE", 1000)

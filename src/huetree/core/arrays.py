@@ -20,9 +20,22 @@ def blocks(shape: tuple[int, ...]) -> list[Block]:
     return [(ys, xs) for ys in rows for xs in columns]
 
 
+def as_plane(array: NDArray[Any], dimensions: int) -> NDArray[Any]:
+    """The first `dimensions` axes as two, for work that does not care where a pixel lies."""
+    return array if dimensions == 2 else array.reshape(-1, *array.shape[dimensions - 1 :])
+
+
+def for_kernels(values: NDArray[Any]) -> NDArray[Any]:
+    """The same numbers, contiguous, as uint8, uint16, float32 or float64. Most need no copy."""
+    types = (np.uint8, np.uint16, np.float32)
+    dtype = next((each for each in types if np.can_cast(values.dtype, each)), np.float64)
+    return np.ascontiguousarray(values, dtype)
+
+
 def look_up(table: NDArray[Any], labels: NDArray[Any]) -> NDArray[Any]:
     """`table[labels]`, without the 64-bit copy of all the labels that NumPy would make."""
     out = np.empty(labels.shape + table.shape[1:], table.dtype)
-    for block in blocks(out.shape):
-        table.take(labels[block], axis=0, out=out[block], mode="clip")
+    source, target = as_plane(labels, labels.ndim), as_plane(out, labels.ndim)
+    for block in blocks(target.shape):
+        table.take(source[block], axis=0, out=target[block], mode="clip")
     return out

@@ -6,18 +6,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.core.arrays import blocks
+from huetree.core.arrays import as_plane, blocks
+from huetree.core.moments import CHANNELS, WEIGHT
 from huetree.core.trees import stable_order
 from huetree.kernels.core import region_sums
 
 
 def region_moments(values: NDArray[Any], labels: NDArray[Any], count: int) -> NDArray[np.float64]:
     """`(count + 1, 1 + C)`: the area and the mean of each label. Label 0 gets no mean."""
-    moments = np.zeros((count + 1, 1 + values.shape[2]))
+    moments = np.zeros((count + 1, 1 + values.shape[-1]))
     for part, part_labels in _parts(values, labels):
         region_sums.add_moments(part, part_labels, moments)
-    moments[0, 1:] = 0
-    moments[:, 1:] /= np.maximum(moments[:, :1], 1)
+    moments[0, CHANNELS] = 0
+    moments[:, CHANNELS] /= np.maximum(moments[:, [WEIGHT]], 1)
     return moments
 
 
@@ -30,7 +31,7 @@ def region_distances(
     values: NDArray[Any], labels: NDArray[Any], moments: NDArray[np.float64], *, squared: bool
 ) -> NDArray[np.float64]:
     """The sum of the pixels' distances to their region's mean, for labels from 1."""
-    means, totals = np.ascontiguousarray(moments[:, 1:]), np.zeros(len(moments))
+    means, totals = np.ascontiguousarray(moments[:, CHANNELS]), np.zeros(len(moments))
     for part, part_labels in _parts(values, labels):
         region_sums.add_errors(part, part_labels, means, totals, squared)
     return totals[1:]
@@ -57,6 +58,7 @@ def brightness_ranks(moments: NDArray[np.float64], light_bands: int) -> NDArray[
 def _parts(
     values: NDArray[Any], labels: NDArray[Any]
 ) -> Iterator[tuple[NDArray[np.float64], NDArray[np.int32]]]:
+    values, labels = as_plane(values, labels.ndim), as_plane(labels, labels.ndim)
     for block in blocks(values.shape):
         part = np.ascontiguousarray(values[block], np.float64)
         yield part, np.ascontiguousarray(labels[block], np.int32)

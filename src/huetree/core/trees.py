@@ -2,20 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.core.moments import moment_rows as moment_rows
 from huetree.core.threads import spans, spread
 from huetree.kernels.core import leaf_order
 
-# The columns of a merge record and of a node, as in kernels/merges.pxd.
-FIRST, SECOND, OFFSET, LEVEL, COST = range(5)
-LEAVES = 1
-MERGE_COLUMNS = 5
-NODE_COLUMNS = 3
+MERGE_COLUMNS, NODE_COLUMNS = len(leaf_order.MERGE_FIELDS), len(leaf_order.NODE_FIELDS)
+FIRST, SECOND, OFFSET, COST = map(
+    leaf_order.MERGE_FIELDS.index, ("first", "second", "offset", "cost")
+)
+FIRST_LEAF, LEAVES = map(leaf_order.NODE_FIELDS.index, ("first", "leaves"))
+
+# A task takes a few milliseconds: worth a thread, and no wait for Ctrl-C.
 LEAVES_PER_TASK = 1 << 18
+# Each halving before the sort is another pass over the keys.
 MOST_SORT_PIECES = 16
 # A cut looks labels up in a table with this many entries a cluster, so it seldom needs to search.
 GUESSES_PER_CLUSTER = 64
@@ -80,11 +83,11 @@ class Tree:
         return rows
 
 
-def moment_rows(weights: NDArray[Any] | int, means: NDArray[Any]) -> NDArray[np.float64]:
-    """Weights and `(N, C)` means as the kernels take them: side by side, in three bands or more."""
-    rows = np.zeros((len(means), 1 + max(means.shape[1], 3)))
-    rows[:, 0], rows[:, 1 : 1 + means.shape[1]] = weights, means
-    return rows
+def leaf_nodes(count: int) -> NDArray[np.int32]:
+    """The nodes of the leaves of `TreeBuilder.of_leaves`, before any merge."""
+    nodes = np.zeros((count, NODE_COLUMNS), np.int32)
+    nodes[:, FIRST_LEAF], nodes[:, LEAVES] = np.arange(1, count + 1), 1
+    return nodes
 
 
 def stable_order(values: NDArray[np.int32] | NDArray[np.float32]) -> NDArray[np.int64]:
@@ -106,17 +109,24 @@ class TreeBuilder:
         self._keys = np.zeros(1 + self.slots.size, np.int64)
         self._costs = np.empty(1 + self.slots.size, np.float32)
 
+    @classmethod
+    def of_leaves(cls, count: int) -> "TreeBuilder":
+        """A builder in which each leaf is a branch of its own."""
+        builder = cls((count,))
+        builder.slots[:] = np.arange(1, count + 1)
+        return builder
+
     def add_branches(
         self, merges: NDArray[np.int32], nodes: NDArray[np.int32], first_slot: int
     ) -> NDArray[np.int32]:
         """Take the merges that made `nodes`, which from now on name their first leaf by its slot.
 
-        Returns the slot of each of their leaves, followed by a 0.
+        Returns the slot of each of their leaves.
         """
-        slots = np.zeros(len(merges) + len(nodes) + 1, np.int32)
+        slots = np.zeros(len(merges) + len(nodes), np.int32)
         firsts = first_slot + np.cumsum(nodes[:, LEAVES]) - nodes[:, LEAVES]
-        slots[nodes[:, FIRST]] = firsts
-        nodes[:, FIRST] = firsts
+        slots[nodes[:, FIRST_LEAF]] = firsts
+        nodes[:, FIRST_LEAF] = firsts
         leaf_order.place_leaves(merges, slots, True, self._keys, self._costs)
         return slots
 

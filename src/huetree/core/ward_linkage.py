@@ -5,17 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.core.trees import (
-    FIRST,
-    LEAVES,
-    MERGE_COLUMNS,
-    NODE_COLUMNS,
-    Tree,
-    TreeBuilder,
-    moment_rows,
-)
-from huetree.kernels.core import neighbour_chain
+from huetree.core.moments import WEIGHT, moment_rows
+from huetree.core.trees import MERGE_COLUMNS, Tree, TreeBuilder, leaf_nodes
+from huetree.kernels.core import kd_order, neighbour_chain
 
+# Trying this many points costs about as much as another level of boxes.
 POINTS_PER_LEAF = 12
 # The k-d tree is built anew whenever all but one in this many of its points have merged.
 SHRINKAGE = 3
@@ -41,16 +35,13 @@ def link(
     moments: NDArray[np.float64], order: NDArray[Any], light_bands: int, threads: int | None
 ) -> Tree:
     """The tree of rows of moments, taken in `order`."""
-    draft = TreeBuilder((len(moments),))
-    draft.slots[:] = np.arange(1, len(moments) + 1)
-    nodes = np.zeros((len(moments), NODE_COLUMNS), np.int32)
-    nodes[:, FIRST], nodes[:, LEAVES] = draft.slots, 1
+    builder, nodes = TreeBuilder.of_leaves(len(moments)), leaf_nodes(len(moments))
     merges = np.empty((len(moments), MERGE_COLUMNS), np.int32)
     while count := len(order):
         depth = ((count - 1) // POINTS_PER_LEAF).bit_length()
         order, keys = order.astype(np.int32), np.empty(count, np.float32)
         for level in range(depth):
-            neighbour_chain.halve_runs(moments, order, keys, 1 << level)
+            kd_order.halve_runs(moments, order, keys, 1 << level)
         moments, nodes = moments.take(order, axis=0), nodes.take(order, axis=0)
         boxes, chain = np.zeros((2 << depth, 2, moments.shape[1])), np.empty(count + 1, np.int32)
         linkage = neighbour_chain.Linkage(
@@ -59,5 +50,5 @@ def link(
         left = count // SHRINKAGE
         while linkage.count > left:
             linkage.merge(left, WORK_PER_CALL)
-        order = np.flatnonzero(moments[:, 0])[:left]
-    return draft.finish(merges, threads)
+        order = np.flatnonzero(moments[:, WEIGHT])[:left]
+    return builder.finish(merges, threads)

@@ -2,7 +2,11 @@
 """Laying a tree's leaves out in a row, in which every cluster is one unbroken run."""
 
 import cython
-from cython.cimports.huetree.kernels.core.merges import NO_LEAF, Merge
+from cython.cimports.huetree.kernels.core.merges import NO_LEAF, Merge, Node
+
+# Callers hold these structs as rows of integers, and find a field's column here.
+MERGE_FIELDS = list(cython.cast(object, Merge(0, 0, 0, 0, 0)))
+NODE_FIELDS = list(cython.cast(object, Node(0, 0, 0)))
 
 
 def place_leaves(

@@ -1,9 +1,10 @@
 # cython: infer_types=True
 """Ward's linkage of weighted points, exactly, by a chain of nearest neighbours in a k-d tree.
 
-The tree is a heap: box 1 holds all points, box `b` has the halves `2 * b` and `2 * b + 1`, and the
-lowest boxes are equal runs of the points. A box is two rows like those of moments, the least and
-the greatest of each column, so it also knows its least weight. A merged point has weight 0.
+The tree, in the order of `kd_order`, is a heap: box 1 holds all points, box `b` has the halves
+`2 * b` and `2 * b + 1`, and the lowest boxes are equal runs of the points. A box is two rows like
+those of moments, the least and the greatest of each column, so it also knows its least weight. A
+merged point has weight 0.
 """
 
 import cython
@@ -22,65 +23,6 @@ FAR = cython.declare(cython.const[cython.double], 1e100)
 # A short chain is dropped after one merge. Kept, it would grow one huge cluster among single
 # points, which is slow to search round. A long one is kept, or following it would be quadratic.
 SHORT_CHAIN = cython.declare(cython.const[cython.int], 12)
-
-
-def halve_runs(
-    moments: cython.const[cython.double][:, ::1],
-    order: cython.int[::1],
-    keys: cython.float[::1],
-    runs: cython.longlong,
-) -> None:
-    """Arrange each of `runs` equal runs of `order` so that its halves lie apart on one axis."""
-    count: cython.longlong = order.shape[0]
-    with cython.nogil:
-        for run in range(runs):
-            start, stop = count * run // runs, count * (run + 1) // runs
-            # A sample is enough to tell the longest axis.
-            step = (stop - start) // 32 + 1
-            longest: cython.double = -1
-            axis: cython.Py_ssize_t = 1
-            for band in range(1, moments.shape[1]):
-                low: cython.double = FAR
-                high: cython.double = -FAR
-                for sample in range((stop - start) // step):
-                    value = moments[order[start + sample * step], band]
-                    low, high = min(low, value), max(high, value)
-                if high - low > longest:
-                    longest, axis = high - low, band
-            for at in range(start, stop):
-                keys[at] = moments[order[at], axis]
-            select(keys, order, start, stop - 1, count * (2 * run + 1) // (2 * runs))
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def select(
-    keys: cython.float[::1],
-    order: cython.int[::1],
-    first: cython.Py_ssize_t,
-    last: cython.Py_ssize_t,
-    middle: cython.Py_ssize_t,
-) -> cython.void:
-    """Hoare's selection: bring the lesser keys before `middle`, and move `order` with them."""
-    while first < last:
-        # A scrambled choice of pivot, so that no common order of the keys is slow.
-        scrambled: cython.longlong = (first + last) * cython.cast(cython.longlong, 1103515245)
-        pivot = keys[first + scrambled % (last - first)]
-        up, down = first, last
-        while up <= down:
-            while keys[up] < pivot:
-                up += 1
-            while keys[down] > pivot:
-                down -= 1
-            if up <= down:
-                keys[up], keys[down] = keys[down], keys[up]
-                order[up], order[down] = order[down], order[up]
-                up, down = up + 1, down - 1
-        if down < middle:
-            first = up
-        if middle < up:
-            last = down
 
 
 @cython.final
@@ -185,11 +127,13 @@ class Linkage:
     @cython.nogil
     @cython.exceptval(check=False)
     def join_pair(self, a: cython.Py_ssize_t, b: cython.Py_ssize_t) -> cython.void:
+        # The mean stays nearer the heavier point, whose box then grows less.
         keep, drop = (a, b) if self.moments[a, 0] > self.moments[b, 0] else (b, a)
         nodes = cython.cast(cython.pointer[Node], cython.address(self.nodes[0, 0]))
         cost, level = self.least_cost, level_of(self.least_cost)
         self.record(join(nodes, self.row(0), self.width, self.light_bands, keep, drop, cost, level))
         self.moments[drop, 0] = 0
+        # A box that does not change leaves all above it as they are.
         for side in range(2):
             box = self.leaf_of(a if side else b)
             while box and self.fit(box):
@@ -215,6 +159,7 @@ class Linkage:
                         low = min(low, self.moments[point, column])
                         high = max(high, self.moments[point, column])
             changed |= low != self.boxes[box, 0, column]
+            # No bound reads the greatest weight.
             changed |= column > 0 and high != self.boxes[box, 1, column]
             self.boxes[box, 0, column], self.boxes[box, 1, column] = low, high
         return changed
@@ -229,6 +174,7 @@ class Linkage:
         self.least_cost = FAR if rival == point else ward_cost(own, self.row(rival), self.width)
         box = self.leaf_of(point)
         self.search(own, box)
+        # On the way up, `box ^ 1` is the sibling: near ones come first and tighten the bound.
         while box > 1:
             if self.bound(own, box ^ 1) < self.least_cost:
                 self.search(own, box ^ 1)
@@ -251,6 +197,7 @@ class Linkage:
         for point in range(self.size * leaf // self.leaves, self.size * (leaf + 1) // self.leaves):
             other = self.row(point)
             cost = ward_cost(own, other, self.width)
+            # One branch for three tests, which nearly always fails.
             if (cost < self.least_cost) & (other[0] > 0) & (other != own):
                 self.nearest, self.least_cost = point, cost
 

@@ -13,75 +13,37 @@ from cython.cimports.huetree.kernels.core.merges import (
     Node,
     finish,
     join,
-    level_of,
     ward_cost,
 )
-from cython.cimports.libc.math import sqrtf
+from cython.cimports.huetree.kernels.regions.region_graph import Edge, find_root, priority
 from cython.cimports.libc.stdlib import qsort
 
-Edge = cython.struct(a=cython.int, b=cython.int, length=cython.float)
+EDGE_COLUMNS = cython.sizeof(Edge) // cython.sizeof(cython.int)
 
 # A choice holds a level in its high half and an edge in its low half, so the least is the best.
 NO_CHOICE = cython.declare(cython.const[cython.longlong], 0x7FFFFFFFFFFFFFFF)
 TOP_LEVEL = cython.declare(cython.const[cython.longlong], 0x7FFFFFFF)
 # The step in level that doubles a cost.
 OCTAVE = cython.declare(cython.const[cython.longlong], 1 << 23)
-# While a tile has this many regions they are a few pixels each, and their order hardly matters.
-HASTY_TILE_REGIONS = cython.declare(cython.const[cython.int], 12000)
-# With this many they are one or two pixels, and it matters less still.
-RASH_TILE_REGIONS = cython.declare(cython.const[cython.int], 30000)
-# A whole image is merged in haste down to here. Cuts at ten thousand regions do not notice.
-HASTY_IMAGE_REGIONS = cython.declare(cython.const[cython.int], 60000)
+
+# How closely rounds keep to the greedy order depends on the number of regions left.
+# Above this many, a tile's regions are one or two pixels, and merge at twice the typical cost.
+TILE_PIXEL_REGIONS = cython.declare(cython.const[cython.int], 30000)
+# Above this many they are a few pixels, and all merges below the typical cost go in any order.
+TILE_UNORDERED_REGIONS = cython.declare(cython.const[cython.int], 12000)
 # A tile stops here, before its regions are large enough to depend on what lies outside.
-TILE_REGIONS = cython.declare(cython.const[cython.int], 2048)
+TILE_REGIONS = 2048
+# The whole graph merges in any order down to here. Cuts at ten thousand regions do not notice.
+UNORDERED_REGIONS = cython.declare(cython.const[cython.int], 60000)
 # From here down, only the cheaper half or so may merge in a round.
-CAREFUL_REGIONS = cython.declare(cython.const[cython.int], 4096)
+NEAR_GREEDY_REGIONS = cython.declare(cython.const[cython.int], 4096)
 # A round for each merge is affordable from here down.
-EXACT_REGIONS = cython.declare(cython.const[cython.int], 256)
+GREEDY_REGIONS = cython.declare(cython.const[cython.int], 256)
 # A round has stalled if it merges fewer than one region in this many.
 TILE_STALL = cython.declare(cython.const[cython.int], 8)
 STALL = cython.declare(cython.const[cython.int], 16)
-# At the tension that suits superpixels, this lets the boundary term outweigh the cost.
-BOUNDARY_WEIGHT = cython.declare(cython.const[cython.double], 32)
-# Twin edges lie close together in the list, so a small table finds nearly all of them.
+# Parallel edges lie close together in the list, so a small table finds nearly all of them.
 RECENT_EDGES = cython.declare(cython.const[cython.uint], 4096)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def priority(
-    cost: cython.double,
-    a: cython.double,
-    b: cython.double,
-    length: cython.float,
-    tension: cython.double,
-) -> cython.int:
-    """The level of a merge. The boundary term is least for small regions with a long border.
-
-    `tension` is a distance between colours. Like the cost, the term grows with the regions' area,
-    so one tension suits every level and image size. Its exponents were chosen on BSDS500.
-    """
-    if tension > 0:
-        weight: cython.float = a * b / (a + b)
-        narrowness = sqrtf(sqrtf(weight) / length)
-        contrast = sqrtf(narrowness * cython.cast(cython.float, cost) / weight)
-        cost += BOUNDARY_WEIGHT * tension * weight * (contrast + tension * narrowness)
-    return level_of(cost)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def root(parents: cython.p_int, region: cython.int) -> cython.int:
-    top: cython.int = parents[parents[region]]
-    while parents[top] != top:
-        parents[top] = parents[parents[top]]
-        top = parents[top]
-    parents[region] = top
-    return top
 
 
 @cython.cfunc
@@ -97,7 +59,7 @@ def compare(
 
 @cython.final
 @cython.cclass
-class Graph:
+class Merger:
     """Regions and their borders, merged in place. The counts say how many rows are in use."""
 
     count = cython.declare(cython.Py_ssize_t, visibility="readonly")
@@ -115,6 +77,7 @@ class Graph:
     width: cython.Py_ssize_t
     light_bands: cython.Py_ssize_t
     tension: cython.double
+    dimensions: cython.int
     slack: cython.longlong
 
     @cython.boundscheck(False)
@@ -128,6 +91,7 @@ class Graph:
         scratch: cython.int[:, ::1],
         light_bands: cython.Py_ssize_t,
         tension: cython.double,
+        dimensions: cython.int,
     ) -> None:
         """`merges` has a row for each region. `choices` and `scratch` are `(2, regions)`."""
         self.arrays = (moments, nodes, edges, merges, choices, scratch)
@@ -140,23 +104,27 @@ class Graph:
         self.limits = cython.address(scratch[1, 0])
         self.queue = cython.address(choices[1, 0])
         self.count, self.edge_count, self.width = len(nodes), len(edges), moments.shape[1]
-        self.light_bands, self.tension = light_bands, tension
+        self.light_bands, self.tension, self.dimensions = light_bands, tension, dimensions
 
-    def merge_tile(self, rim: cython.int[::1]) -> None:
+    def merge_tile(self, rim: cython.int[::1], regions: cython.Py_ssize_t) -> None:
         """Merge while rounds pay. The regions in `rim` have neighbours unseen, so they wait."""
         at: cython.Py_ssize_t
         with cython.nogil:
-            while self.count > TILE_REGIONS:
+            while self.count > regions:
                 before: cython.Py_ssize_t = self.count
-                typical: cython.longlong = self.choose()
-                floor = typical + OCTAVE if before > RASH_TILE_REGIONS else typical
-                self.set_limits(floor if before > HASTY_TILE_REGIONS else 0, typical + 2 * OCTAVE)
+                self.choose()
+                typical = self.typical_level()
+                floor = typical + OCTAVE if before > TILE_PIXEL_REGIONS else typical
+                floor = floor if before > TILE_UNORDERED_REGIONS else 0
+                self.set_limits(floor, typical + 2 * OCTAVE)
                 for at in range(rim.shape[0]):
-                    self.limits[rim[at]] = 0
+                    if rim[at] >= 0:
+                        self.limits[rim[at]] = 0
                 self.merge_chosen(before)
                 self.compact(False)
                 for at in range(rim.shape[0]):
-                    rim[at] = self.parents[rim[at]]
+                    if rim[at] >= 0:
+                        rim[at] = self.parents[rim[at]]
                 if (before - self.count) * TILE_STALL < before:
                     break
 
@@ -166,17 +134,19 @@ class Graph:
             while self.count and work > 0:
                 before: cython.Py_ssize_t = self.count
                 work -= self.count + self.edge_count
-                typical: cython.longlong = self.choose()
-                if before > EXACT_REGIONS:
-                    floor = typical if before > HASTY_IMAGE_REGIONS else 0
-                    headroom = OCTAVE if before > CAREFUL_REGIONS else 0
+                self.choose()
+                typical = self.typical_level()
+                if before > GREEDY_REGIONS:
+                    floor = typical if before > UNORDERED_REGIONS else 0
+                    headroom = OCTAVE if before > NEAR_GREEDY_REGIONS else 0
                     self.set_limits(floor, typical + headroom + self.slack // 16)
                     self.merge_chosen(before)
                 else:
                     self.slack = 0
-                    self.set_limits(0, self.cheapest())
+                    self.set_limits(0, self.least_level())
                     self.merge_chosen(1)
                 self.compact(True)
+                # Slack grows while rounds stall, which bounds their number on any input.
                 if (before - self.count) * STALL < before:
                     self.slack = min(2 * self.slack + OCTAVE // 16, TOP_LEVEL)
                 else:
@@ -185,10 +155,10 @@ class Graph:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def choose(self) -> cython.longlong:
-        """Find each region's cheapest edge. Return the mean level of those that cost anything."""
+    def choose(self) -> cython.void:
+        """Find each region's cheapest edge."""
         edges, moments, choices = self.edges, self.moments, self.choices
-        width, tension = self.width, self.tension
+        width, tension, dimensions = self.width, self.tension, self.dimensions
         at: cython.Py_ssize_t
         for at in range(self.count):
             choices[at] = NO_CHOICE
@@ -196,13 +166,23 @@ class Graph:
             a, b = edges[at].a, edges[at].b
             row_a, row_b = moments + a * width, moments + b * width
             cost: cython.double = ward_cost(row_a, row_b, width)
-            level: cython.longlong = priority(cost, row_a[0], row_b[0], edges[at].length, tension)
+            level: cython.longlong = priority(
+                cost, row_a[0], row_b[0], edges[at].length, tension, dimensions
+            )
             choices[a] = min(choices[a], level << 32 | at)
             choices[b] = min(choices[b], level << 32 | at)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def typical_level(self) -> cython.longlong:
+        """The mean level of the choices that cost anything, which is their geometric mean cost."""
+        choices = self.choices
+        at: cython.Py_ssize_t
         total: cython.longlong = 0
         counted: cython.longlong = 0
         for at in range(self.count):
-            level = (choices[at] >> 32) * (choices[at] != NO_CHOICE)
+            level: cython.longlong = (choices[at] >> 32) * (choices[at] != NO_CHOICE)
             total += level
             counted += level > 0
         return total // max(counted, 1)
@@ -210,7 +190,7 @@ class Graph:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def cheapest(self) -> cython.longlong:
+    def least_level(self) -> cython.longlong:
         at: cython.Py_ssize_t
         least: cython.longlong = NO_CHOICE
         for at in range(self.count):
@@ -233,9 +213,9 @@ class Graph:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def merge_chosen(self, most: cython.Py_ssize_t) -> cython.void:
-        """Carry out up to `most` of the choices that both sides accept."""
-        edges, moments, choices, width = self.edges, self.moments, self.choices, self.width
+    def queue_accepted(self) -> cython.Py_ssize_t:
+        """Queue the choices that both sides accept, a mutual one once, and return how many."""
+        edges, choices = self.edges, self.choices
         parents, limits, queue = self.parents, self.limits, self.queue
         queued: cython.Py_ssize_t = 0
         at: cython.Py_ssize_t
@@ -248,19 +228,33 @@ class Graph:
                 a, b = edges[chosen].a, edges[chosen].b
                 accepted: cython.bint = choices[at] >> 32 <= min(limits[a], limits[b])
                 repeated: cython.bint = (at == b) & (choices[a] == choices[b])
+                # Written always and kept by counting, as a branch here cannot be foreseen.
                 queue[queued] = choices[at]
                 queued += accepted & (not repeated)
         if self.slack > OCTAVE // 4:
             # A region that takes many unlike specks must take the cheapest first.
             qsort(queue, queued, cython.sizeof(cython.longlong), compare)
+        return queued
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def merge_chosen(self, most: cython.Py_ssize_t) -> cython.void:
+        """Carry out up to `most` of the choices that both sides accept."""
+        edges, moments, width = self.edges, self.moments, self.width
+        parents, limits, queue = self.parents, self.limits, self.queue
+        queued = self.queue_accepted()
+        at: cython.Py_ssize_t
         for at in range(min(queued, most)):
             edge = edges[cython.cast(cython.int, queue[at])]
-            a, b = root(parents, edge.a), root(parents, edge.b)
+            a, b = find_root(parents, edge.a), find_root(parents, edge.b)
             a, b = min(a, b), max(a, b)
             # Either side may have grown since it chose.
             row_a, row_b = moments + a * width, moments + b * width
             cost: cython.double = ward_cost(row_a, row_b, width)
-            level: cython.int = priority(cost, row_a[0], row_b[0], edge.length, self.tension)
+            level: cython.int = priority(
+                cost, row_a[0], row_b[0], edge.length, self.tension, self.dimensions
+            )
             limit: cython.int = min(limits[a], limits[b])
             if a != b and level <= limit:
                 parents[b], limits[a] = a, limit
@@ -288,10 +282,11 @@ class Graph:
                 continue
             # Copying every row, needed or not, is faster than a branch that cannot be foreseen.
             nodes[kept] = nodes[at]
-            for band in range(4):
+            for band in range(4):  # a fixed count becomes two vector moves
                 moments[kept * width + band] = row[band]
             for band in range(4, width):
                 moments[kept * width + band] = row[band]
+            # A parent comes before its children, so it has its new number already.
             parent: cython.int = parents[at]
             parents[at] = kept
             parents[at] = parents[parent]
@@ -316,6 +311,7 @@ class Graph:
             a, b = numbers[edges[at].a], numbers[edges[at].b]
             edge = Edge(min(a, b), max(a, b), edges[at].length)
             pair: cython.longlong = cython.cast(cython.longlong, edge.a) << 32 | edge.b
+            # A direct-mapped cache. An edge that it misses stays until a later round.
             slot: cython.uint = (cython.cast(cython.uint, edge.a) * 67 + edge.b) % RECENT_EDGES
             new: cython.bint = recent_pairs[slot] != pair
             recent_pairs[slot] = pair

@@ -4,15 +4,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.core.arrays import look_up
+from huetree.core.moments import merged_moments, moment_rows
 from huetree.core.region_properties import brightness_ranks
 from huetree.core.threads import spans
-from huetree.core.trees import moment_rows
 from huetree.kernels.regions import boundary_moves
 from huetree.regions.bands import Bands
 from huetree.regions.building import build_tree
 from huetree.regions.distinct_values import find_colors
 from huetree.regions.refine.pixel_moves import FramedImage
-from huetree.regions.refine.subtree_moves import merged_moments, move_pieces
+from huetree.regions.refine.subtree_moves import move_pieces
 
 Labels = NDArray[np.int32]
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.core.arrays import blocks, look_up
+from huetree.core.moments import merged_moments
 from huetree.core.threads import spans
 from huetree.core.trees import Tree
 from huetree.kernels.regions import boundary_moves
@@ -62,14 +63,6 @@ def move_pieces(
         gain += _improve(levels.pop(), owners, price)
     labels[:] = look_up(owners, finest)
     return gain
-
-
-def merged_moments(moments: NDArray[np.float64], owners: Labels) -> NDArray[np.float64]:
-    """The moments of the groups that `owners` makes of rows of moments."""
-    weights = moments[:, 0]
-    totals = np.bincount(owners, weights)
-    sums = [np.bincount(owners, weights * mean) for mean in moments[:, 1:].T]
-    return np.column_stack([totals, *(band / np.maximum(totals, 1) for band in sums)])
 
 
 def _levels(forest: Tree, area: int) -> list[int]:

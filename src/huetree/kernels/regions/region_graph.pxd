@@ -1,0 +1,54 @@
+# The edges of a region graph, and the order in which they merge.
+
+from libc.math cimport sqrtf
+
+from huetree.kernels.core.merges cimport LevelBits, level_of
+
+
+cdef struct Edge:
+    int a
+    int b
+    float length  # Of the border between the two regions. It is kept up only under tension.
+
+
+cdef enum:
+    # At the tension that suits superpixels, this lets the boundary term outweigh the cost.
+    BOUNDARY_WEIGHT = 32
+
+
+cdef inline float usual_border(float size, int dimensions) noexcept nogil:
+    """One side of a square or cube of this size."""
+    if dimensions <= 2:
+        return sqrtf(size)
+    # A float's bits grow with its logarithm. Unlike `powf`, this is the same on every system.
+    cdef LevelBits bits
+    bits.cost = size
+    bits.level -= (bits.level - level_of(1)) // dimensions
+    return bits.cost
+
+
+cdef inline int priority(
+    double cost, double a, double b, float length, double tension, int dimensions
+) noexcept nogil:
+    """The level of a merge. The boundary term is least for small regions with a long border.
+
+    `tension` is a distance between colours. Like the cost, the term grows with the regions' size,
+    so one tension suits every level and image size. Its exponents were chosen on BSDS500.
+    """
+    cdef float weight, narrowness, contrast
+    if tension > 0:
+        weight = a * b / (a + b)
+        narrowness = sqrtf(usual_border(weight, dimensions) / length)
+        contrast = sqrtf(narrowness * <float>cost / weight)
+        cost += BOUNDARY_WEIGHT * tension * weight * (contrast + tension * narrowness)
+    return level_of(cost)
+
+
+cdef inline int find_root(int* parents, int region) noexcept nogil:
+    """The find of union-find. Most paths are shorter than two steps, which need no branch."""
+    cdef int top = parents[parents[region]]
+    while parents[top] != top:
+        parents[top] = parents[parents[top]]
+        top = parents[top]
+    parents[region] = top
+    return top
