@@ -1,7 +1,10 @@
+import contextlib
 import io
 import shutil
-import struct
 import subprocess
+import warnings
+import weakref
+from collections import namedtuple
 
 import imagecodecs
 import numpy as np
@@ -9,14 +12,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageSequence
-from samples import noise, png_header_only, saved
+from samples import noise, saved
 
+import huetree as ht
 from huetree import ImageError
-from huetree.formats.animation_writing import IndexedFrames, encode_animation
+from huetree.formats import indexed_frames, reading
+from huetree.formats.animation_writing import stream_animation
+from huetree.formats.indexed_frames import IndexedFrames
 from huetree.formats.picture import Tags
 from huetree.formats.reading import open_image
 
 FORMATS = ["gif", "png", "webp"]
+Clip = namedtuple("Clip", "frames colors durations plays")
 
 
 def film(count=8, seed=0, clear=False, size=(20, 30), durations=(40, 70, 20, 1000, 40), plays=0):
@@ -32,7 +39,17 @@ def film(count=8, seed=0, clear=False, size=(20, 30), durations=(40, 70, 20, 100
         patch[...] = random.integers(0, count, patch.shape) * (random.random(patch.shape) < 0.7)
         frame[top, left] = (int(frames[-1][top, left]) + 1) % count
         frames.append(frame)
-    return IndexedFrames(frames, colors, durations, plays, Tags())
+    return Clip(frames, colors, durations, plays)
+
+
+def streamed(clip, frames, format):
+    timed, shape = zip(frames, clip.durations, strict=True), clip.frames[0].shape
+    animation = IndexedFrames(timed, len(clip.frames), shape, clip.colors, clip.plays, Tags())
+    return stream_animation(animation, format, threads=1)
+
+
+def encode_animation(clip, format):
+    return b"".join(streamed(clip, clip.frames, format))
 
 
 def visible(frames):
@@ -91,7 +108,7 @@ def test_libpng_sees_the_same_soft_frames():
 @pytest.mark.parametrize("format", FORMATS)
 def test_only_changes_are_stored(format):
     source = film(200, size=(120, 160), durations=[40] * 20)
-    first = IndexedFrames(source.frames[:1], source.colors, [40], 0, Tags())
+    first = Clip(source.frames[:1], source.colors, [40], 0)
     assert len(encode_animation(source, format)) < 2 * len(encode_animation(first, format))
 
 
@@ -116,16 +133,56 @@ def test_apng_blends_and_skips_its_stand_in():
     assert frames[:, 0, 0].tolist() == [[255, 0, 0, 255], [127, 0, 128, 255]]
 
 
+def test_a_stand_in_is_quantized_with_the_frames_and_written_back():
+    white, red, blue = (Image.new("RGB", (4, 4), color) for color in ("white", "red", "blue"))
+    data = saved(white, "png", save_all=True, append_images=[red, blue], default_image=True)
+    for source in (io.BytesIO(data), Image.open(io.BytesIO(data))):
+        animation = ht.quantize_animation(ht.quantize_animation(source))
+        image = Image.open(io.BytesIO(animation.encode("png")))
+        assert image.default_image
+        assert image.convert("RGB").getpixel((0, 0)) == (255, 255, 255)
+        for format in FORMATS:
+            assert read(animation.encode(format))[0][:, 0, 0, :3].tolist() == [
+                [255, 0, 0],
+                [0, 0, 255],
+            ]
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_writer_holds_few_frames_at_a_time(format, monkeypatch):
+    clip, taken, alive = film(durations=[40] * 30), [], []
+    whole = encode_animation(clip, format)
+    monkeypatch.setattr(indexed_frames, "PIXELS_PER_BATCH", 2 * clip.frames[0].size)
+
+    def frames():
+        for frame in map(np.copy, clip.frames):
+            taken.append(weakref.ref(frame))
+            alive.append(sum(each() is not None for each in taken))
+            yield frame
+
+    assert b"".join(streamed(clip, frames(), format)) == whole
+    assert max(alive) < 9
+
+
 @pytest.mark.parametrize("format", FORMATS)
 def test_no_cut_loses_frames_in_silence(format):
-    data = encode_animation(film(size=(6, 6), durations=[40] * 3), format)
+    clip = film(size=(6, 6), durations=[40] * 3)
+    data, accepted = encode_animation(clip, format), 0
     for length in range(len(data) - 4):
-        with pytest.raises(ImageError):
-            read(data[:length])
+        with warnings.catch_warnings(record=True) as warned, contextlib.suppress(ImageError):
+            warnings.simplefilter("always")
+            frames = read(data[:length])[0]
+            # Only a GIF can end between two frames and look whole.
+            assert warned
+            assert len(frames) == 3 or format == "gif"
+            assert np.array_equal(frames, clip.colors[clip.frames[: len(frames)]])
+            accepted += 1
+    assert accepted < 12
 
 
-def test_frames_count_towards_the_limits():
+def test_frames_count_towards_the_limits(monkeypatch):
     with pytest.raises(ImageError, match="3,000 pixels are over"):
         read(encode_animation(film(), "gif"), max_pixels=2999)
-    with pytest.raises(ImageError, match="frames are over"):
-        read(png_header_only(1, 1, (b"acTL", struct.pack(">II", 10**8, 0))))
+    monkeypatch.setattr(reading, "MAX_FRAMES", 4)
+    with pytest.raises(ImageError, match="5 frames are over"):
+        read(encode_animation(film(), "png"))

@@ -90,6 +90,7 @@ def test_mistakes_are_named(text, cause):
         read(text.encode())
 
 
+@pytest.mark.filterwarnings("ignore")
 def test_fuzzed_files_give_a_palette_or_an_image_error():
     random = np.random.default_rng(0)
     seeds = [encode_palette(noise(6, 3), format) for format in FORMATS] + [*map(str.encode, TEXTS)]

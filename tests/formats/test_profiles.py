@@ -48,5 +48,8 @@ def test_half_the_light_is_188(tags, shape):
 def test_what_cannot_be_converted_is_refused():
     with pytest.raises(ImageError, match="HDR"):
         to_srgb(Picture(PIXELS, Tags(png_chunks=((b"cICP", bytes([9, 16, 0, 1])),))))
-    with pytest.raises(ImageError, match="profile is damaged"):
-        to_srgb(Picture(PIXELS, Tags(adobe_rgb()[:100])))
+
+
+def test_a_profile_that_cannot_be_used_is_ignored_with_a_warning():
+    with pytest.warns(UserWarning, match="profile is damaged"):
+        assert to_srgb(Picture(PIXELS, Tags(adobe_rgb()[:100]))).pixels is PIXELS

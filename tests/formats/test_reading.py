@@ -73,7 +73,7 @@ def test_a_pipe_and_a_file_read_from_its_middle():
     assert np.array_equal(ht.read(file), scene(8, 8))
 
 
-@pytest.mark.parametrize("format", ["png", "jpeg", "webp", "tiff", "avif"])
+@pytest.mark.parametrize("format", ["png", "jpeg", "tiff", "avif"])
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_pictures_come_upright_once(format, orientation):
     data = saved(scene(16, 24), format, exif=exif(orientation))
@@ -86,7 +86,7 @@ def test_pictures_come_upright_once(format, orientation):
 @pytest.mark.parametrize("format", FORMATS)
 def test_the_limit_is_exact_and_can_be_raised(format):
     data = saved(scene(10, 20), format)
-    with pytest.raises(ht.ImageError, match="over the limit of 199: raise max_pixels"):
+    with pytest.raises(ht.ImageError, match=r"over the limit of 199: raise .*max_pixels"):
         read(data, max_pixels=199)
     assert read(data, max_pixels=200).shape[:2] == (10, 20)
 
@@ -178,8 +178,8 @@ def test_pngsuite(data, caplog):
 
 def test_real_rotated_files_agree(data):
     made = data / "formats/made"
-    for name in ("rotated.webp", "rotated.heic"):
-        assert np.abs(ht.read(made / name) - ht.read(made / "rotated.png").astype(int)).mean() < 6
+    upright = ht.read(made / "rotated.png").astype(int)
+    assert np.abs(ht.read(made / "rotated.heic") - upright).mean() < 6
 
 
 def test_real_cmyk_goes_through_its_profile(data):

@@ -72,7 +72,7 @@ def test_weights_apply_to_every_frame():
         ([scene(), scene(9, 9)], {}, "frame 1 has shape"),
         (bouncing(), {"durations": [1, 2]}, "one for each"),
         (bouncing(), {"durations": -1}, "at least 0"),
-        (bouncing(), {"weights": np.ones((2, 2))}, "weights has shape"),
+        (bouncing(), {"weights": np.ones((2, 2))}, "`weights` has shape"),
     ],
 )
 def test_bad_arguments_are_named(source, options, message):
@@ -92,7 +92,7 @@ def test_a_given_palette_is_kept_and_refuses_the_options_of_a_fit():
     animation = ht.quantize_animation(frames, palette=inks, dither=0)
     assert animation.palette.hex() == inks
     assert np.array_equal(animation.frames[2], ht.remap(frames[2], inks, dither=0))
-    with pytest.raises(ValueError, match="drop colors, locked"):
+    with pytest.raises(ValueError, match="drop `colors`, `locked`"):
         ht.quantize_animation(frames, 3, palette=inks, locked=inks[:1])
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from huetree.core.checks import check_choice
-from huetree.formats.animation_writing import IndexedFrames, encode_animation
+from huetree.formats.animation_writing import stream_animation
+from huetree.formats.indexed_frames import IndexedFrames
 from huetree.formats.writing import Target, choose_format, write_to
 from huetree.palettes.indexed import Indexed
 from huetree.palettes.methods.base import EFFORTS, Effort
@@ -18,16 +19,18 @@ from huetree.palettes.palette import Palette
 class Animation:
     """Whole `frames` on one palette, each shown for its entry of `durations`, in milliseconds.
 
-    `plays` is how many times it runs in all. 0 is for ever.
+    `plays` is how many times it runs in all. 0 is for ever. `stand_in` is the picture that an
+    animated PNG may hold for viewers without animation.
     """
 
     frames: tuple[Indexed, ...]
     durations: tuple[float, ...]
     plays: int = 0
+    stand_in: Indexed | None = None
 
     def __post_init__(self) -> None:
-        kinds = {(frame.palette, frame.indices.shape) for frame in self.frames}
-        if len(kinds) != 1 or len(self.durations) != len(self.frames):
+        kinds = {(frame.palette, frame.indices.shape) for frame in self.images}
+        if len(kinds) != 1 or not self.frames or len(self.durations) != len(self.frames):
             raise ValueError(
                 "an animation has frames of one size and palette, each with a duration"
             )
@@ -35,6 +38,11 @@ class Animation:
     @property
     def palette(self) -> Palette:
         return self.frames[0].palette
+
+    @property
+    def images(self) -> tuple[Indexed, ...]:
+        """The frames, and then the stand-in if there is one."""
+        return (*self.frames, *([] if self.stand_in is None else [self.stand_in]))
 
     def to_array(self) -> NDArray[np.uint8]:
         """The frames: `(N, H, W, 3)` uint8, or `(N, H, W, 4)` if the palette has alpha."""
@@ -44,12 +52,18 @@ class Animation:
         self, format: str, *, effort: Effort = "normal", threads: int | None = None
     ) -> bytes:
         """The bytes of a "gif", an animated "png" or a lossless "webp"."""
-        indices = [frame.indices for frame in self.frames]
-        film = IndexedFrames(
-            indices, self.palette.colors, self.durations, self.plays, self.frames[0].tags
+        first = self.frames[0]
+        frames = IndexedFrames(
+            zip((frame.indices for frame in self.frames), self.durations, strict=True),
+            len(self),
+            first.indices.shape,
+            self.palette.colors,
+            self.plays,
+            first.tags,
+            None if self.stand_in is None else self.stand_in.indices,
         )
         effort = check_choice("effort", effort, EFFORTS)
-        return encode_animation(film, choose_format(None, format), effort, threads)
+        return b"".join(stream_animation(frames, choose_format(None, format), effort, threads))
 
     def save(self, path: Target, format: str | None = None, *, effort: Effort = "normal") -> None:
         """Write GIF, animated PNG or lossless WebP, by the extension unless `format` is given."""

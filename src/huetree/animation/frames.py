@@ -14,17 +14,19 @@ class Frames:
     """Whole frames as a viewer shows them. Each pass decodes them anew, one at a time.
 
     `timed()` yields each frame with its duration in milliseconds, and iterating yields the frames
-    alone. `plays` is how many times the animation runs, with 0 for ever.
+    alone. `plays` is how many times the animation runs, with 0 for ever. `stand_in` is what an
+    animated PNG shows in a viewer without animation, if that is none of the frames.
     """
 
     timed: Callable[[], Iterator[tuple[Picture, float]]]
     count: int
     plays: int = 0
+    stand_in: Picture | None = None
 
     @classmethod
     def of_file(cls, file: ImageFile) -> "Frames":
         """The frames of a file, for as long as it is open."""
-        return cls(file.frames, file.frame_count, file.decoder.plays)
+        return cls(file.frames, file.frame_count, file.decoder.plays, file.stand_in())
 
     def to_srgb(self) -> "Frames":
         """The same frames, converted from their colour profile."""
@@ -33,7 +35,8 @@ class Frames:
             for picture, duration in self.timed():
                 yield to_srgb(load_for_palette(picture)), duration
 
-        return replace(self, timed=converted)
+        stand_in = self.stand_in and to_srgb(load_for_palette(self.stand_in))
+        return replace(self, timed=converted, stand_in=stand_in)
 
     def __iter__(self) -> Iterator[Picture]:
         return (picture for picture, _ in self.timed())

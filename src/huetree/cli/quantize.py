@@ -94,9 +94,13 @@ def _make(
             from huetree.animation.stack import FrameStack
 
             footage = FrameStack.of(Frames.of_file(file))
-            picture = footage.strip(args.dither)
+            picture = footage.strip(8 if args.dither == "ordered" else 1)
             if options["weights"] is not None:
-                options = options | {"weights": footage.repeat(options["weights"], args.dither)}
+                options = options | {
+                    "weights": footage.repeat(
+                        options["weights"], 8 if args.dither == "ordered" else 1
+                    )
+                }
         else:
             picture = load_for_palette(file.picture(args.page))
     if format in SRGB_FORMATS:

@@ -17,6 +17,14 @@ class Decoder(ABC):
     animated: bool = False
     # How many times an animation plays. 0 is for ever.
     plays: int = 0
+    # Pixels that are decoded but fall outside the picture.
+    hidden_pixels: int = 0
+    # What is wrong with the file without keeping it from being read.
+    flaws: tuple[str, ...] = ()
+
+    def note(self, flaw: str) -> None:
+        if flaw not in self.flaws:
+            self.flaws += (flaw,)
 
     @abstractmethod
     def shape(self, page: int) -> tuple[int, int, int]:
@@ -29,6 +37,10 @@ class Decoder(ABC):
     def frames(self) -> Iterator[tuple[Picture, float]]:
         """Each whole frame as a viewer shows it, with its duration in milliseconds."""
         yield self.picture(0), 0.0
+
+    def stand_in(self) -> Picture | None:
+        """What a viewer without animation shows, if that is none of the frames."""
+        return None
 
     def used_palette(self) -> NDArray[np.uint8] | None:
         """The `(K, 4)` entries that an indexed still image uses, in the file's order."""

@@ -3,14 +3,15 @@
 import io
 import os
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import IO, TypeAlias
 
 from huetree.formats.decoder import Decoder
-from huetree.formats.errors import ImageError
+from huetree.formats.errors import DAMAGED_PROFILE, ImageError
 from huetree.formats.picture import Picture, without_stray_profile
 
 FileSource: TypeAlias = str | os.PathLike[str] | IO[bytes]
@@ -24,19 +25,19 @@ MAX_FRAMES = 100_000
 # Each format's first bytes, and its decoder as module and class.
 FORMATS = {
     "png": (rb"\x89PNG\r\n\x1a\n", "png.decoding", "PngDecoder"),
-    "jpeg": (rb"\xff\xd8\xff", "codecs.pillow", "JpegDecoder"),
-    "gif": (rb"GIF8[79]a", "codecs.pillow", "GifDecoder"),
+    "jpeg": (rb"\xff\xd8\xff", "codecs.jpeg", "JpegDecoder"),
+    "gif": (rb"GIF8[79]a", "gif.decoding", "GifDecoder"),
     "webp": (rb"RIFF....WEBP", "codecs.pillow", "WebpDecoder"),
     "tiff": (rb"II[*+]\0|MM\0[*+]", "tiff.pages", "TiffDecoder"),
-    "bmp": (rb"BM.{12}.\0\0\0", "codecs.pillow", "BmpDecoder"),
+    "bmp": (rb"BM.{12}.\0\0\0", "codecs.bmp", "BmpDecoder"),
     "avif": (rb"....ftyp(....)*?avi[fs]", "codecs.heif", "AvifDecoder"),
     "heic": (rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1)", "codecs.heif", "HeicDecoder"),
     "netpbm": (rb"P[1-6]\s", "codecs.netpbm", "NetpbmDecoder"),
 }
 SIGNATURE_BYTES = 48
 SUFFIXES = frozenset(
-    {".png", ".apng", ".jpg", ".jpeg", ".jfif", ".gif", ".webp", ".tif", ".tiff", ".bmp"}
-    | {".avif", ".heic", ".heif", ".pbm", ".pgm", ".ppm", ".pnm"}
+    {".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".gif", ".webp", ".tif", ".tiff"}
+    | {".bmp", ".avif", ".heic", ".heif", ".pbm", ".pgm", ".ppm", ".pnm"}
 )
 
 
@@ -48,6 +49,7 @@ class ImageFile:
     format: str
     decoder: Decoder
     max_pixels: int
+    reported: set[str] = field(default_factory=set)
 
     @property
     def frame_count(self) -> int:
@@ -56,19 +58,27 @@ class ImageFile:
 
     def pixel_count(self, page: int | None = None) -> int:
         """The pixels of one page, or of the first page or all frames, as the limit counts them."""
-        with _blaming(self.name, self.format):
-            height, width, bands = self.decoder.shape(page or 0)
         frames = self.frame_count if page is None else 1
-        return height * width * -(-bands // BANDS_PER_PIXEL) * frames
+        with _blaming(self.name, self.format):
+            height, width, bands = map(int, self.decoder.shape(page or 0))
+        return height * width * -(-bands // BANDS_PER_PIXEL) * frames + self.decoder.hidden_pixels
+
+    def check_size(self) -> None:
+        """Refuse, from the header, a file whose first page or frames are over the limits."""
+        if self.frame_count > MAX_FRAMES:
+            raise ImageError(
+                f"{self.name}: {self.frame_count:,} frames are over the limit of {MAX_FRAMES:,}"
+            )
+        self._admit(self.pixel_count())
 
     def picture(self, page: int | None = None) -> Picture:
         """Decode the only picture, or the page or frame asked for."""
         count, last = self.decoder.count, self.decoder.count - 1
-        choose = f"choose one from 0 to {last} with --page N or ht.load(file, page=N)"
+        choose = f"choose one from 0 to {last} with `ht.load(file, page=N)`"
         if page is None and self.decoder.animated:
             raise ImageError(
                 f"{self.name}: an animation of {count} frames, where a still image is needed: "
-                f"{choose}, or keep them all with ht.quantize_animation or huetree quantize"
+                f"{choose}, or keep them all with `ht.quantize_animation`"
             )
         if page is None and count > 1:
             raise ImageError(f"{self.name}: has {count} pages: {choose}")
@@ -77,30 +87,54 @@ class ImageFile:
         # A frame is drawn over those before it, so they count too.
         self._admit(self.pixel_count(None if self.decoder.animated and page else page or 0))
         with _blaming(self.name, self.format):
-            return without_stray_profile(self.decoder.picture(page or 0))
+            picture = self.decoder.picture(page or 0)
+        return self._checked(picture)
 
     def frames(self) -> Iterator[tuple[Picture, float]]:
         """Decode each frame, with its duration in milliseconds. A still image is one frame."""
         if not self.decoder.animated:
             yield self.picture(), 0.0
             return
-        if self.decoder.count > MAX_FRAMES:
-            raise ImageError(
-                f"{self.name}: {self.decoder.count:,} frames are over the limit of {MAX_FRAMES:,}"
-            )
-        self._admit(self.pixel_count())
+        self.check_size()
+        for picture, duration in self._decoded_frames():
+            yield self._checked(picture), duration
+
+    def stand_in(self) -> Picture | None:
+        """What a viewer without animation shows, if that is none of the frames."""
+        self._admit(self.pixel_count(0))
         with _blaming(self.name, self.format):
-            for picture, duration in self.decoder.frames():
-                yield without_stray_profile(picture), duration
+            picture = self.decoder.stand_in()
+        return picture and self._checked(picture)
+
+    def _decoded_frames(self) -> Iterator[tuple[Picture, float]]:
+        with _blaming(self.name, self.format):
+            yield from self.decoder.frames()
+
+    def _checked(self, picture: Picture) -> Picture:
+        """Drop a profile that viewers would, and warn once of each flaw found so far."""
+        if picture.tags.icc and not _is_whole_profile(picture.tags.icc):
+            self.decoder.note(DAMAGED_PROFILE)
+            picture = replace(picture, tags=replace(picture.tags, icc=None))
+        for flaw in self.decoder.flaws:
+            if flaw not in self.reported:
+                self.reported.add(flaw)
+                warnings.warn(f"{self.name}: {flaw}", stacklevel=3)
+        return without_stray_profile(picture)
 
     def _admit(self, pixels: int) -> None:
         if pixels == 0:
             raise ImageError(f"{self.name}: the image has no pixels")
         if pixels > self.max_pixels:
+            call = "load_frames" if self.decoder.animated else "load"
             raise ImageError(
                 f"{self.name}: {pixels:,} pixels are over the limit of {self.max_pixels:,}: "
-                "raise max_pixels (of ht.load, or --max-pixels) if the file is trusted"
+                f"raise the limit with `ht.{call}(file, max_pixels=N)` if the file is trusted"
             )
+
+
+def _is_whole_profile(icc: bytes) -> bool:
+    """Whether an ICC profile has its signature, and the length that it states."""
+    return icc[36:40] == b"acsp" and int.from_bytes(icc[:4]) <= len(icc)
 
 
 def name_of(source: object) -> str:

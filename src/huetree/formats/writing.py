@@ -106,7 +106,7 @@ def encode_indexed(
     format, effort = choose_format(None, format), check_choice("effort", effort, WEBP_EFFORTS)
     colors, tags = palette_for(colors, tags, format)
     if format == "gif":
-        from huetree.formats.gif.blocks import encode_gif
+        from huetree.formats.gif.encoding import encode_gif
 
         return encode_gif(indices.astype(np.uint8, copy=False), colors)
     if len(colors) <= MAX_INDEXED_COLORS:

@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,14 @@ from huetree.animation.frames import Frames
 from huetree.core.checks import check_integer
 from huetree.formats.inputs import ImageSource, is_file, is_pil, load
 from huetree.formats.picture import Picture
-from huetree.formats.reading import MAX_FRAMES, MAX_PIXELS, FileSource, name_of, open_image
+from huetree.formats.reading import (
+    MAX_FRAMES,
+    MAX_PIXELS,
+    FileSource,
+    ImageFile,
+    name_of,
+    open_image,
+)
 
 # For frames that come without timing, in milliseconds.
 DEFAULT_DURATION = 100.0
@@ -35,12 +43,15 @@ def load_frames(
     given: Any = source
     if isinstance(given, Frames):
         return given
+    if isinstance(given, ImageFile):
+        return Frames.of_file(given)
     if is_file(given):
         return _of_file(given, max_pixels)
     if is_pil(given):
         return _of_pil(given)
     if isinstance(given, Animation):
-        return _of_images(given.frames, given.durations, given.plays, max_pixels)
+        frames = _of_images(given.frames, given.durations, given.plays, max_pixels)
+        return replace(frames, stand_in=None if given.stand_in is None else load(given.stand_in))
     if isinstance(given, bytes) or not isinstance(given, Iterable):
         raise TypeError(f"an animation is a file or a list of frames, not {type(given).__name__}")
     if isinstance(given, np.ndarray) and given.ndim != 4:
@@ -62,22 +73,23 @@ def _of_file(source: FileSource, max_pixels: int) -> Frames:
             yield from file.frames()
 
     with reopen() as file:
-        return Frames(timed, file.frame_count, file.decoder.plays)
+        return replace(Frames.of_file(file), timed=timed)
 
 
 def _of_pil(image: Any) -> Frames:
     from huetree.formats.codecs.pillow import PillowDecoder
 
-    decoder = PillowDecoder(image)
+    decoder, shown = PillowDecoder(image), image.tell()
 
     def timed() -> Iterator[tuple[Picture, float]]:
-        shown = image.tell()
         try:
             yield from decoder.frames()
         finally:
             image.seek(shown)
 
-    return Frames(timed, decoder.count, decoder.plays)
+    stand_in = decoder.stand_in()
+    image.seek(shown)
+    return Frames(timed, decoder.count, decoder.plays, stand_in)
 
 
 def _of_images(

@@ -1,9 +1,9 @@
 """Reducing an animation to one palette."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import replace
 from inspect import signature
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +13,10 @@ from huetree.core.checks import check_choice, check_integer, check_number
 from huetree.core.color import Space
 from huetree.formats.inputs import ImageSource
 from huetree.jobs.load_frames import load_frames
-from huetree.jobs.palette_options import Alpha, load_weights
+from huetree.jobs.palette_options import Alpha, DitherLike, check_dither, load_weights
 from huetree.jobs.quantize import quantize
 from huetree.jobs.remap import remap
+from huetree.palettes.dithers import Nearest
 from huetree.palettes.methods.base import Effort, Method
 from huetree.palettes.palette import PaletteLike
 from huetree.palettes.transparency import on_or_off
@@ -30,7 +31,7 @@ def quantize_animation(
     plays: int | None = None,
     method: str | Method = "auto",
     space: Space | None = None,
-    dither: float | Literal["ordered"] | None = None,
+    dither: DitherLike = None,
     effort: Effort = "normal",
     alpha: Alpha = "soft",
     locked: PaletteLike = (),
@@ -65,12 +66,14 @@ def quantize_animation(
     fit: dict[str, Any] = {"colors": colors, "method": method, "effort": effort, "seed": seed}
     if palette is not None:
         _check_no_fit(fit, locked, weights)
+    # A fitted palette brings its own dither.
+    period = check_dither(dither, getattr(palette, "dither", Nearest())).period
 
     stack = replace(FrameStack.of(frames), **timing)
-    strip = stack.strip(dither)
+    strip = stack.strip(period)
     if palette is None:
-        fit |= {"alpha": alpha, "locked": locked}
-        fit["weights"] = None if weights is None else stack.repeat(load_weights(weights), dither)
+        repeated = None if weights is None else stack.repeat(load_weights(weights), period)
+        fit.update(alpha=alpha, locked=locked, weights=repeated)
         return stack.animate(quantize(strip, **fit, space=space, dither=dither, threads=threads))
     if check_choice("alpha", alpha, ("soft", "binary")) == "binary":
         strip = replace(strip, pixels=on_or_off(strip.pixels))
@@ -80,11 +83,12 @@ def quantize_animation(
 def _check_no_fit(options: dict[str, Any], locked: Any, weights: object) -> None:
     defaults = signature(quantize_animation).parameters
     idle = [name for name, value in options.items() if value != defaults[name].default]
-    idle += ["locked"] * bool(locked is not None and np.size(locked)) + ["weights"] * (
-        weights is not None
-    )
+    if locked is not None and (not isinstance(locked, Sized) or len(locked)):
+        idle.append("locked")
+    if weights is not None:
+        idle.append("weights")
     if idle:
-        raise ValueError(f"palette is used as it is, with no fit: drop {', '.join(idle)}")
+        raise ValueError(f"`palette` is used as it is, with no fit: drop `{'`, `'.join(idle)}`")
 
 
 def _check_durations(durations: Any, count: int) -> tuple[float, ...]:

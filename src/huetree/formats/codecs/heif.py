@@ -1,25 +1,30 @@
 """Reading AVIF and HEIC, which share a container."""
 
 import io
-import re
+import math
 import struct
 from dataclasses import replace
-from typing import IO
+from typing import IO, Any
 
 import imagecodecs
 import numpy as np
+from numpy.typing import NDArray
 
+from huetree.core.arrays import blocks
+from huetree.formats.codecs import heif_boxes
+from huetree.formats.codecs.exif import read_exif, resolution_in, rights_in
 from huetree.formats.codecs.pillow import PillowDecoder, orientation_of, tags_of
 from huetree.formats.decoder import Decoder
 from huetree.formats.errors import ImageError
-from huetree.formats.metadata.overwriting import boxes_in
-from huetree.formats.picture import Picture, Tags, upright
+from huetree.formats.picture import Picture, Tags, contiguous, upright
 
 # Code points of ITU-T H.273. Viewers show all of these as sRGB.
 UNSPECIFIED, SRGB_PRIMARIES, SRGB_TRANSFER = 2, 1, 13
 SRGB_LIKE_TRANSFERS = (1, UNSPECIFIED, 6, SRGB_TRANSFER)
 # Flags in the third byte of an AV1 configuration.
 HIGH_DEPTH, TWELVE_BITS = 0x40, 0x20
+# libavif's default limits, which browsers keep too.
+MAX_AVIF_SIDE, MAX_AVIF_PIXELS = 32768, 16384**2
 
 
 class AvifDecoder(PillowDecoder):
@@ -27,22 +32,38 @@ class AvifDecoder(PillowDecoder):
         from PIL.AvifImagePlugin import AvifImageFile
 
         self.data = file.read()
-        self.metadata = _metadata_box(self.data)
+        heif_boxes.check_whole(self.data)
+        self.properties = heif_boxes.primary_properties(self.data)
+        size = struct.unpack(">4xII", self._property(b"ispe") or bytes(12))
+        if max(size) > MAX_AVIF_SIDE or math.prod(size) > MAX_AVIF_PIXELS:
+            raise ImageError(
+                f"{size[0]:,}×{size[1]:,} is over the limit of the AVIF decoder, {MAX_AVIF_SIDE:,} "
+                f"pixels a side and {MAX_AVIF_PIXELS:,} in all: convert it to PNG or TIFF"
+            )
         super().__init__(AvifImageFile(io.BytesIO(self.data)))
+        self.plays = heif_boxes.plays_of(self.data)
 
     def picture(self, page: int) -> Picture:
-        configuration = re.search(rb"av1C..(.)", self.metadata, re.S)
-        flags = configuration[1][0] if configuration else 0
+        flags = int.from_bytes(self._property(b"av1C")[2:3])
         if flags & HIGH_DEPTH and not self.animated:
             # Pillow would cut it to eight bits.
-            pixels = imagecodecs.avif_decode(self.data)
             white = 4095 if flags & TWELVE_BITS else 1023
-            deep = Picture(_fill_sixteen_bits(pixels, white), tags_of(self.image))
-            picture = upright(deep, orientation_of(self.image))
+            pixels = _fill_sixteen_bits(imagecodecs.avif_decode(self.data), white)
         else:
-            picture = super().picture(page)
-        found = re.search(rb"colrnclx(....)", self.metadata, re.S)
-        return _with_code_points(picture, *struct.unpack(">HH", found[1])) if found else picture
+            self.image.seek(page)
+            pixels = np.asarray(self.image)
+        # The crop comes before the rotation.
+        height, width = heif_boxes.clean_aperture(self._property(b"clap"), *pixels.shape[:2])
+        picture = Picture(contiguous(pixels[:height, :width]), tags_of(self.image))
+        picture = upright(picture, orientation_of(self.image))
+        points = self._property(b"colr", b"nclx")
+        return (
+            _with_code_points(picture, *struct.unpack_from(">HH", points, 4)) if points else picture
+        )
+
+    def _property(self, name: bytes, start: bytes = b"") -> bytes:
+        bodies = (body for each, body in self.properties if each == name and body.startswith(start))
+        return next(bodies, b"")
 
 
 class HeicDecoder(Decoder):
@@ -54,35 +75,36 @@ class HeicDecoder(Decoder):
         except ImportError:
             raise ImageError("HEIC needs an extra package: pip install pillow-heif") from None
         data = file.read()
-        _metadata_box(data)
+        heif_boxes.check_whole(data)
         self.heif = pillow_heif.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False)
 
     def shape(self, page: int) -> tuple[int, int, int]:
         return self.heif.size[1], self.heif.size[0], 4
 
     def picture(self, page: int) -> Picture:
-        # libheif has turned it upright already.
-        picture = Picture(np.array(self.heif), Tags(self.heif.info.get("icc_profile") or None))
-        points = self.heif.info.get("nclx_profile")
+        # libheif has cropped it and turned it upright already.
+        pixels, info = np.array(self.heif), self.heif.info
+        if self.heif.premultiplied_alpha:
+            _unpremultiply(pixels)
+        exif = read_exif(info.get("exif"))
+        rights = rights_in(exif, info.get("xmp"))
+        tags = Tags(info.get("icc_profile") or None, dpi=resolution_in(exif), **rights)
+        picture, points = Picture(pixels, tags), info.get("nclx_profile")
         if not points:
             return picture
         primaries, transfer = points["color_primaries"], points["transfer_characteristics"]
         return _with_code_points(picture, primaries, transfer)
 
 
-def _metadata_box(data: bytes) -> bytes:
-    """Return the box that describes the pictures, having checked that no box is cut short."""
-    metadata = b""
-    for name, start, end in boxes_in(data, 0, len(data)):
-        # Some phones append data of their own, which is no box.
-        if end > len(data) and name in (b"meta", b"mdat", b"moov"):
-            raise ValueError("the file ends early")
-        if name == b"meta":
-            metadata = data[start:end]
-    return metadata
+def _unpremultiply(pixels: NDArray[Any]) -> None:
+    """Divide colour by alpha, in place."""
+    opaque = np.iinfo(pixels.dtype).max
+    for block in blocks(pixels.shape):
+        color, alpha = pixels[block][..., :-1], pixels[block][..., -1:]
+        color[...] = np.rint(color * (opaque / np.maximum(alpha, 1))).clip(max=opaque)
 
 
-def _fill_sixteen_bits(pixels: np.ndarray, white: int) -> np.ndarray:
+def _fill_sixteen_bits(pixels: NDArray[Any], white: int) -> NDArray[np.uint16]:
     return np.rint(np.linspace(0, 65535, white + 1)).astype(np.uint16).take(pixels, mode="clip")
 
 

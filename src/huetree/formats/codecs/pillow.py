@@ -5,29 +5,25 @@ Decoders make the plugin's class themselves, since `Image.open` applies Pillow's
 
 import struct
 from collections.abc import Iterator
-from numbers import Real
 from typing import IO, Any
 
-import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from huetree.formats.codecs.exif import ORIENTATION, read_exif, resolution_in, rights_in
 from huetree.formats.color.profiles import cmyk_to_srgb
 from huetree.formats.decoder import Decoder
-from huetree.formats.picture import UNITS_PER_INCH, Picture, Tags, resolution, upright
-from huetree.formats.png.chunks import PNG_UNIT
+from huetree.formats.picture import Picture, Tags, resolution, upright
+from huetree.formats.png.chunks import PNG_UNIT, RIGHTS
 
-ORIENTATION = 0x0112
-X_RESOLUTION, Y_RESOLUTION, RESOLUTION_UNIT = 0x011A, 0x011B, 0x0128
-GIF_HAS_PALETTE = 0x80
 # Modes whose values NumPy takes as they are.
 PLAIN_MODES = ("L", "LA", "RGB", "RGBA", "1", "I", "F", "I;16", "I;16L", "I;16B", "I;16N")
 
 
 def from_pil(image: Image.Image) -> Picture:
     """The current frame of a PIL image, upright, with its tags."""
-    # Pillow turns a TIFF as it loads it and drops the tag, so ask for the orientation afterwards.
+    # Pillow turns a TIFF as it loads it, and finds some tags of other formats only then.
     image.load()
     tags = tags_of(image)
     if image.mode == "CMYK":
@@ -47,35 +43,26 @@ def tags_of(image: Image.Image) -> Tags:
     if len(info.get("chromaticity", ())) == 8:
         points = (round(value * PNG_UNIT) for value in info["chromaticity"])
         chunks.append((b"cHRM", struct.pack(">8I", *points)))
-    return Tags(info.get("icc_profile") or None, tuple(chunks), _resolution_of(image))
+    # A TIFF's own fields are those of EXIF.
+    exif = dict(image.getexif()) if image.format == "TIFF" else read_exif(info.get("exif"))
+    rights = rights_in(exif, info.get("xmp"))
+    rights = {field: info.get(RIGHTS[field].decode()) or rights[field] for field in rights}
+    return Tags(
+        info.get("icc_profile") or None, tuple(chunks), _resolution_of(image, exif), **rights
+    )
 
 
 def orientation_of(image: Image.Image) -> object:
-    return exif_field(image, ORIENTATION)
+    """The orientation that Chromium honours, which is none from XMP and none in a WebP."""
+    return None if image.format == "WEBP" else read_exif(image.info.get("exif")).get(ORIENTATION)
 
 
-def exif_field(source: Image.Image | bytes, field: int) -> Any:
-    """A field of an image's EXIF data, or of raw data. Like a viewer, skip what is unreadable."""
-    try:
-        if not isinstance(source, bytes):
-            return source.getexif().get(field)
-        exif = Image.Exif()
-        exif.load(source)
-        return exif.get(field)
-    except (SyntaxError, ValueError, struct.error):
-        return None
-
-
-def _resolution_of(image: Image.Image) -> tuple[float, float] | None:
+def _resolution_of(image: Image.Image, exif: dict[int, Any]) -> tuple[float, float] | None:
     # Pillow makes up a resolution for a TIFF, or a JPEG without one in its header.
     in_header = image.format not in ("JPEG", "MPO", "TIFF") or image.info.get("jfif_unit") in (1, 2)
-    if in_header and "dpi" in image.info:
-        return resolution(*image.info["dpi"])
-    dots = [exif_field(image, field) for field in (X_RESOLUTION, Y_RESOLUTION)]
-    factor = UNITS_PER_INCH.get(exif_field(image, RESOLUTION_UNIT))
-    if factor and all(isinstance(value, Real) for value in dots):
-        return resolution(*(float(value) * factor for value in dots))
-    return None
+    return (
+        resolution(*image.info["dpi"]) if in_header and "dpi" in image.info else resolution_in(exif)
+    )
 
 
 def _pixels_of(image: Image.Image) -> NDArray[Any]:
@@ -118,6 +105,9 @@ class PillowDecoder(Decoder):
             picture = self.picture(number)
             yield picture, float(self.image.info.get("duration", 0))
 
+    def stand_in(self) -> Picture | None:
+        return self.picture(-1) if self.first else None
+
     def used_palette(self) -> NDArray[np.uint8] | None:
         if self.image.mode != "P":
             return None
@@ -125,66 +115,8 @@ class PillowDecoder(Decoder):
         return np.asarray(self.image.convert("RGBA")).reshape(-1, 4)[firsts]
 
 
-class BmpDecoder(PillowDecoder):
-    def __init__(self, file: IO[bytes]) -> None:
-        from PIL.BmpImagePlugin import BmpImageFile
-
-        super().__init__(BmpImageFile(file))
-
-
-class GifDecoder(PillowDecoder):
-    def __init__(self, file: IO[bytes]) -> None:
-        from PIL.GifImagePlugin import GifImageFile
-
-        _check_gif_is_whole(file)
-        super().__init__(GifImageFile(file))
-
-
-def _check_gif_is_whole(file: IO[bytes]) -> None:
-    """Walk the blocks to the trailer. Pillow takes the end of the file for the last frame."""
-
-    def skip_header(length: int, flags_at: int) -> None:
-        flags = file.read(length)[flags_at]
-        file.read(6 << (flags & 7) if flags & GIF_HAS_PALETTE else 0)
-
-    try:
-        skip_header(13, 10)
-        while (kind := chr(file.read(1)[0])) != ";":
-            if kind == ",":
-                skip_header(9, 8)
-            if kind in "!,":
-                file.read(1)
-                while length := file.read(1)[0]:
-                    file.read(length)
-    except IndexError:
-        raise ValueError("the file ends early") from None
-    file.seek(0)
-
-
 class WebpDecoder(PillowDecoder):
     def __init__(self, file: IO[bytes]) -> None:
         from PIL.WebPImagePlugin import WebPImageFile
 
         super().__init__(WebPImageFile(file))
-
-
-class JpegDecoder(PillowDecoder):
-    """The first picture of a JPEG. Any others are previews, depth or gain maps."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        from PIL.JpegImagePlugin import JpegImageFile
-
-        super().__init__(JpegImageFile(file))
-        self.file, self.scan_start = file, file.tell()
-
-    def picture(self, page: int) -> Picture:
-        self.file.seek(0)
-        data = self.file.read()
-        # libjpeg would paint the missing part grey.
-        if data.find(b"\xff\xd9", self.scan_start) < 0:
-            raise ValueError("the file ends early")
-        if self.image.mode == "CMYK":
-            return from_pil(self.image)
-        # The same library as Pillow's, but straight into the array: a third of the memory.
-        picture = Picture(imagecodecs.jpeg8_decode(data), tags_of(self.image))
-        return upright(picture, orientation_of(self.image))

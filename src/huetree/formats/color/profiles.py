@@ -1,6 +1,7 @@
 """Converting to sRGB, from an ICC profile or from PNG's colour chunks."""
 
 import io
+import warnings
 from collections.abc import Callable
 from functools import lru_cache
 from typing import TypeAlias
@@ -10,7 +11,6 @@ from numpy.typing import NDArray
 
 from huetree.core.threads import spans
 from huetree.formats.color.depth import to_eight_bits
-from huetree.formats.errors import ImageError
 from huetree.formats.picture import Picture, Tags
 
 # From `(N, 3)` colours, or `(N, 4)` inks, to `(N, 3)` sRGB.
@@ -45,7 +45,8 @@ def means_srgb(tags: Tags) -> bool:
 
 def cmyk_to_srgb(inks: NDArray[np.uint8], tags: Tags) -> NDArray[np.uint8]:
     """Convert `(H, W, 4)` inks through their profile, or without one as ideal inks."""
-    convert = _through_profile(tags.icc) if tags.icc and tags.icc_space == b"CMYK" else _ideal_inks
+    profiled = _through_profile(tags.icc) if tags.icc and tags.icc_space == b"CMYK" else None
+    convert = profiled or _ideal_inks
     flat = inks.reshape(-1, 4)
     out = np.empty((len(flat), 3), np.uint8)
     for span in spans(len(flat), PIXELS_PER_STEP):
@@ -61,7 +62,7 @@ def _ideal_inks(inks: NDArray[np.uint8]) -> NDArray[np.uint8]:
 @lru_cache(maxsize=8)
 def _conversion(tags: Tags) -> Conversion | None:
     """How to reach sRGB, or None if the values are there already."""
-    chunks = dict(tags.png_chunks)
+    chunks, convert = dict(tags.png_chunks), None
     # PNG's order of precedence: cICP, the profile, sRGB, then gAMA and cHRM.
     if tags.icc and b"cICP" not in chunks:
         convert = _through_profile(tags.icc)
@@ -69,7 +70,7 @@ def _conversion(tags: Tags) -> Conversion | None:
         from huetree.formats.color.primaries import conversion_of_chunks
 
         convert = conversion_of_chunks(chunks)
-    else:
+    if convert is None:
         return None
     steps = np.array([0, 4, 12, 32, 64, 128, 192, 255], np.uint8)
     probe = np.stack(np.meshgrid(steps, steps, steps), axis=-1).reshape(-1, 3)
@@ -77,7 +78,8 @@ def _conversion(tags: Tags) -> Conversion | None:
     return convert if moved > SRGB_TOLERANCE else None
 
 
-def _through_profile(icc: bytes) -> Conversion:
+def _through_profile(icc: bytes) -> Conversion | None:
+    """None for a profile that cannot be used, which browsers ignore."""
     from PIL import Image, ImageCms
 
     mode = {b"GRAY": "L", b"CMYK": "CMYK"}.get(icc[16:20], "RGB")
@@ -91,7 +93,8 @@ def _through_profile(icc: bytes) -> Conversion:
             flags=ImageCms.Flags.NOCACHE,
         )
     except ImageCms.PyCMSError as error:
-        raise ImageError(f"the colour profile is damaged ({error}): remove or replace it") from None
+        warnings.warn(f"a colour profile is damaged ({error}), and is ignored", stacklevel=2)
+        return None
 
     def convert(colors: NDArray[np.uint8]) -> NDArray[np.uint8]:
         row = Image.frombytes(mode, (colors.size // len(mode), 1), colors.tobytes())

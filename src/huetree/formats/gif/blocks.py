@@ -1,71 +1,66 @@
-"""Writing GIF, with every index kept as it is."""
+"""GIF's container: a screen, then extensions and images, each ending in a run of sub-blocks."""
 
 import struct
+from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
-from huetree.kernels.formats import lzw
-
-MAX_SIDE = 65535
+# Signature, width, height, flags, background index and pixel aspect.
+SCREEN = struct.Struct("<6sHHBBB")
+# Introducer, left, top, width, height and flags.
+DESCRIPTOR = struct.Struct("<cHHHHB")
+# Of a graphic control extension: flags, delay in hundredths of a second and transparent index.
+CONTROL = struct.Struct("<BHB")
+EXTENSION, IMAGE, TRAILER = b"!", b",", b";"
+GRAPHIC_CONTROL, APPLICATION = b"\xf9", b"\xff"
+LOOP_APPLICATIONS, ICC_APPLICATION = (b"NETSCAPE2.0", b"ANIMEXTS1.0"), b"ICCRGBG1012"
+HAS_TABLE, INTERLACED = 0x80, 0x40
+# Disposal methods: what becomes of a frame's rectangle once its time is over.
+KEEP, CLEAR, RESTORE = 1, 2, 3
 MAX_COLORS = 256
-KEEP, CLEAR = 1, 2
-BLOCK_BYTES = 255
-TRAILER = b";"
 
 
-def encode_gif(indices: NDArray[np.uint8], colors: NDArray[np.uint8]) -> bytes:
-    """A still GIF."""
-    indices, clear = with_one_clear_entry(indices, colors)
-    control = b"" if clear is None else frame_control(0, KEEP, clear)
-    return screen(indices.shape, colors) + control + image_block(indices) + TRAILER
+@dataclass(frozen=True)
+class Block:
+    """An extension or an image, as offsets into the file. Its sub-blocks start at `body`."""
+
+    kind: bytes
+    start: int
+    body: int
+    end: int
+    terminated: bool = True
 
 
-def with_one_clear_entry(
-    indices: NDArray[np.uint8], colors: NDArray[np.uint8]
-) -> tuple[NDArray[np.uint8], int | None]:
-    """Check that GIF can hold the palette. Its first entry with alpha 0 stands for all such."""
-    if len(colors) > MAX_COLORS:
-        raise ValueError(f"GIF holds {MAX_COLORS} colours, not {len(colors)}: use PNG or WebP")
-    alphas = colors[:, 3:]
-    if ((alphas > 0) & (alphas < 255)).any():
-        raise ValueError(
-            "GIF cannot hold partly transparent colours: use PNG or WebP, or fit with binary alpha"
-        )
-    clear = np.flatnonzero(alphas == 0)
-    if len(clear) > 1:
-        indices = np.where(np.isin(indices, clear), np.uint8(clear[0]), indices)
-    return indices, int(clear[0]) if len(clear) else None
+def table_bytes(flags: int) -> int:
+    """The length of the colour table that follows a screen or an image with these flags."""
+    return 6 << (flags & 7) if flags & HAS_TABLE else 0
 
 
-def screen(shape: tuple[int, ...], colors: NDArray[np.uint8], background: int = 0) -> bytes:
-    """The header and the palette, padded to a power of two."""
-    if max(shape) > MAX_SIDE:
-        raise ValueError(f"GIF holds at most {MAX_SIDE:,} pixels a side: use PNG")
-    bits = max((len(colors) - 1).bit_length(), 1)
-    has_palette_of_eight_bits = 0xF0
-    flags = has_palette_of_eight_bits | (bits - 1)
-    header = struct.pack("<6sHHBBB", b"GIF89a", shape[1], shape[0], flags, background, 0)
-    return header + colors[:, :3].tobytes().ljust(3 << bits, b"\0")
+def read_blocks(data: bytes) -> list[Block]:
+    """The blocks after the screen, up to the trailer, the file's end or a byte that starts none.
+
+    The last image may lack its terminator. Any other end within a block is an error.
+    """
+    blocks = []
+    at = SCREEN.size + table_bytes(SCREEN.unpack_from(data)[3])
+    while (kind := data[at : at + 1]) in (EXTENSION, IMAGE):
+        body = at + 2
+        if kind == IMAGE:
+            # The table is followed by LZW's code size.
+            body = at + DESCRIPTOR.size + table_bytes(DESCRIPTOR.unpack_from(data, at)[5]) + 1
+        end, last = body, len(data) - 1
+        while end < last and (length := data[end]):
+            end += length + 1
+        terminated = data[end : end + 1] == b"\0"
+        at_the_end = body < end <= len(data) and data[end:] in (b"", TRAILER)
+        if not terminated and not (kind == IMAGE and at_the_end):
+            raise ValueError("the file ends early")
+        blocks.append(Block(kind, at, body, end + terminated, terminated))
+        at = end + terminated
+    return blocks
 
 
-def frame_control(hundredths: int, disposal: int, transparent: int | None) -> bytes:
-    flags = disposal << 2 | (transparent is not None)
-    return b"!\xf9\x04" + struct.pack("<BHBB", flags, hundredths, transparent or 0, 0)
-
-
-def image_block(
-    indices: NDArray[np.uint8], top: int = 0, left: int = 0, others: NDArray[np.uint8] | None = None
-) -> bytes:
-    """A rectangle of indices, placed and compressed. Any may give way to its like in `others`."""
-    height, width = indices.shape
-    values = indices.ravel()
-    alternatives = values if others is None else others.ravel()
-    bits = max(int(max(values.max(), alternatives.max())).bit_length(), 2)
-    # At worst each pixel takes a code of 12 bits, and a few codes reset the table.
-    out = np.empty(indices.size * 8 // 5 + 16, np.uint8)
-    codes = out[: lzw.compress(values, alternatives, bits, out)]
-    whole = len(codes) // BLOCK_BYTES * BLOCK_BYTES
-    blocks = np.insert(codes[:whole].reshape(-1, BLOCK_BYTES), 0, BLOCK_BYTES, axis=1).tobytes()
-    rest = bytes([len(codes) - whole]) + codes[whole:].tobytes() if whole < len(codes) else b""
-    return struct.pack("<cHHHHBB", b",", left, top, width, height, 0, bits) + blocks + rest + b"\0"
+def sub_blocks(data: bytes, block: Block) -> list[bytes]:
+    parts, at = [], block.body
+    while at < block.end and (length := data[at]):
+        parts.append(data[at + 1 : at + 1 + length])
+        at += length + 1
+    return parts

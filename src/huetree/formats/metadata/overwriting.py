@@ -4,6 +4,8 @@ import io
 import struct
 from collections.abc import Iterator
 
+from huetree.formats.codecs.heif_boxes import boxes_in
+
 # Make, model, XMP, IPTC, Photoshop's resources, and DNG's model and serial number; then the
 # pointers to the EXIF and GPS directories.
 TIFF_TAGS, TIFF_DIRECTORIES = (271, 272, 700, 33723, 34377, 50708, 50735), (34665, 34853)
@@ -52,16 +54,6 @@ def _overwrite(
 ) -> None:
     length = len(out[start : start + length])
     out[start : start + length] = head.ljust(length, filler)[:length]
-
-
-def boxes_in(data: bytes, start: int, end: int) -> Iterator[tuple[bytes, int, int]]:
-    """Each box's name, and the start and end of its content."""
-    while start + 8 <= min(end, len(data)):
-        size, name = struct.unpack_from(">I4s", data, start)
-        header = 16 if size == 1 else 8
-        size = int.from_bytes(data[start + 8 : start + 16]) if size == 1 else size or end - start
-        yield name, start + header, start + size
-        start += max(size, header)
 
 
 def _metadata_boxes(data: bytes, start: int, end: int) -> Iterator[dict[bytes, tuple[int, int]]]:

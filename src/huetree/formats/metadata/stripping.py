@@ -90,11 +90,11 @@ def _bare_exif(exif: bytes) -> bytes:
     """EXIF data with only the orientation and resolution, or nothing if it has neither."""
     from PIL import Image
 
-    from huetree.formats.codecs.pillow import exif_field
+    from huetree.formats.codecs.exif import read_exif
 
     bare = Image.Exif()
     for field in EXIF_FIELDS_KEPT:
-        value = exif_field(exif, field)
+        value = read_exif(exif).get(field)
         if isinstance(value, Real) and 1 <= float(value) < 65535:
             bare[field] = round(float(value))
     return bare.tobytes().removeprefix(EXIF_PREFIX) if bare else b""

@@ -1,59 +1,58 @@
 """Reading PNG, still and animated."""
 
-import struct
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.formats.codecs.exif import ORIENTATION, read_exif, rights_in
 from huetree.formats.decoder import Decoder
+from huetree.formats.errors import ImageError
 from huetree.formats.picture import Picture, upright
-from huetree.formats.png.chunks import (
-    DEPTHS,
-    FRAME_CONTROL,
-    HEADER,
-    read_chunks,
-    tags_from_chunks,
-)
+from huetree.formats.png import chunks as png
 from huetree.formats.png.raster import decode_pixels
 
 CLEAR_AFTER, RESTORE_AFTER = 1, 2
 # The specification's meaning of a delay whose denominator is 0.
 DEFAULT_TICKS_PER_SECOND = 100
+CRITICAL_CHUNKS = (b"IHDR", b"PLTE", b"IDAT")
+XMP_KEYWORD = b"XML:com.adobe.xmp"
 
 
 class PngDecoder(Decoder):
     def __init__(self, file: IO[bytes]) -> None:
         self.file = file
-        self.chunks = dict(read_chunks(file, stop=b"IDAT"))
-        header = HEADER.unpack(self.chunks[b"IHDR"])
-        self.width, self.height, depth, self.kind, *_ = header
-        if depth not in DEPTHS.get(self.kind, ()):
+        # Of chunks before the pixels, the first of each name. Browsers heed no others.
+        self.chunks = dict(reversed(list(png.read_chunks(file, b"IDAT", self.note))))
+        _check_critical_chunks(self.chunks)
+        self.width, self.height, depth, self.kind, *_ = png.HEADER.unpack(self.chunks[b"IHDR"])
+        if depth not in png.DEPTHS.get(self.kind, ()):
             raise ValueError(f"no colour type {self.kind} has a depth of {depth}")
-        if b"acTL" in self.chunks:
-            self.count, self.plays = struct.unpack(">II", self.chunks[b"acTL"])
-            self.count = max(self.count, 1)
-            self.animated = self.count > 1
+        self.tags = png.tags_from_chunks(self.chunks, self.note)
+        exif = self.chunks.get(b"eXIf", b"")
+        # The data must start with its byte order, without the prefix that it has in JPEG.
+        self.orientation = read_exif(exif).get(ORIENTATION) if exif[:2] in (b"II", b"MM") else None
+        self.has_frames = b"acTL" in self.chunks and self._count_frames()
 
     def shape(self, page: int) -> tuple[int, int, int]:
         return self.height, self.width, 4
 
     def picture(self, page: int) -> Picture:
-        if b"acTL" in self.chunks:
+        if self.has_frames:
             return next(islice(self.frames(), page, None))[0]
-        parts = []
-        for name, body in read_chunks(self.file):
-            if name == b"IDAT":
-                parts.append(body)
-            elif name == b"eXIf":
-                self.chunks[name] = body
-        return self._finish(self._decode(self.width, self.height, parts))
+        return self._finish(self._default_image())
+
+    def stand_in(self) -> Picture | None:
+        if not self.has_frames or b"fcTL" in self.chunks:
+            return None
+        return self._finish(_with_alpha(self._default_image()))
 
     def frames(self) -> Iterator[tuple[Picture, float]]:
         canvas = None
-        for control, parts in self._stored_frames():
+        for control, parts in islice(self._stored_frames(), self.count):
             _, width, height, left, top, ticks, per_second, disposal, blend = control
             if not (0 < width <= self.width - left and 0 < height <= self.height - top):
                 raise ValueError("a frame lies outside the picture")
@@ -76,17 +75,61 @@ class PngDecoder(Decoder):
         self.file.seek(0)
         return PillowDecoder(PngImageFile(self.file)).used_palette()
 
-    def _stored_frames(self) -> list[tuple[tuple[int, ...], list[bytes]]]:
-        frames: list[tuple[tuple[int, ...], list[bytes]]] = []
-        for name, body in read_chunks(self.file):
+    def _count_frames(self) -> bool:
+        """Go by the frames that are there, up to the number announced. Return whether any are."""
+        announced, self.plays = png.ANIMATION_CONTROL.unpack(self.chunks[b"acTL"])
+        stored, others, pending = 0, [], False
+        for name, body in png.read_chunks(self.file, note=self.note):
+            if name in (b"fcTL", b"fdAT", b"IDAT"):
+                stored, pending = stored + (name == b"fcTL"), name == b"fcTL"
+            else:
+                others.append((name, body))
+        if pending or (stored < announced and png.NO_END in self.flaws):
+            raise ValueError(f"the file ends before frame {stored - pending} of {announced}")
+        if stored != announced:
+            self.note(f"it announces {announced:,} frames and holds {stored:,}")
+        self._read_rights(others)
+        self.count = max(min(stored, announced), 1)
+        self.animated = self.count > 1
+        return min(stored, announced) > 0
+
+    def _default_image(self) -> NDArray[Any]:
+        parts, others = [], []
+        for name, body in png.read_chunks(self.file, note=self.note):
+            if name == b"IDAT":
+                parts.append(body)
+            elif name != b"fdAT":
+                others.append((name, body))
+        self._read_rights(others)
+        return self._decode(self.width, self.height, parts)
+
+    def _stored_frames(self) -> Iterator[tuple[tuple[int, ...], list[bytes]]]:
+        """Each frame's control and compressed data."""
+        control: tuple[int, ...] = ()
+        parts: list[bytes] = []
+        for name, body in png.read_chunks(self.file):
             if name == b"fcTL":
-                frames.append((FRAME_CONTROL.unpack(body), []))
-            # Pixels before the first frame control are a stand-in for viewers without animation.
-            elif name in (b"IDAT", b"fdAT") and frames:
-                frames[-1][1].append(body[4:] if name == b"fdAT" else body)
-        if len(frames) != self.count:
-            raise ValueError(f"{len(frames)} frames where the header says {self.count}")
-        return frames
+                if control:
+                    position = self.file.tell()
+                    yield control, parts
+                    self.file.seek(position)  # The stand-in may have been read meanwhile.
+                control, parts = png.FRAME_CONTROL.unpack(body), []
+            elif name in (b"IDAT", b"fdAT") and control:
+                parts.append(body[4:] if name == b"fdAT" else body)
+        yield control, parts
+
+    def _read_rights(self, chunks: list[png.Chunk]) -> None:
+        """Take copyright and artist from text chunks, EXIF or XMP, wherever they stand."""
+        texts = {
+            keyword: png.text_of(name, body)
+            for name, body in chunks
+            if name in png.TEXT_CHUNKS
+            and (keyword := body.partition(b"\0")[0]) in (*png.RIGHTS.values(), XMP_KEYWORD)
+        }
+        xmp = (texts.get(XMP_KEYWORD) or "").encode()
+        rights = rights_in(read_exif(dict(chunks).get(b"eXIf")), xmp)
+        rights = {field: texts.get(png.RIGHTS[field]) or rights[field] for field in rights}
+        self.tags = replace(self.tags, **rights)
 
     def _decode(self, width: int, height: int, parts: list[bytes]) -> NDArray[Any]:
         stream = b"".join(parts)
@@ -94,12 +137,18 @@ class PngDecoder(Decoder):
         return decode_pixels(stream, width, height, self.chunks)
 
     def _finish(self, pixels: NDArray[Any]) -> Picture:
-        picture = Picture(pixels, tags_from_chunks(self.chunks))
-        if b"eXIf" not in self.chunks:
-            return picture
-        from huetree.formats.codecs.pillow import ORIENTATION, exif_field
+        return upright(Picture(pixels, self.tags), self.orientation)
 
-        return upright(picture, exif_field(self.chunks[b"eXIf"], ORIENTATION))
+
+def _check_critical_chunks(chunks: dict[bytes, bytes]) -> None:
+    if b"CgBI" in chunks:
+        raise ImageError(
+            "Apple's CgBI variant of PNG, from an iOS app, which only Apple's software shows: "
+            "convert it with xcrun pngcrush -revert-iphone-optimizations, or export it from Preview"
+        )
+    for name in chunks:
+        if name[:1].isupper() and name not in CRITICAL_CHUNKS:
+            raise ValueError(f"an unknown critical chunk {name!r}")
 
 
 def _with_alpha(pixels: NDArray[Any]) -> NDArray[Any]:

@@ -52,8 +52,9 @@ def inflate(stream: bytes, size: int) -> NDArray[np.uint8]:
     try:
         length = len(imagecodecs.deflate_decode(stream, out=out.data))
     except imagecodecs.DeflateError:
-        # zlib names the fault, and can stop before surplus data, which viewers ignore.
-        content = zlib.decompressobj().decompress(stream, size)
+        # zlib names the fault, and can stop before surplus data and the stream's own checksum.
+        # Viewers ignore both, and the chunks' checksums have vouched for the bytes.
+        content = zlib.decompressobj(-zlib.MAX_WBITS).decompress(stream[len(ZLIB_HEADER) :], size)
         length, out[: len(content)] = len(content), np.frombuffer(content, np.uint8)
     if length < size:
         raise ValueError("the pixels end early")

@@ -39,8 +39,12 @@ def encode_png(pixels: NDArray[Any], tags: Tags, effort: str, threads: int | Non
 
 
 def assemble(shape: tuple[int, ...], depth: int, kind: int, tags: Tags, body: list[Chunk]) -> bytes:
+    return join_chunks(header_chunks(shape, depth, kind, tags) + body)
+
+
+def header_chunks(shape: tuple[int, ...], depth: int, kind: int, tags: Tags) -> list[Chunk]:
     header = (b"IHDR", HEADER.pack(shape[1], shape[0], depth, kind, 0, 0, 0))
-    return join_chunks([header, *chunks_from_tags(tags), *body])
+    return [header, *chunks_from_tags(tags)]
 
 
 def data_chunks(stream: bytes) -> list[Chunk]:

@@ -1,0 +1,89 @@
+"""Writing GIF, with every index kept as it is."""
+
+import struct
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.formats.gif import blocks as gif
+from huetree.kernels.formats import lzw
+
+MAX_SIDE = 65535
+BLOCK_BYTES = 255
+
+
+def encode_gif(indices: NDArray[np.uint8], colors: NDArray[np.uint8]) -> bytes:
+    """A still GIF."""
+    clear = transparent_index(colors)
+    control = b"" if clear is None else frame_control(0, gif.KEEP, clear)
+    header = screen(indices.shape, colors)
+    return header + control + image_block(with_one_transparent_index(indices, colors)) + gif.TRAILER
+
+
+def transparent_index(colors: NDArray[np.uint8]) -> int | None:
+    """The first entry with alpha 0, having checked that GIF can hold the palette."""
+    if len(colors) > gif.MAX_COLORS:
+        raise ValueError(f"GIF holds {gif.MAX_COLORS} colours, not {len(colors)}: use PNG or WebP")
+    alphas = colors[:, 3:]
+    if ((alphas > 0) & (alphas < 255)).any():
+        raise ValueError(
+            "GIF cannot hold partly transparent colours: "
+            'use PNG or WebP, or ask for binary alpha with `alpha="binary"`'
+        )
+    clear = np.flatnonzero(alphas == 0)
+    return int(clear[0]) if len(clear) else None
+
+
+def with_one_transparent_index(
+    indices: NDArray[np.uint8], colors: NDArray[np.uint8]
+) -> NDArray[np.uint8]:
+    """The first entry with alpha 0 stands for all such, since a frame has only one."""
+    clear = np.flatnonzero(colors[:, 3:] == 0)
+    if len(clear) < 2:
+        return indices
+    return np.where(np.isin(indices, clear), np.uint8(clear[0]), indices)
+
+
+def screen(shape: tuple[int, ...], colors: NDArray[np.uint8], background: int = 0) -> bytes:
+    """The header and the palette, padded to a power of two."""
+    if max(shape) > MAX_SIDE:
+        raise ValueError(f"GIF holds at most {MAX_SIDE:,} pixels a side: use PNG")
+    bits = max((len(colors) - 1).bit_length(), 1)
+    eight_bits_a_primary = 0x70
+    flags = gif.HAS_TABLE | eight_bits_a_primary | (bits - 1)
+    header = gif.SCREEN.pack(b"GIF89a", shape[1], shape[0], flags, background, 0)
+    return header + colors[:, :3].tobytes().ljust(3 << bits, b"\0")
+
+
+def loop_extension(repeats: int) -> bytes:
+    return _extension(gif.APPLICATION, gif.LOOP_APPLICATIONS[0], struct.pack("<BH", 1, repeats))
+
+
+def frame_control(hundredths: int, disposal: int, transparent: int | None) -> bytes:
+    flags = disposal << 2 | (transparent is not None)
+    return _extension(gif.GRAPHIC_CONTROL, gif.CONTROL.pack(flags, hundredths, transparent or 0))
+
+
+def image_block(
+    indices: NDArray[np.uint8], top: int = 0, left: int = 0, others: NDArray[np.uint8] | None = None
+) -> bytes:
+    """A rectangle of indices, placed and compressed. Any may give way to its like in `others`."""
+    height, width = indices.shape
+    descriptor = gif.DESCRIPTOR.pack(gif.IMAGE, left, top, width, height, 0)
+    return descriptor + image_data(indices.ravel(), None if others is None else others.ravel())
+
+
+def image_data(values: NDArray[np.uint8], others: NDArray[np.uint8] | None = None) -> bytes:
+    """The code size and the sub-blocks of codes for a run of indices."""
+    others = values if others is None else others
+    bits = max(int(max(values.max(), others.max())).bit_length(), 2)
+    out = np.empty(lzw.compressed_bound(len(values)), np.uint8)
+    codes = out[: lzw.compress(values, others, bits, out)]
+    whole = len(codes) // BLOCK_BYTES * BLOCK_BYTES
+    blocks = np.insert(codes[:whole].reshape(-1, BLOCK_BYTES), 0, BLOCK_BYTES, axis=1).tobytes()
+    rest = bytes([len(codes) - whole]) + codes[whole:].tobytes() if whole < len(codes) else b""
+    return bytes([bits]) + blocks + rest + b"\0"
+
+
+def _extension(label: bytes, *parts: bytes) -> bytes:
+    return gif.EXTENSION + label + b"".join(bytes([len(part)]) + part for part in parts) + b"\0"
