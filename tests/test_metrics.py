@@ -127,3 +127,28 @@ def test_pictures_with_different_profiles_are_compared_by_their_looks(data):
     plain = ht.Indexed(tagged.indices, tagged.palette.to_srgb())
     assert metrics.delta_e(tagged, plain) == 0 < metrics.delta_e(tagged.to_array(), plain)
     assert metrics.mse(ht.read(path), tagged) == metrics.mse(path, tagged)
+
+
+@pytest.mark.parametrize("stray", [1.02, -0.05, 3.0])
+def test_a_stray_float_does_not_change_the_scale(stray):
+    floats = ONE / 255
+    floats[0, 0, 0] = stray
+    expected = peer.peak_signal_noise_ratio(ONE / 255, floats, data_range=1)
+    assert metrics.psnr(ONE, floats) == pytest.approx(expected)
+    assert metrics.psnr(floats, ONE) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", ["mse", "mae", "psnr", "delta_e"])
+def test_masked_pixels_are_left_out(name):
+    measure, hidden = getattr(metrics, name), np.ma.array(ONE / 255)
+    hidden[100:] = 1e9
+    hidden[100:, :, 1] = np.ma.masked
+    assert measure(hidden, OTHER) == pytest.approx(measure(ONE[:100] / 255, OTHER[:100]))
+    assert measure(OTHER, hidden) == pytest.approx(measure(OTHER[:100], ONE[:100] / 255))
+
+
+def test_q_leaves_out_the_masked_pixels_of_an_array():
+    hidden, labels = np.ma.array(ONE), OTHER[..., 0] % 3
+    hidden[100:] = np.ma.masked
+    expected = metrics.borsotti_q(ONE[:100], labels[:100])
+    assert metrics.borsotti_q(hidden, labels) == pytest.approx(expected)

@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 from samples import noise
 
+import huetree as ht
 from huetree.formats.inputs import load, load_for_palette
 
 PIXELS = noise(6, 8, 3)
@@ -77,3 +78,24 @@ def test_bad_input_names_the_remedy(image, error, message):
 def test_a_page_of_an_array_is_not_ignored():
     with pytest.raises(ValueError, match="not a file"):
         load(PIXELS, page=1)
+
+
+def test_masked_pixels_become_transparent_and_cost_no_colours():
+    image = np.ma.masked_invalid([[0.0, 1.0, np.nan, np.inf]])
+    small = ht.quantize(image, 3).to_array()
+    assert small[0, :2].tolist() == [[0, 0, 0, 255], [255, 255, 255, 255]]
+    assert not small[0, 2:, 3].any()
+
+
+def test_twelve_bits_in_sixteen_are_not_darkened_in_silence():
+    with pytest.warns(UserWarning, match="12-bit data.*image / 4095"):
+        load_for_palette(np.uint16([[0, 4000]]))
+
+
+def test_a_npy_file_is_its_array(tmp_path):
+    np.save(tmp_path / "a.npy", PIXELS)
+    assert np.array_equal(ht.read(tmp_path / "a.npy"), PIXELS)
+    with pytest.raises(ht.ImageError, match="over the limit"):
+        ht.read(tmp_path / "a.npy", max_pixels=10)
+    with pytest.raises(ht.ImageError, match="not as long"):
+        ht.read(io.BytesIO((tmp_path / "a.npy").read_bytes()[:-1]))

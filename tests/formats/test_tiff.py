@@ -7,6 +7,7 @@ from samples import noise
 
 import huetree as ht
 from huetree.formats.inputs import load, load_for_palette
+from huetree.formats.writing import encode_picture
 
 
 def tiff(*pages, **options):
@@ -55,7 +56,40 @@ def test_a_fourth_band_is_not_taken_for_alpha():
     options = {"photometric": "rgb", "extrasamples": ["unspecified"]}
     assert not load(tiff(noise(5, 5, 4), **options)).has_alpha
     with pytest.raises(ht.ImageError, match="not 4 bands"):
-        load_for_palette(tiff(noise(5, 5, 4), **options))
+        load_for_palette(tiff(noise(5, 5, 4), planarconfig="contig"))
+
+
+@pytest.mark.parametrize(
+    ("extras", "kept"),
+    [
+        (["unspecified"], [0, 1, 2]),
+        (["unassalpha", "unspecified"], [0, 1, 2, 3]),
+        (["unspecified", "unassalpha"], [0, 1, 2, 4]),
+    ],
+)
+def test_a_palette_leaves_out_spot_channels_and_says_so(extras, kept):
+    pixels = noise(5, 5, 3 + len(extras))
+    with pytest.warns(UserWarning, match="1 spare channel"):
+        picture = load_for_palette(tiff(pixels, photometric="rgb", extrasamples=extras))
+    assert np.array_equal(picture.pixels, pixels[..., kept])
+
+
+@pytest.mark.parametrize("options", [{}, {"tile": (16, 16), "compression": "zlib"}])
+def test_any_damage_to_the_fields_is_an_image_error_or_harmless(options, caplog):
+    place = [(33550, "d", 3, (1, 1, 0)), (34737, "s", 0, "WGS 84|"), (42113, "s", 0, "0")]
+    sound = tiff(noise(20, 20, 3), photometric="rgb", extratags=place, **options).getvalue()
+    random, refused = np.random.default_rng(0), 0
+    for _ in range(600):
+        damaged = np.frombuffer(sound, np.uint8).copy()
+        damaged[random.integers(4, 330, 2)] = random.choice([0, 1, 2, 3, 5, 12, 128, 255], 2)
+        try:
+            picture = load(io.BytesIO(damaged.tobytes()), max_pixels=10**5)
+        except ht.ImageError:
+            refused += 1
+        else:
+            assert encode_picture(picture, "tiff")
+    assert 0 < refused < 600
+    assert not caplog.records
 
 
 def test_pages_must_be_chosen_and_thumbnails_are_not_pages():

@@ -61,7 +61,10 @@ def test_refined_pixels_lie_in_the_cluster_with_the_nearest_mean(photo, superpix
 def test_any_array_gives_the_nearest_count_of_clusters(given, superpixels, count):
     image, mask = given
     file = io.BytesIO()
-    ht.cluster(image, mask=mask, superpixels=superpixels).save(file)
+    if image.dtype.name in ("int64", "uint64"):
+        image = image >> 16  # Larger values beside small ones are refused as fill values.
+    axis = -1 if image.ndim == 3 else None
+    ht.cluster(image, mask=mask, superpixels=superpixels, channel_axis=axis).save(file)
     tree = ht.Hierarchy.load(io.BytesIO(file.getvalue()))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)

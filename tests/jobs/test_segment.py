@@ -22,7 +22,8 @@ def test_any_array_gives_the_nearest_count_of_connected_regions(
     image, mask = given
     if image.dtype.name in ("int64", "uint64"):
         image = image >> 16  # Larger values beside small ones are refused as fill values.
-    tree = ht.segment(image, mask=mask, connectivity=connectivity, smoothness=smoothness)
+    options = {"connectivity": connectivity, "smoothness": smoothness}
+    tree = ht.segment(image, mask=mask, channel_axis=-1 if image.ndim == 3 else None, **options)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         regions = tree.cut(count)
@@ -85,7 +86,7 @@ def test_error_can_be_measured_in_cielab(convert):
 
 def test_oklab_takes_grey_and_alpha():
     image = np.uint8([[[0, 255], [0, 10], [255, 10], [255, 0]]])
-    assert ht.segment(image, space="oklab").cut(3).labels.tolist() == [[1, 2, 3, 0]]
+    assert ht.segment(image, space="oklab", alpha=True).cut(3).labels.tolist() == [[1, 2, 3, 0]]
 
 
 def test_a_later_change_of_the_array_does_not_reach_the_hierarchy():
@@ -102,11 +103,16 @@ def test_a_later_change_of_the_array_does_not_reach_the_hierarchy():
         (noise(4, 4), {"smoothness": -1}, "smoothness"),
         (noise(4, 4), {"space": "hsv"}, "oklab"),
         (noise(4, 4), {"mask": np.ones((4, 5))}, "mask has shape"),
-        (noise(4, 4, 5), {"space": "lab"}, "5 bands"),
+        (noise(6, 6, 5), {"space": "lab"}, "5 bands"),
         (noise(4, 4, 3) * 255, {"space": "lab"}, "scale them"),
+        (noise(4, 4), {"alpha": True}, "no alpha"),
+        (noise(4, 4), {"channel_axis": 0}, "no axis of bands"),
+        (noise(4, 4, 3), {"channel_axis": 3}, "from -3 to 2"),
+        (noise(4, 4, 3), {"channel_axis": None}, "volumes are not supported"),
+        (COFFEE, {"channel_axis": 0}, "says itself"),
         ([[1, np.inf]], {}, "isfinite"),
         (np.broadcast_to(0, (10**5, 10**5)), {}, "pixels are over the limit"),
-        (np.broadcast_to(0, (3, 10**4, 10**4)), {}, "bands are over the limit"),
+        (np.broadcast_to(0, (3, 10**4, 10**4)), {"channel_axis": -1}, "bands are over the limit"),
     ],
 )
 def test_bad_arguments_are_refused_with_the_cause(image, options, words):

@@ -62,11 +62,26 @@ def test_the_page_shows_the_cut_that_its_command_exports(tmp_path, monkeypatch, 
     assert float(seen["sigma"]) == pytest.approx(regions.sigma, rel=1e-3)
 
     means, boundaries = (np.reshape(seen[view], (100, 150, 4)) for view in ("means", "boundaries"))
-    assert np.abs(means[..., :3] - regions.to_array()).max() <= 1
-    assert np.array_equal(boundaries[..., :3], regions.overlay())
+    assert np.abs(means[..., :3] - regions.to_array())[mask].max() <= 1
+    assert np.array_equal(boundaries[mask][:, :3], regions.overlay()[mask])
 
     row = {name: column[regions.labels[40, 70] - 1] for name, column in regions.table().items()}
     assert (seen["label"], seen["area"]) == (str(row["label"]), f"{row['area']:,} pixels")
     assert seen["box"] == "[{top}:{bottom}, {left}:{right}]".format(**row)
     assert float(seen["mean"].split(";")[1]) == pytest.approx(row["mean_1"], rel=1e-3)
     assert float(seen["spread"]) == pytest.approx(row["spread"], rel=1e-3)
+
+
+def test_the_page_holds_neither_masked_pixels_nor_folders(tmp_path):
+    folder, mask = tmp_path / "patient-17", np.arange(60) < np.full((40, 1), 30)
+    folder.mkdir()
+    Image.fromarray(mask).save(folder / "mask.png")
+    pages = []
+    for hidden in (coffee()[:40, :60], 7):
+        image = np.where(mask[..., None], coffee()[100:140, 200:260], hidden)
+        Image.fromarray(image).save(folder / "scan.png")
+        words = [folder / "scan.png", "--mask", folder / "mask.png", "--html", tmp_path / "a.html"]
+        assert main(["segment", "--force", *map(str, words)]) == 0
+        pages.append((tmp_path / "a.html").read_text(encoding="utf-8"))
+    assert pages[0] == pages[1]
+    assert "patient" not in pages[0]

@@ -5,6 +5,7 @@ import argparse
 from huetree.cli import hierarchies
 from huetree.cli.options import whole_number
 from huetree.jobs.cluster import cluster
+from huetree.regions.hierarchy import USUAL_CLUSTERS
 
 EXAMPLES = """\
   huetree cluster photo.jpg                      writes photo-12-clusters.png
@@ -15,7 +16,7 @@ EXAMPLES = """\
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    building = hierarchies.add_arguments(parser, "clusters", 12)
+    building = hierarchies.add_arguments(parser, "clusters", USUAL_CLUSTERS)
     building.add_argument(
         "--superpixels",
         type=lambda text: None if text.lower() == "none" else whole_number(1)(text),

@@ -2,7 +2,6 @@
 
 import argparse
 import io
-import math
 import time
 from collections.abc import Callable
 from functools import partial
@@ -24,7 +23,6 @@ from huetree.cli.files import (
 from huetree.cli.options import add_common, whole_number
 from huetree.core.checks import check_number
 from huetree.core.color import SPACES
-from huetree.formats.errors import ImageError
 from huetree.formats.inputs import load
 from huetree.formats.reading import MAX_PIXELS, open_binary
 from huetree.formats.writing import choose_format
@@ -47,13 +45,23 @@ TEXT_OUTPUTS = ("table", "curve", "linkage", "html")
 SUFFIXES = {"curve": ("csv", "png", "svg", "pdf"), "html": ("html", "htm", ""), "tree": ("npz", "")}
 SUFFIXES |= dict.fromkeys(("table", "linkage"), ("csv", "txt", ""))
 # These are absent from the arguments unless given, as a saved hierarchy must refuse them.
-BUILDING_OPTIONS = ("mask", "space", "connectivity", "smoothness", "superpixels")
+BUILDING_OPTIONS = (
+    "mask",
+    "space",
+    "channel_axis",
+    "alpha",
+    "connectivity",
+    "smoothness",
+    "superpixels",
+)
 ZIP_SIGNATURE = b"PK\x03\x04"
 
 
 def add_arguments(parser: argparse.ArgumentParser, noun: str, count: int) -> Any:
     """Add the shared options, and return the group for those that shape the hierarchy."""
-    parser.add_argument("input", metavar="INPUT", help="an image, a saved hierarchy, or -")
+    parser.add_argument(
+        "input", metavar="INPUT", help="an image, a .npy array, a saved hierarchy, or -"
+    )
     level = parser.add_mutually_exclusive_group()
     level.add_argument(
         "-n", "--count", type=whole_number(1), help=f"how many {noun} (default: {count})"
@@ -85,8 +93,27 @@ def add_arguments(parser: argparse.ArgumentParser, noun: str, count: int) -> Any
         default=argparse.SUPPRESS,
         help="where to measure error (default: the values as given)",
     )
+    building.add_argument(
+        "--channel-axis",
+        type=_axis,
+        default=argparse.SUPPRESS,
+        metavar="AXIS",
+        help="the axis of a .npy array that holds its bands: 0 for the first, -1 for the last",
+    )
+    building.add_argument(
+        "--alpha",
+        action=argparse.BooleanOptionalAction,
+        default=argparse.SUPPRESS,
+        help="take the last band for opacity, or for data (default: by how it behaves)",
+    )
     add_common(parser)
     return building
+
+
+def _axis(text: str) -> int | None:
+    if text.lower() != "none" and text not in ("-3", "-2", "-1", "0", "1", "2"):
+        raise argparse.ArgumentTypeError(f'must be from -3 to 2 or "none", not {text!r}')
+    return None if text.lower() == "none" else int(text)
 
 
 def run(args: argparse.Namespace, build: Callable[..., Hierarchy]) -> int:
@@ -143,17 +170,17 @@ def _hierarchy(item: Input, args: argparse.Namespace, build: Callable[..., Hiera
         is_saved = file.read(len(ZIP_SIGNATURE)) == ZIP_SIGNATURE
     if is_saved:
         if unused := [*options, *["page"] * (args.page is not None)]:
-            raise ValueError(f"--{unused[0]} needs an image: {item.name} is a finished hierarchy")
-        saved = Hierarchy.load(item.source(), threads=args.threads)
-        if math.prod(saved.shape) > args.max_pixels:
-            raise ImageError(f"{item.name}: its image is over the limit: raise --max-pixels")
+            flag = unused[0].replace("_", "-")
+            raise ValueError(f"--{flag} needs an image: {item.name} is a finished hierarchy")
+        saved = Hierarchy.load(item.source(), threads=args.threads, max_pixels=args.max_pixels)
         if saved.connectivity and args.noun == "clusters":
             raise ValueError(f"{item.name} holds connected regions: use huetree segment")
         return saved
     read = partial(load, max_pixels=args.max_pixels)
     if "mask" in options:
-        options["mask"] = read(options["mask"])
-    return build(read(item.source(), page=args.page), threads=args.threads, **options)
+        options["mask"] = read(options["mask"], channel_axis="last")
+    picture = read(item.source(), page=args.page, channel_axis=options.pop("channel_axis", "auto"))
+    return build(picture, threads=args.threads, **options)
 
 
 def _cut(hierarchy: Hierarchy, args: argparse.Namespace) -> Regions:
@@ -198,10 +225,18 @@ def _shown_name(path: str) -> str:
 
 
 def _repeated(args: argparse.Namespace) -> list[str]:
-    """The options that build the same hierarchy again."""
+    """The options that build the same hierarchy again, without the names of the user's folders."""
     given = {name: getattr(args, name) for name in BUILDING_OPTIONS if name in args}
+    if "mask" in given:
+        given["mask"] = Path(given["mask"]).name
     if args.page is not None:
         given["page"] = args.page
     if args.max_pixels != MAX_PIXELS:
-        given["max-pixels"] = args.max_pixels
-    return [f"--{name}={'none' if value is None else value}" for name, value in given.items()]
+        given["max_pixels"] = args.max_pixels
+    return [_as_flag(name.replace("_", "-"), value) for name, value in given.items()]
+
+
+def _as_flag(name: str, value: object) -> str:
+    if isinstance(value, bool):
+        return f"--{name}" if value else f"--no-{name}"
+    return f"--{name}={'none' if value is None else value}"

@@ -4,6 +4,7 @@ import argparse
 
 from huetree.cli import hierarchies
 from huetree.jobs.segment import segment
+from huetree.regions.hierarchy import USUAL_REGIONS
 
 EXAMPLES = """\
   huetree segment photo.jpg                      writes photo-100-regions.png
@@ -17,7 +18,7 @@ EXAMPLES = """\
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    building = hierarchies.add_arguments(parser, "regions", 100)
+    building = hierarchies.add_arguments(parser, "regions", USUAL_REGIONS)
     building.add_argument(
         "--connectivity",
         type=int,

@@ -1,29 +1,28 @@
-"""A `.npz` file of plain arrays and a JSON header, sealed with a digest of all of them.
+"""NumPy's `.npy` and `.npz` files, read without pickle and without trusting their sizes."""
 
-Nothing is compressed or pickled, so reading takes no more memory than the file has bytes. The
-digest shows damage and edits. It is no signature: a reader must still check what the arrays hold.
-"""
-
-import hashlib
 import io
 import json
 import math
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-MAX_MEMBERS = 32
-# Large arrays go in pieces, so that Ctrl-C is heard.
-BYTES_PER_STEP = 1 << 24
+# A header may hold a colour profile, and the largest real ones have a few megabytes.
+MAX_HEADER_BYTES = 1 << 26
+# zipfile inflates these a piece at a time. It does not limit what bzip2 and LZMA give.
+COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+# Deflate can do no better.
+MAX_DEFLATE_RATIO = 1032
 
 
 def encode_archive(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> memoryview:
-    """The bytes of the file. The same contents give the same bytes."""
+    """A `.npz` file of a JSON header and plain arrays. The same contents give the same bytes."""
     members = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
     members |= {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    members["digest"] = np.frombuffer(_digest(members), np.uint8)
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
         for name, array in members.items():
@@ -32,52 +31,66 @@ def encode_archive(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> m
     return file.getbuffer()
 
 
-def decode_archive(file: IO[bytes]) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-    """The header and the arrays of a seekable file. Anything amiss raises `ValueError`."""
-    size = file.seek(0, io.SEEK_END)
-    try:
-        with zipfile.ZipFile(file) as archive:
-            entries = archive.infolist()
-            names = [entry.filename.removesuffix(".npy") for entry in entries]
-            if not {"header", "digest"} <= set(names) or len(names) > MAX_MEMBERS:
+class Archive:
+    """What `encode_archive` wrote, compressed since or not. Anything amiss raises `ValueError`.
+
+    An array is only read within a size that the caller expects. Zip's checksums show damage.
+    """
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._size = file.seek(0, io.SEEK_END)
+        with _as_damage():
+            self._zip = zipfile.ZipFile(file)
+            if "header" not in self:
                 raise ValueError("it was not written by huetree")
-            if any(entry.compress_type != zipfile.ZIP_STORED for entry in entries):
-                raise ValueError("it has been compressed since it was written")
-            if sum(entry.file_size for entry in entries) > size:
-                raise ValueError("it claims more bytes than it has")
-            arrays = [_read_array(archive, entry) for entry in entries]
-        members = dict(zip(names, arrays, strict=True))
-        if members.pop("digest").tobytes() != _digest(members):
-            raise ValueError("its contents have changed since it was written")
-        header = json.loads(members.pop("header").tobytes())
+            self.header: dict[str, Any] = json.loads(
+                self.read("header", MAX_HEADER_BYTES).tobytes()
+            )
+        if not isinstance(self.header, dict):
+            raise ValueError("its header is not a JSON object")
+
+    def __contains__(self, name: str) -> bool:
+        return f"{name}.npy" in self._zip.namelist()
+
+    def shape(self, name: str) -> tuple[int, ...]:
+        if name not in self:
+            raise ValueError(f"it lacks its {name}")
+        entry = self._zip.getinfo(f"{name}.npy")
+        if entry.compress_type not in COMPRESSIONS:
+            raise ValueError("it is compressed by another method than deflate")
+        if entry.file_size > self._size * (MAX_DEFLATE_RATIO if entry.compress_type else 1):
+            raise ValueError("it claims more bytes than it has")
+        with _as_damage(), self._zip.open(entry) as member:
+            return npy_shape(member, entry.file_size)
+
+    def read(self, name: str, most_values: int) -> NDArray[Any]:
+        if math.prod(self.shape(name)) > most_values:
+            raise ValueError(f"its {name} array is too large")
+        with _as_damage(), self._zip.open(f"{name}.npy") as member:
+            array = np.lib.format.read_array(member, allow_pickle=False)
+        return np.asarray(array, array.dtype.newbyteorder("="), order="C")
+
+
+def npy_shape(file: IO[bytes], size: int) -> tuple[int, ...]:
+    """The shape of the numbers in a `.npy` file of `size` bytes, from its header alone."""
+    with _as_damage():
+        if np.lib.format.read_magic(file) != (1, 0):
+            # Later versions serve only for records of many fields.
+            raise ValueError("an array is in an unknown layout")
+        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+    if dtype.kind not in "buif":
+        raise ValueError("an array does not hold numbers")
+    if math.prod(shape) * dtype.itemsize != size - file.tell() or min(shape, default=0) < 0:
+        raise ValueError("an array is not as long as it claims")
+    return tuple(shape)
+
+
+@contextmanager
+def _as_damage() -> Iterator[None]:
+    """The zip and npy readers have many ways to fail on bad bytes."""
+    try:
+        yield
     except (ValueError, MemoryError):
         raise
     except Exception as error:
-        # The zip and npy readers have many ways to fail on bad bytes.
         raise ValueError(f"it is damaged or cut short ({error})") from error
-    if not isinstance(header, dict):
-        raise ValueError("its header is not a JSON object")
-    return header, members
-
-
-def _read_array(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> NDArray[Any]:
-    with archive.open(entry) as member:
-        if np.lib.format.read_magic(member) != (1, 0):
-            raise ValueError(f"{entry.filename} is in an unknown layout")
-        shape, _, dtype = np.lib.format.read_array_header_1_0(member)
-        if dtype.kind not in "buif":
-            raise ValueError(f"{entry.filename} does not hold numbers")
-        if math.prod(shape) * dtype.itemsize != entry.file_size - member.tell():
-            raise ValueError(f"{entry.filename} is not as long as it claims")
-        member.seek(0)
-        return np.asarray(np.lib.format.read_array(member, allow_pickle=False), order="C")
-
-
-def _digest(arrays: dict[str, NDArray[Any]]) -> bytes:
-    digest = hashlib.sha256()
-    for name, array in sorted(arrays.items()):
-        digest.update(f"{name} {array.dtype.str} {array.shape}\n".encode())
-        data = array.reshape(-1).view(np.uint8).data
-        for start in range(0, len(data), BYTES_PER_STEP):
-            digest.update(data[start : start + BYTES_PER_STEP])
-    return digest.digest()

@@ -11,6 +11,7 @@ from typing import IO, TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.core.arrays import look_up
 from huetree.core.checks import check_choice
 from huetree.formats.atomic import write_atomically
 from huetree.formats.color.distinct import distinct_colors, without_needless_alpha
@@ -25,10 +26,11 @@ __all__ = [
     "Target",
     "choose_format",
     "encode_indexed",
+    "encode_picture",
     "encode_pixels",
     "indexed_to_pil",
     "save_indexed",
-    "save_pixels",
+    "save_picture",
     "write_atomically",
     "write_to",
 ]
@@ -78,16 +80,8 @@ def save_indexed(
     write_to(target, encode_indexed(indices, colors, tags, format, effort=effort))
 
 
-def save_pixels(
-    target: Target,
-    pixels: NDArray[Any],
-    tags: Tags,
-    format: str | None = None,
-    *,
-    all_bands: bool = False,
-) -> None:
-    format = choose_format(target, format)
-    write_to(target, encode_pixels(pixels, tags, format, all_bands=all_bands))
+def save_picture(target: Target, picture: Picture, format: str | None = None) -> None:
+    write_to(target, encode_picture(picture, choose_format(target, format)))
 
 
 def encode_indexed(
@@ -108,15 +102,16 @@ def encode_indexed(
     if format == "gif":
         from huetree.formats.gif.encoding import encode_gif
 
-        return encode_gif(indices.astype(np.uint8, copy=False), colors)
+        return _with_credits(encode_gif(indices.astype(np.uint8, copy=False), colors), tags)
     if len(colors) <= MAX_INDEXED_COLORS:
         indices = indices.astype(np.uint8, copy=False)
         if format == "png":
             return encode_indexed_png(indices, colors, tags, effort, threads)
-        if format == "tiff" and colors.shape[1] == 3:
-            from huetree.formats.tiff.pages import encode_tiff
+        if format == "tiff":
+            from huetree.formats.tiff.encoding import encode_indexed_tiff
 
-            return encode_tiff(Picture(indices, tags), colors)
+            if data := encode_indexed_tiff(indices, colors, tags):
+                return data
         if format == "bmp" and colors.shape[1] == 3:
             return _encode_with_pillow(indexed_to_pil(indices, colors, tags), tags, format)
     return encode_pixels(colors[indices], tags, format, effort=effort, threads=threads)
@@ -128,20 +123,26 @@ def encode_pixels(
     format: str,
     *,
     effort: str = "normal",
-    all_bands: bool = False,
     threads: int | None = None,
 ) -> bytes:
     """A file of `(H, W)` or `(H, W, C)` values. Whole numbers get the least depth that suits."""
+    return encode_picture(Picture(pixels, tags), format, effort=effort, threads=threads)
+
+
+def encode_picture(
+    picture: Picture, format: str, *, effort: str = "normal", threads: int | None = None
+) -> bytes:
+    """A file of a picture, with all of its metadata that the format can hold."""
     format = choose_format(None, format)
-    pixels = pixels[..., 0] if pixels.shape[2:] == (1,) else pixels
-    picture = Picture(pixels, tags, all_bands=all_bands)
+    if picture.pixels.shape[2:] == (1,):
+        picture = replace(picture, pixels=picture.pixels[..., 0])
     if format != "tiff":
-        picture = replace(picture, pixels=_narrowed(picture, format))
+        picture = replace(picture, pixels=_narrowed(picture, format), white=None)
     picture = _tagged_for(picture, format)
     if format == "png":
         return encode_png(np.atleast_3d(picture.pixels), picture.tags, effort, threads)
     if format == "tiff":
-        from huetree.formats.tiff.pages import encode_tiff
+        from huetree.formats.tiff.encoding import encode_tiff
 
         return encode_tiff(picture)
     if format == "gif":
@@ -187,14 +188,19 @@ def _tagged_for(picture: Picture, format: str) -> Picture:
         return replace(picture, tags=tags.without_color)
     if picture.pixels.dtype != np.uint8:
         raise ValueError(f"{format.upper()} cannot hold this image's colour space: use PNG")
-    return to_srgb(picture)
+    converted = to_srgb(picture)
+    return replace(picture, pixels=converted.pixels, tags=converted.tags, white=None)
 
 
 def _narrowed(picture: Picture, format: str) -> NDArray[Any]:
     """The same values as uint8 or, for PNG, uint16."""
     pixels, name = picture.pixels, format.upper()
-    if picture.channels - picture.has_alpha not in (1, 3):
+    if not picture.is_grey_or_rgb:
         raise ValueError(f"{name} cannot hold {picture.channels} bands: use TIFF")
+    if picture.white and pixels.itemsize <= 2:
+        # These formats know only whole bytes, so a 12-bit white must fill them to look white.
+        levels = np.arange(picture.white + 1) * (np.iinfo(pixels.dtype).max / picture.white)
+        pixels = look_up(np.rint(levels).astype(pixels.dtype), pixels)
     if pixels.dtype == bool:
         return np.where(pixels, np.uint8(255), np.uint8(0))
     if pixels.dtype == np.uint8 or (pixels.dtype == np.uint16 and format == "png"):
@@ -213,6 +219,16 @@ def _encode_few_colors(picture: Picture) -> bytes:
     if found is None:
         raise ValueError(f"GIF holds {MAX_INDEXED_COLORS} colours, and this has more: use PNG")
     return encode_indexed(*found, picture.tags, "gif")
+
+
+def _with_credits(gif: bytes, tags: Tags) -> bytes:
+    """A GIF with the copyright and the artist in a comment, which is its only place for them."""
+    text = "\n".join(filter(None, (tags.copyright, tags.artist))).encode(errors="replace")
+    if not text:
+        return gif
+    pieces = (text[start : start + 255] for start in range(0, len(text), 255))
+    comment = b"!\xfe" + b"".join(bytes([len(piece)]) + piece for piece in pieces) + b"\0"
+    return gif[:-1] + comment + gif[-1:]
 
 
 def _pillow_options(tags: Tags) -> dict[str, Any]:

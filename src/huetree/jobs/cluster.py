@@ -2,6 +2,7 @@
 
 from huetree.core.checks import check_integer, check_threads
 from huetree.core.color import Space
+from huetree.formats.arrays import ChannelAxis
 from huetree.formats.inputs import ImageSource
 from huetree.jobs.region_inputs import load_bands
 from huetree.regions.clustering import cluster_colors, cluster_superpixels
@@ -14,6 +15,8 @@ def cluster(
     superpixels: int | None = 1000,
     mask: ImageSource | None = None,
     space: Space | None = None,
+    channel_axis: ChannelAxis = "auto",
+    alpha: bool | None = None,
     threads: int | None = None,
 ) -> Hierarchy:
     """Group an image's pixels by colour wherever they lie, for every count at once.
@@ -23,10 +26,9 @@ def cluster(
     2015).
 
     Args:
-        image: a path, a binary file, a PIL image, or an `(H, W)` or `(H, W, C)` array.
         superpixels: the number of regions to start from, or the nearest number that the image and
             the mask allow. None starts from the distinct colours, with no regard for position.
-        mask, space, threads: as in `segment`.
+        image, mask, space, channel_axis, alpha, threads: as in `segment`.
 
     >>> import huetree as ht
     >>> ht.cluster([[0, 90, 1, 91]]).cut(2).labels.tolist()
@@ -34,7 +36,7 @@ def cluster(
     """
     count = None if superpixels is None else check_integer("superpixels", superpixels, 1)
     threads = check_threads(threads)
-    bands = load_bands(image, mask, space, threads)
+    bands = load_bands(image, mask, space, threads, channel_axis=channel_axis, alpha=alpha)
     if count is None:
         return cluster_colors(bands, threads)
     return cluster_superpixels(bands, count, threads)

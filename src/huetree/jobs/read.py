@@ -21,7 +21,7 @@ def read(
     >>> ht.read(io.BytesIO(b"P2 3 1 65535  0 300 65535"))
     array([[    0,   300, 65535]], dtype=uint16)
     """
-    pixels = load(source, page=page, max_pixels=max_pixels).pixels
+    pixels = load(source, page=page, max_pixels=max_pixels, channel_axis="last").pixels
     # Pillow hands out read-only arrays.
     decoded = is_file(source) or is_pil(source)
     return pixels.copy() if decoded and not pixels.flags.writeable else pixels

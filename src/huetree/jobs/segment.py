@@ -2,6 +2,7 @@
 
 from huetree.core.checks import check_choice, check_number, check_threads
 from huetree.core.color import Space
+from huetree.formats.arrays import ChannelAxis
 from huetree.formats.inputs import ImageSource
 from huetree.jobs.region_inputs import load_bands
 from huetree.regions.building import MAX_SMOOTHNESS, build_tree
@@ -15,6 +16,8 @@ def segment(
     connectivity: int = 4,
     space: Space | None = None,
     smoothness: float = 0.0,
+    channel_axis: ChannelAxis = "auto",
+    alpha: bool | None = None,
     threads: int | None = None,
 ) -> Hierarchy:
     """Divide an image into connected regions, for every count at once.
@@ -23,13 +26,18 @@ def segment(
     (M. V. Kharinov, A model of quasi-optimal hierarchical segmentation of a colour image, 2015).
 
     Args:
-        image: a path, a binary file, a PIL image, or an `(H, W)` or `(H, W, C)` array of any type,
-            range and number of bands. NaN and fully transparent pixels are masked.
+        image: a path, a binary file, a PIL image, a rasterio dataset, or a NumPy or xarray array
+            of any type, range and number of bands. Pixels that have no data, are NaN or are fully
+            transparent are masked.
         mask: an `(H, W)` array or an image, true or non-zero for the pixels to segment.
         connectivity: 4, or 8 to let regions connect at corners.
         space: "oklab" or "lab" to measure error there. By default, the values as given.
         smoothness: how much compact regions are preferred to a low error. 1 suits superpixels,
             at any image size and depth.
+        channel_axis: the axis of a 3-D array that holds its bands, or None if it has none. It is
+            needed unless the last has at most 4 entries, or at most 16 and fewer than both others.
+        alpha: whether the last band is opacity. By default it is if it is placed or marked so, and
+            most of its values above zero are fully opaque.
         threads: the number of cores to use, by default all. It does not change the result.
 
     >>> import huetree as ht
@@ -40,6 +48,6 @@ def segment(
     connectivity = int(check_choice("connectivity", connectivity, (4, 8)))
     smoothness = check_number("smoothness", smoothness, 0, MAX_SMOOTHNESS)
     threads = check_threads(threads)
-    bands = load_bands(image, mask, space, threads)
+    bands = load_bands(image, mask, space, threads, channel_axis=channel_axis, alpha=alpha)
     tree = build_tree(bands, bands.mask, connectivity, smoothness, threads)
     return Hierarchy(tree, bands, connectivity, smoothness, _threads=threads)

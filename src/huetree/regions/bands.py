@@ -1,6 +1,6 @@
 """An image as the numbers that its regions are judged by."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -8,12 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.core.arrays import Block, blocks
-from huetree.core.color import Space, to_perceptual
+from huetree.core.color import Space
 from huetree.core.region_properties import region_errors, region_moments
 from huetree.core.trees import moment_rows
-from huetree.formats.color.depth import FLOAT_SLACK, to_eight_bits
-from huetree.formats.color.profiles import means_srgb, to_srgb
-from huetree.formats.errors import ImageError
 from huetree.formats.picture import Picture
 
 # Pixels are numbered in 32 bits, and so are the four edges that each may have.
@@ -26,8 +23,6 @@ MAX_SPREAD = 1e14
 # Fill values such as 1e20 and -3.4e38 lie beyond this. Beside less, so tiny a range is mere noise.
 LEAST_FILL = 1e15
 TOP_LEVEL = 65535
-# Alpha counts as much as lightness.
-WHITE_LIGHTNESS = {"oklab": 1.0, "lab": 100.0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +35,7 @@ class Bands:
         mask: `(H, W)`, true for the pixels that take part.
         light_bands: how many of the first bands add up to brightness.
         unit: what 1 in `values` is in the image's own units.
+        alpha_masks: whether the picture's alpha band was taken for transparency.
     """
 
     picture: Picture
@@ -50,6 +46,7 @@ class Bands:
     span: float
     light_bands: int
     unit: float
+    alpha_masks: bool = False
 
     @cached_property
     def area(self) -> int:
@@ -83,22 +80,6 @@ class Bands:
         """The root mean square per value, in the image's units, of errors in the kernels'."""
         return self.unit * self.span * np.sqrt(error / max(self.area * self.values.shape[2], 1))
 
-    def preview(self) -> NDArray[np.uint8]:
-        """The image as sRGB or sRGBA. Data with no agreed white is stretched to its range."""
-        picture, pixels = self.picture, np.atleast_3d(self.picture.pixels)
-        if _is_color(picture, _extremes(pixels, self.mask)):
-            picture = replace(picture, pixels=_without_gaps(pixels, self.mask))
-            try:
-                pixels = to_srgb(picture).pixels
-            except ImageError:  # HDR has no sRGB form, but its values show where things are
-                pixels = to_eight_bits(picture.pixels, picture.white)
-        else:
-            shown = self.values[..., : 3 if self.light_bands >= 3 else 1]
-            pixels = np.empty(shown.shape, np.uint8)
-            for block in blocks(shown.shape):
-                pixels[block] = to_eight_bits(self.unit_values(block)[..., : shown.shape[2]])
-        return pixels if pixels.shape[2] > 2 else pixels[..., [0, 0, 0, 1][: pixels.shape[2] + 2]]
-
 
 def check_size(shape: tuple[int, ...]) -> None:
     """Refuse an `(H, W)` or `(H, W, C)` image that is beyond the limits."""
@@ -108,62 +89,20 @@ def check_size(shape: tuple[int, ...]) -> None:
             "crop the image or scale it down"
         )
     if len(shape) > 2 and shape[2] > MAX_BANDS:
-        raise ValueError(
-            f"{shape[2]:,} bands are over the limit of {MAX_BANDS:,}: put the bands on the last "
-            "axis, or choose fewer"
-        )
+        raise ValueError(f"{shape[2]:,} bands are over the limit of {MAX_BANDS:,}: choose fewer")
 
 
 def find_bands(
-    picture: Picture, mask: NDArray[np.bool_], space: Space, threads: int | None
+    picture: Picture, space: Space, values: NDArray[Any], mask: NDArray[np.bool_], alpha_masks: bool
 ) -> Bands:
-    """Prepare a picture. `mask` is narrowed in place, where it has no data or is transparent."""
-    values = np.atleast_3d(picture.pixels)
-    if values.dtype.kind == "f":
-        _mask_nan(values, mask)
-    if picture.no_data is not None:
-        for block in blocks(values.shape):
-            with np.errstate(over="ignore"):  # a value beyond the type matches nothing
-                mask[block] &= (values[block] != picture.no_data).any(axis=2)
-    extremes = _extremes(values, mask)
-    _check_spread(values, mask, extremes)
-    is_color = _is_color(picture, extremes)
-    picture = replace(picture, all_bands=not (is_color and picture.has_alpha))
-    if picture.has_alpha:
-        mask &= values[..., -1] > 0
-        least, most = _extremes(values[..., -1:], mask)
-        values = values if least < most else values[..., :-1]
-    light_bands = picture.channels - picture.has_alpha
-    if space != "rgb":
-        if not is_color:
-            raise ValueError(
-                f"space={space!r} needs grey or RGB as uint8, uint16 or floats from 0 to 1, not "
-                f"{picture.channels} bands of {values.dtype} from {extremes[0]:g} to "
-                f"{extremes[1]:g}: scale them, or leave out `space`"
-            )
-        values, light_bands = _perceptual(picture, values, mask, space, threads), 1
+    """Find the scale of a picture's `values`, which are in `space` already."""
     levels = _as_levels(values, mask) if space == "rgb" else None
     values, unit = (values, 1.0) if levels is None else (levels, 1 / TOP_LEVEL)
-    if space != "rgb" or picture.has_alpha or levels is not None:
-        extremes = _extremes(values, mask)
-    low, high = extremes
-    return Bands(picture, space, values, mask, low, high - low or 1.0, light_bands, unit)
-
-
-def white_of(picture: Picture) -> float:
-    """The value of white, and of full opacity."""
-    dtype = picture.pixels.dtype
-    return picture.white or (np.iinfo(dtype).max if dtype.kind == "u" else 1)
-
-
-def _is_color(picture: Picture, extremes: tuple[float, float]) -> bool:
-    """Whether the values are grey or RGB with an agreed white, rather than mere numbers."""
-    dtype = picture.pixels.dtype
-    if picture.channels - picture.has_alpha not in (1, 3):
-        return False
-    if dtype.kind == "f":
-        return extremes[0] >= -FLOAT_SLACK and extremes[1] <= 1 + FLOAT_SLACK
-    return dtype.kind in "ub" and dtype.itemsize <= 2
+    low, high = _extremes(values, mask)
+    _check_spread(values, mask, (low, high))
+    light_bands = 1 if space != "rgb" else picture.alpha_band or picture.channels
+    span = high - low or 1.0
+    return Bands(picture, space, values, mask, low, span, light_bands, unit, alpha_masks)
 
 
 def _as_levels(values: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[np.uint16] | None:
@@ -187,13 +126,6 @@ def _as_levels(values: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[np.uint
         if (np.abs(scaled - nearest) > rounding * nearest).any():
             return None
     return levels
-
-
-def _mask_nan(values: NDArray[Any], mask: NDArray[np.bool_]) -> None:
-    for block in blocks(values.shape):
-        gaps = np.isnan(values[block])
-        if gaps.any():
-            mask[block] &= ~gaps.any(axis=2)
 
 
 def _extremes(values: NDArray[Any], mask: NDArray[np.bool_]) -> tuple[float, float]:
@@ -229,28 +161,3 @@ def _check_spread(
             f"{farthest:g} looks like a mark for no data, as the other values run from {least:g} "
             f"to {most:g}: mask those pixels, or set them to NaN"
         )
-
-
-def _without_gaps(pixels: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[Any]:
-    """Colours that any conversion accepts: masked floats may hold anything."""
-    if pixels.dtype.kind != "f" or mask.all():
-        return pixels
-    return np.asarray(np.nan_to_num(pixels).clip(0, 1))
-
-
-def _perceptual(
-    picture: Picture, values: NDArray[Any], mask: NDArray[np.bool_], space: Any, threads: int | None
-) -> NDArray[np.float32]:
-    """Lightness, then chroma unless the picture is grey, then alpha if `values` has it."""
-    channels, white = picture.channels - picture.has_alpha, white_of(picture)
-    color = _without_gaps(values[..., :channels], mask)
-    if not means_srgb(picture.tags):
-        color = to_srgb(replace(picture, pixels=color)).pixels
-    elif picture.white or color.dtype == bool:
-        color = color / np.float32(white)
-    rgb = np.broadcast_to(color, (*mask.shape, 3))
-    converted = to_perceptual(rgb, space, threads)[..., :channels]
-    if values.shape[2] == channels:
-        return np.ascontiguousarray(converted)
-    alpha = values[..., -1:].astype(np.float32) * np.float32(WHITE_LIGHTNESS[space] / white)
-    return np.concatenate([converted, alpha], axis=2)

@@ -11,15 +11,18 @@ from numpy.typing import ArrayLike, NDArray
 
 from huetree.core.checks import check_integer, check_number, check_threads
 from huetree.core.trees import Tree
-from huetree.formats.reading import FileSource
+from huetree.formats.reading import MAX_PIXELS, FileSource
 from huetree.formats.writing import Target
 from huetree.regions.bands import Bands
+from huetree.regions.preview import preview
 from huetree.regions.regions import Regions
 
 # Sums of the same gains in another order differ by less than this.
 ROUNDING = 1e-12
 # The curve is searched from the top, in stretches that grow by this factor.
 SEARCH_GROWTH = 16
+# The counts that are shown when none is asked for.
+USUAL_REGIONS, USUAL_CLUSTERS = 100, 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -145,25 +148,34 @@ class Hierarchy:
 
     def preview(self) -> NDArray[np.uint8]:
         """The image as `(H, W, 3)` or `(H, W, 4)` sRGB. Other data is stretched to its range."""
-        return np.array(self._bands.preview(), order="C")
+        return np.array(preview(self._bands), order="C")
 
     def save(self, target: Target) -> None:
         """Write a `.npz` file for `Hierarchy.load`. It contains the whole image."""
-        from huetree.regions.storage import save_hierarchy
+        from huetree.regions.storage import Stored, save_hierarchy
 
-        save_hierarchy(self, target)
+        options = self.connectivity, self.smoothness, self._least_error
+        save_hierarchy(Stored(self._tree, self._bands, *options), target)
 
     @staticmethod
-    def load(source: FileSource, *, threads: int | None = None) -> Hierarchy:
-        """Read what `save` wrote. A damaged or altered file raises `ImageError`."""
+    def load(
+        source: FileSource, *, threads: int | None = None, max_pixels: int = MAX_PIXELS
+    ) -> Hierarchy:
+        """Read what `save` wrote. A file that is damaged or too large raises `ImageError`."""
         from huetree.regions.storage import load_hierarchy
 
-        return load_hierarchy(source, check_threads(threads))
+        threads, max_pixels = check_threads(threads), check_integer("max_pixels", max_pixels, 1)
+        return Hierarchy(*load_hierarchy(source, max_pixels, threads), threads)
 
     def __repr__(self) -> str:
         height, width = self.shape
         kind = "regions" if self.connectivity else "clusters"
         return f"<Hierarchy of {self.min_count:,} to {self.max_count:,} {kind}, {width}×{height}>"
+
+    def _repr_png_(self) -> bytes | None:
+        count = USUAL_REGIONS if self.connectivity else USUAL_CLUSTERS
+        count = min(max(count, self.min_count), self.max_count)
+        return self.cut(count)._repr_png_() if count else None
 
     def _errors(self, most: int) -> NDArray[np.float64]:
         return self._tree.errors(most) + self._least_error

@@ -17,9 +17,11 @@ from huetree.core.region_properties import (
     region_moments,
     region_places,
 )
+from huetree.formats.color.depth import white_of
 from huetree.formats.picture import Picture, Tags
-from huetree.formats.writing import Target, choose_format, encode_pixels, save_pixels, write_to
-from huetree.regions.bands import Bands, white_of
+from huetree.formats.writing import Target, choose_format, encode_pixels, save_picture, write_to
+from huetree.regions.bands import Bands
+from huetree.regions.preview import preview
 
 # Yellow stands out on most pictures.
 BOUNDARY_COLOR = (255, 255, 0, 255)
@@ -52,15 +54,16 @@ class Regions:
 
     @property
     def tags(self) -> Tags:
-        """The colour profile and resolution of the image."""
+        """The image's metadata, which goes into saved files."""
         return self._bands.picture.tags
 
     @property
     def format(self) -> str:
-        """The format that holds the mean-colour picture: "png" if it can, or else "tiff"."""
-        picture = self._bands.picture
-        is_plain = picture.channels - picture.has_alpha in (1, 3)
-        return "png" if is_plain and picture.pixels.dtype in (bool, "uint8", "uint16") else "tiff"
+        """The format that holds the mean-colour picture whole: "png" if it can, or else "tiff"."""
+        picture, tags = self._bands.picture, self.tags
+        is_plain = picture.is_grey_or_rgb and picture.pixels.dtype in (bool, "uint8", "uint16")
+        is_data = picture.white or picture.mask is not None or tags.geo or tags.spacing
+        return "png" if is_plain and not is_data else "tiff"
 
     @cached_property
     def ranks(self) -> NDArray[np.int32]:
@@ -75,21 +78,25 @@ class Regions:
 
         Masked pixels keep their values, and opaque ones stay opaque.
         """
+        picture = self.as_picture()
+        if picture.channel_axis == 2:
+            return picture.pixels
+        return np.moveaxis(picture.pixels, 2, picture.channel_axis)
+
+    def as_picture(self) -> Picture:
+        """The mean colours with all that the source says of its values, as `load` gives it."""
         picture = self._bands.picture
-        pixels = np.atleast_3d(picture.pixels)
+        pixels, band = np.atleast_3d(picture.pixels), picture.alpha_band
+        opaque = None if band is None else white_of(picture, self._bands.mask)
         painted = look_up(_as_type(self._moments[:, 1:], pixels.dtype), self.labels)
         for block in blocks(pixels.shape):
             masked = self.labels[block] == 0
             if masked.any():
                 np.copyto(painted[block], pixels[block], where=masked[..., None])
-            if picture.has_alpha:
-                alpha = pixels[block][..., -1]
-                np.copyto(painted[block][..., -1], alpha, where=alpha == white_of(picture))
-        return painted.reshape(picture.pixels.shape)
-
-    def as_picture(self) -> Picture:
-        """`to_array()` with all that the image's file says of its values, as `load` gives it."""
-        return replace(self._bands.picture, pixels=self.to_array())
+            if opaque and self._bands.alpha_masks:
+                alpha = pixels[block][..., band]
+                np.copyto(painted[block][..., band], alpha, where=alpha == opaque)
+        return replace(picture, pixels=painted.reshape(picture.pixels.shape))
 
     def boundaries(self) -> NDArray[np.bool_]:
         """`(H, W)`: true where the pixel to the right or below has another label."""
@@ -100,7 +107,7 @@ class Regions:
 
     def overlay(self) -> NDArray[np.uint8]:
         """The boundaries in yellow over the image, as `(H, W, 3)` or `(H, W, 4)` sRGB."""
-        shown = np.array(self._bands.preview(), order="C")
+        shown = np.array(preview(self._bands), order="C")
         channels = shown.shape[2]
         shown.reshape(-1, channels)[np.flatnonzero(self.boundaries())] = BOUNDARY_COLOR[:channels]
         return shown
@@ -128,20 +135,26 @@ class Regions:
 
     def save(self, target: Target, format: str | None = None) -> None:
         """Write the mean-colour picture. Floats and many bands need TIFF."""
-        picture, painted = self._bands.picture, self.to_array()
-        if picture.white and self.format == "png":
-            # The file will claim the whole depth of its type, so 12-bit white must fill it.
-            levels = np.arange(picture.white + 1) * (np.iinfo(painted.dtype).max / picture.white)
-            painted = look_up(_as_type(levels, painted.dtype), painted)
-        save_pixels(target, painted, self.tags, format, all_bands=picture.all_bands)
+        picture, format = self.as_picture(), choose_format(target, format)
+        if format == "tiff" and not self._bands.alpha_masks:
+            # If it were marked as alpha, GDAL would take a band's zeros for no data.
+            picture = replace(picture, all_bands=True)
+        save_picture(target, picture, format)
 
     def save_overlay(self, target: Target, format: str | None = None) -> None:
         """Write the boundaries over the image."""
-        save_pixels(target, self.overlay(), self.tags.without_color, format)
+        mask = self._bands.picture.mask
+        save_picture(target, Picture(self.overlay(), self.tags.without_values, mask=mask), format)
 
     def save_labels(self, target: Target, format: str | None = None) -> None:
-        """Write the labels as a grey PNG (up to 65,535 regions) or a 32-bit TIFF."""
-        save_pixels(target, self.labels, self.tags.without_color, label_format(target, format))
+        """Write the labels as a grey PNG (up to 65,535 regions) or a 32-bit TIFF.
+
+        In a TIFF of a map or of a masked image, 0 is the no-data value.
+        """
+        tags, mask = self.tags.without_values, self._bands.mask
+        if tags.geo or self.tags.no_data is not None or not mask.all():
+            tags = replace(tags, no_data=0)
+        save_picture(target, Picture(self.labels, tags, mask=mask), label_format(target, format))
 
     def save_table(self, target: Target) -> None:
         """Write `table()` as CSV."""
@@ -153,7 +166,7 @@ class Regions:
         return np.asarray(self.to_array(), dtype)
 
     def _repr_png_(self) -> bytes:
-        shown = self._bands.preview()
+        shown = preview(self._bands)
         means = _as_type(region_moments(shown, self.labels, self.count)[:, 1:], shown.dtype)
         painted = np.where(self.labels[..., None] > 0, look_up(means, self.labels), shown)
         return encode_pixels(painted, Tags(), "png", effort="fast")

@@ -1,7 +1,9 @@
 """Saving a hierarchy, and loading one without trusting the file."""
 
+import math
 from base64 import b64decode, b64encode
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,102 +12,162 @@ from huetree.core.arrays import blocks
 from huetree.core.checks import check_choice, check_integer, check_number
 from huetree.core.color import SPACES
 from huetree.core.trees import Tree
-from huetree.formats.archive import decode_archive, encode_archive
+from huetree.formats.archive import Archive, encode_archive
+from huetree.formats.color.spaces import values_in
 from huetree.formats.errors import ImageError
-from huetree.formats.picture import Picture, Tags, resolution
-from huetree.formats.reading import FileSource, name_of, open_binary
+from huetree.formats.masks import without_nan
+from huetree.formats.picture import Picture, Tags, geo_field, resolution, spacing
+from huetree.formats.png.chunks import COLOR_CHUNKS
+from huetree.formats.reading import BANDS_PER_PIXEL, FileSource, name_of, open_binary
 from huetree.formats.writing import Target, write_to
-from huetree.regions.bands import check_size, find_bands
+from huetree.regions.bands import Bands, check_size, find_bands
 from huetree.regions.building import MAX_SMOOTHNESS
-from huetree.regions.hierarchy import Hierarchy
 
 KIND = "huetree hierarchy"
-VERSION = 1
-COLOR_CHUNKS = ("gAMA", "cHRM", "sRGB", "cICP")
+VERSION = 2
+TEXT_TAGS = ("copyright", "artist", "band_items")
+# What version 2 added to the header, as version 1 meant it.
+ADDED = dict.fromkeys((*TEXT_TAGS, "no_data", "spacing", "marked_alpha")) | {
+    "geo": (),
+    "is_rgb": False,
+    "channel_axis": 2,
+    "alpha_masks": True,
+}
+# The tree's error and the image's differ by rounding, and by versions of colour management.
+ERROR_TOLERANCE = 0.02
 
 
-def save_hierarchy(hierarchy: Hierarchy, target: Target) -> None:
-    tree, picture = hierarchy._tree, hierarchy._bands.picture
+class Stored(NamedTuple):
+    """What a `Hierarchy` is made of, in the order of its fields."""
+
+    tree: Tree
+    bands: Bands
+    connectivity: int | None
+    smoothness: float
+    least_error: float
+
+
+def save_hierarchy(stored: Stored, target: Target) -> None:
+    tree, picture = stored.tree, stored.bands.picture
     tags = picture.tags
     header = {
         "kind": KIND,
         "version": VERSION,
-        "connectivity": hierarchy.connectivity,
-        "smoothness": hierarchy.smoothness,
-        "space": hierarchy._bands.space,
+        "connectivity": stored.connectivity,
+        "smoothness": stored.smoothness,
+        "space": stored.bands.space,
         "roots": tree.roots,
-        "least_error": hierarchy._least_error,
-        "white": picture.white,
-        "all_bands": picture.all_bands,
+        "least_error": stored.least_error,
+        "alpha_masks": stored.bands.alpha_masks,
+        "has_mask": picture.mask is not None,
         "icc": b64encode(tags.icc or b"").decode(),
         "png_chunks": [(name.decode(), b64encode(body).decode()) for name, body in tags.png_chunks],
-        "dpi": tags.dpi,
     }
+    header |= {
+        name: getattr(tags, name) for name in ("dpi", "geo", "no_data", "spacing", *TEXT_TAGS)
+    }
+    for name in ("white", "all_bands", "marked_alpha", "is_rgb", "channel_axis"):
+        header[name] = getattr(picture, name)
     arrays = {"positions": tree.positions, "starts": tree.starts, "gains": tree.gains}
-    write_to(target, encode_archive(header, {"pixels": picture.pixels, **arrays}))
+    masks = {} if picture.mask is None else {"mask": picture.mask}
+    write_to(target, encode_archive(header, {"pixels": picture.pixels, **arrays, **masks}))
 
 
-def load_hierarchy(source: FileSource, threads: int | None) -> Hierarchy:
+def load_hierarchy(source: FileSource, max_pixels: int, threads: int | None) -> Stored:
     with open_binary(source) as file:
         try:
-            return _hierarchy(*decode_archive(file), threads)
+            archive = Archive(file)
+            shape = archive.shape("pixels")
+            if math.prod(shape[:2]) * -(-math.prod(shape[2:]) // BANDS_PER_PIXEL) <= max_pixels:
+                return _stored(archive, threads)
         except (ValueError, TypeError, KeyError, OverflowError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise ImageError(
                 f"{name_of(source)}: not a sound hierarchy: {cause}. Build it again from the image"
             ) from error
+    raise ImageError(
+        f"{name_of(source)}: its image is over the limit of {max_pixels:,} pixels: "
+        "raise max_pixels (--max-pixels) if the file is trusted"
+    )
 
 
-def _hierarchy(
-    header: dict[str, Any], arrays: dict[str, NDArray[Any]], threads: int | None
-) -> Hierarchy:
-    if (header["kind"], header["version"]) != (KIND, VERSION):
-        raise ValueError(f"its version is {header['version']!r}, and this huetree reads {VERSION}")
-    picture = _picture(header, _native(arrays["pixels"]))
+def _stored(archive: Archive, threads: int | None) -> Stored:
+    header: dict[str, Any] = ADDED | archive.header
+    if header["kind"] != KIND or header["version"] not in range(1, VERSION + 1):
+        raise ValueError(
+            f"its version is {header['version']!r}, and this huetree reads up to {VERSION}"
+        )
+    picture = _picture(header, archive)
+    shape = picture.pixels.shape[:2]
+    count = min(math.prod(archive.shape("starts")), math.prod(shape))
     tree = Tree(
-        _typed(arrays, "positions", np.int32, picture.pixels.shape[:2]),
-        _typed(arrays, "starts", np.int32, (arrays["starts"].size,)),
-        _typed(arrays, "gains", np.float32, arrays["starts"].shape),
-        check_integer(
-            "roots", header["roots"], min(arrays["starts"].size, 1), arrays["starts"].size
-        ),
+        _typed(archive, "positions", np.int32, shape),
+        _typed(archive, "starts", np.int32, (count,)),
+        _typed(archive, "gains", np.float32, (count,)),
+        check_integer("roots", header["roots"], min(count, 1), count),
     )
     _check_tree(tree)
     connectivity = check_choice("connectivity", header["connectivity"], (4, 8, None))
     smoothness = check_number("smoothness", header["smoothness"], 0, MAX_SMOOTHNESS)
     least_error = check_number("least_error", header["least_error"], 0)
     space = check_choice("space", header["space"], SPACES)
-    bands = find_bands(picture, tree.positions > 0, space, threads)
-    if bands.area != np.count_nonzero(tree.positions):
-        raise ValueError("its regions hold pixels that are NaN or transparent")
-    return Hierarchy(tree, bands, connectivity, smoothness, least_error, threads)
+    # The tree says which pixels took part, whatever the rules for alpha were then.
+    mask = tree.positions > 0
+    if not np.array_equal(without_nan(picture.pixels, mask), mask):
+        raise ValueError("its regions hold pixels that are NaN")
+    values = values_in(space, picture, mask, threads)
+    bands = find_bands(picture, space, values, mask, bool(header["alpha_masks"]))
+    claimed = tree.errors(tree.roots)[tree.roots] + least_error
+    measured = bands.error(tree.labels(tree.roots, threads), tree.roots)
+    if not math.isclose(claimed, measured, rel_tol=ERROR_TOLERANCE, abs_tol=1e-6):
+        raise ValueError("its tree was not built from its image")
+    return Stored(tree, bands, connectivity, smoothness, least_error)
 
 
-def _picture(header: dict[str, Any], pixels: NDArray[Any]) -> Picture:
-    if pixels.ndim not in (2, 3) or pixels.size == 0:
-        raise ValueError(f"its image has shape {pixels.shape}")
-    check_size(pixels.shape)
-    chunks = tuple(
-        (check_choice("a chunk", name, COLOR_CHUNKS).encode(), b64decode(body))
-        for name, body in header["png_chunks"]
-    )
-    dpi = None if header["dpi"] is None else resolution(*header["dpi"])
-    white = header["white"]
+def _picture(header: dict[str, Any], archive: Archive) -> Picture:
+    shape = archive.shape("pixels")
+    if len(shape) not in (2, 3) or 0 in shape:
+        raise ValueError(f"its image has shape {shape}")
+    check_size(shape)
+    pixels, white, alpha = archive.read("pixels", math.prod(shape)), header["white"], None
     if white is not None:
         check_choice("the type of an image with a white", pixels.dtype.kind, ("u",))
         white = check_integer("white", white, 1, np.iinfo(pixels.dtype).max)
-    tags = Tags(b64decode(header["icc"]) or None, chunks, dpi)
-    return Picture(pixels, tags, white, bool(header["all_bands"]))
+    picture = Picture(pixels, _tags(header), white, bool(header["all_bands"]))
+    if header["marked_alpha"] is not None:
+        alpha = check_integer("marked_alpha", header["marked_alpha"], 1, picture.channels - 1)
+    return replace(
+        picture,
+        mask=_typed(archive, "mask", bool, shape[:2]) if header.get("has_mask") else None,
+        marked_alpha=alpha,
+        is_rgb=bool(header["is_rgb"]) and picture.channels >= 3,
+        channel_axis=check_integer("channel_axis", header["channel_axis"], 6 - 2 * len(shape), 2),
+    )
 
 
-def _native(array: NDArray[Any]) -> NDArray[Any]:
-    return array.astype(array.dtype.newbyteorder("="), copy=False)
+def _tags(header: dict[str, Any]) -> Tags:
+    names = [name.decode() for name in COLOR_CHUNKS]
+    chunks = tuple(
+        (check_choice("a chunk", name, names).encode(), b64decode(body))
+        for name, body in header["png_chunks"]
+    )
+    if not all(isinstance(header[name], str | None) for name in TEXT_TAGS):
+        raise ValueError("its notes are not text")
+    if not isinstance(header["no_data"], int | float | None):
+        raise ValueError("its no-data value is not a number")
+    return Tags(
+        b64decode(header["icc"]) or None,
+        chunks,
+        None if header["dpi"] is None else resolution(*header["dpi"]),
+        geo=tuple(geo_field(*field) for field in header["geo"]),
+        no_data=header["no_data"],
+        spacing=None if header["spacing"] is None else spacing(*header["spacing"]),
+        **{name: header[name] for name in TEXT_TAGS},
+    )
 
 
-def _typed(
-    arrays: dict[str, NDArray[Any]], name: str, dtype: type, shape: tuple[int, ...]
-) -> NDArray[Any]:
-    array = _native(arrays[name])
+def _typed(archive: Archive, name: str, dtype: type, shape: tuple[int, ...]) -> NDArray[Any]:
+    array = archive.read(name, math.prod(shape))
     if array.dtype != dtype or array.shape != shape:
         raise ValueError(f"its {name} are {array.dtype} of shape {array.shape}")
     return array

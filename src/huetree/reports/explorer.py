@@ -31,8 +31,9 @@ FIGURES = ("area", "spread", "centroid_row", "centroid_column", "top", "left", "
 def explorer_page(
     hierarchy: Hierarchy, source: str = "INPUT", options: Sequence[str] = (), count: int = 100
 ) -> str:
-    """The page's HTML. It holds the image, and opens at `count` or the nearest that it has.
+    """The page's HTML. It opens at `count` or the nearest that it has.
 
+    It holds the image without its masked pixels, and the name of `source` without its folder.
     `source` and `options` are those of the command that the page shows for exporting a cut.
 
     >>> import huetree as ht
@@ -40,13 +41,16 @@ def explorer_page(
     True
     """
     least, most = hierarchy.min_count, min(hierarchy.min_count + LEVELS - 1, hierarchy.max_count)
-    if not 1 <= least <= MOST_PARTS:
+    if least == 0:
+        raise ValueError("there is nothing to show: every pixel is masked, NaN or transparent")
+    if least > MOST_PARTS:
         raise ValueError(
-            f"a page shows from 1 to {MOST_PARTS:,} separate parts, and the mask leaves {least:,}: "
+            f"a page shows up to {MOST_PARTS:,} separate parts, and the mask leaves {least:,}: "
             "use another mask"
         )
     finest, image = hierarchy.cut(most), hierarchy.preview()
-    table = finest.table()
+    image[finest.labels == 0] = 0
+    name, table = PurePath(source).name, finest.table()
     height, width = finest.labels.shape
     step = int(
         np.ceil(max(np.sqrt(height * width / SHOWN_PIXELS), max(height, width) / SHOWN_SIDE))
@@ -59,20 +63,20 @@ def explorer_page(
         "most": most,
         "count": min(max(count, least), most),
         "command": [
-            shlex.join(["huetree", command, _no_option(source), *options]),
+            shlex.join(["huetree", command, _no_option(name), *options]),
             shlex.join(["-o", _no_option(output)]),
         ],
         "sigmas": _short(hierarchy.sigma(np.arange(least, most + 1))),
         "splits": [hierarchy.split_label(level) for level in range(least, most)],
         "labels": b64encode(labels).decode(),
         "colors": region_moments(image, finest.labels, most)[1:, 1:].round().astype(int).tolist(),
-        "means": [_short(table[name]) for name in MEANS if name in table],
-        "figures": {name: _short(table[name]) for name in FIGURES},
+        "means": [_short(table[mean]) for mean in MEANS if mean in table],
+        "figures": {figure: _short(table[figure]) for figure in FIGURES},
     }
     shown = encode_pixels(image[::step, ::step], Tags(), "png", effort="fast")
     return render(
         "explorer.html",
-        name=PurePath(source).name,
+        name=name,
         noun=noun,
         size=f"{width} × {height}",
         image=png_address(shown),

@@ -1,4 +1,4 @@
-"""From any depth to eight bits a channel."""
+"""The value of white, and going from any depth to eight bits a channel."""
 
 from typing import Any
 
@@ -6,11 +6,40 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.core.threads import spans
+from huetree.formats.picture import Picture
 
 # Small enough for the float copy to stay in cache.
 VALUES_PER_STEP = 1 << 17
 # Resampling and colour conversion overshoot by rounding. Half a level changes no result.
 FLOAT_SLACK = 0.5 / 255
+
+
+def white_of(
+    picture: Picture, mask: NDArray[np.bool_] | None = None, overshoot: float = FLOAT_SLACK
+) -> float | None:
+    """The value of white and of full opacity, or None for values that are mere numbers.
+
+    Floats have one if those in `mask` lie from 0 to 1, give or take `overshoot`.
+    """
+    pixels = np.atleast_3d(picture.pixels)
+    if pixels.dtype.kind != "f":
+        return picture.white or {"bool": 1, "uint8": 255, "uint16": 65535}.get(pixels.dtype.name)
+    among = True if mask is None or mask.all() else mask[..., None]
+    if np.fmax.reduce(pixels, axis=None, where=among, initial=0) > 1 + overshoot:
+        return None
+    return 1.0 if np.fmin.reduce(pixels, axis=None, where=among, initial=0) >= -overshoot else None
+
+
+def is_color(picture: Picture, mask: NDArray[np.bool_]) -> bool:
+    """Whether the values are grey or RGB with an agreed white, with or without alpha."""
+    return picture.is_grey_or_rgb and white_of(picture, mask) is not None
+
+
+def without_gaps(pixels: NDArray[Any], mask: NDArray[np.bool_]) -> NDArray[Any]:
+    """Colours that any conversion accepts: masked floats may hold anything."""
+    if pixels.dtype.kind != "f" or mask.all():
+        return pixels
+    return np.asarray(np.nan_to_num(pixels).clip(0, 1))
 
 
 def to_eight_bits(pixels: NDArray[Any], white: int | None = None) -> NDArray[np.uint8]:

@@ -1,10 +1,11 @@
-"""Reading and writing TIFF, in any depth and with any number of bands."""
+"""Reading TIFF, in any depth and with any number of bands."""
 
-import io
 import logging
+import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import IO, Any
 
 import numpy as np
@@ -16,9 +17,13 @@ from huetree.formats.color.depth import to_eight_bits
 from huetree.formats.color.profiles import cmyk_to_srgb
 from huetree.formats.decoder import Decoder
 from huetree.formats.errors import ImageError
-from huetree.formats.picture import UNITS_PER_INCH, Picture, Tags, contiguous, resolution, upright
+from huetree.formats.masks import as_sample, has_data
+from huetree.formats.picture import Picture, contiguous, upright
+from huetree.formats.tiff.fields import tags_of
 
 JPEG_COMPRESSIONS = (tifffile.COMPRESSION.JPEG, tifffile.COMPRESSION.OJPEG)
+# A tile may overhang a small image, but a damaged size must not reserve gigabytes.
+MAX_SPARE_TILE_PIXELS = 1 << 26
 
 
 class TiffDecoder(Decoder):
@@ -31,6 +36,11 @@ class TiffDecoder(Decoder):
         file.seek(self.tiff.pages.next_page_offset or 0)
         if not pages or any(file.read(self.tiff.tiff.offsetsize)):
             raise ValueError("a page is missing")
+        for page in pages:
+            sizes = page.imagedepth, page.imagelength, page.imagewidth, page.samplesperpixel
+            if not all(isinstance(size, int) and size >= 0 for size in sizes):
+                raise ValueError("its size is not a whole number")
+        self.stored = pages
         # Thumbnails, the upper levels of a pyramid and masks are not pages.
         self.pages = [page for page in pages if not (page.is_reduced or page.is_mask)] or pages
         self.count = len(self.pages)
@@ -41,40 +51,45 @@ class TiffDecoder(Decoder):
 
     def picture(self, page: int) -> Picture:
         stored = self.pages[page]
-        ends = map(sum, zip(stored.dataoffsets, stored.databytecounts, strict=True))
-        if max(ends) > self.tiff.filehandle.size:
-            raise ValueError("the file ends early")
         if stored.imagedepth > 1:
-            raise ImageError("a volume, not a picture: save one slice of it")
+            raise ImageError("a volume, and volumes are not supported yet: save one slice of it")
         if stored.dtype is not None and stored.dtype.kind == "c":
             raise ImageError("its values are complex: save their magnitude")
-        planes = stored.asarray(squeeze=False)[:, 0]
-        pixels = planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, -1)
-        picture = _interpret(contiguous(pixels), stored)
-        return upright(picture, stored.tags.valueof("Orientation"))
+        with unlogged():
+            tags = tags_of(stored)
+            samples = self._samples(stored, tags.no_data)
+            # As in GDAL, a mask overrules the no-data value.
+            mask = self._mask_of(stored)
+            mask = has_data(samples, tags.no_data) if mask is None else mask
+            picture = _interpret(Picture(samples, tags, mask=mask), stored)
+        # A map is placed by the rows as they are stored.
+        return picture if tags.geo else upright(picture, stored.tags.valueof("Orientation"))
 
+    def _samples(self, page: tifffile.TiffPage, no_data: float | None = None) -> NDArray[Any]:
+        """`(H, W, C)` as stored. Tiles that a sparse file leaves out hold `no_data`, or 0."""
+        ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))
+        if max(ends) > self.tiff.filehandle.size:
+            raise ValueError("the file ends early")
+        tile = page.tiledepth * page.tilelength * page.tilewidth
+        if tile > page.imagelength * page.imagewidth + MAX_SPARE_TILE_PIXELS:
+            raise ValueError("its tiles are far larger than the image")
+        if not page.is_contiguous and len(page.dataoffsets) < math.prod(page.chunked):
+            raise ValueError("some strips or tiles are missing")
+        if page.dtype is not None:
+            page.nodata = as_sample(no_data, page.dtype) or 0
+        planes = page.asarray(squeeze=False)[:, 0]
+        return contiguous(planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, -1))
 
-def encode_tiff(picture: Picture, colors: NDArray[np.uint8] | None = None) -> bytes:
-    """A deflated TIFF. With opaque `colors`, the picture holds uint8 indices into them."""
-    pixels, tags = picture.pixels, picture.tags
-    options: dict[str, Any] = {"photometric": "minisblack"}
-    if colors is not None:
-        table = np.zeros((3, 256), np.uint16)
-        table[:, : len(colors)] = colors.T.astype(np.uint16) * 257
-        options = {"photometric": "palette", "colormap": table}
-    elif picture.channels == 3 + picture.has_alpha:
-        options = {"photometric": "rgb"}
-    if picture.channels > 1:
-        options["planarconfig"] = "contig"
-    if picture.has_alpha:
-        options["extrasamples"] = ["unassalpha"]
-    if tags.dpi:
-        options |= {"resolution": tags.dpi, "resolutionunit": "inch"}
-    file = io.BytesIO()
-    tifffile.imwrite(
-        file, pixels, compression="zlib", iccprofile=tags.icc, metadata=None, **options
-    )
-    return file.getvalue()
+    def _mask_of(self, page: tifffile.TiffPage) -> NDArray[np.bool_] | None:
+        """The internal mask: a page of that kind and the same size, before the next picture."""
+        for other in self.stored[self.stored.index(page) + 1 :]:
+            if other in self.pages:
+                break
+            same_size = (other.imagelength, other.imagewidth) == (page.imagelength, page.imagewidth)
+            fits = other.imagedepth == 1 and other.samplesperpixel in (1, page.samplesperpixel)
+            if other.is_mask and same_size and fits:
+                return np.asarray(self._samples(other).any(axis=2))
+        return None
 
 
 @contextmanager
@@ -92,45 +107,46 @@ def unlogged() -> Iterator[None]:
         logger.removeFilter(is_from_elsewhere)
 
 
-def _interpret(pixels: NDArray[Any], page: tifffile.TiffPage) -> Picture:
+def _interpret(stored: Picture, page: tifffile.TiffPage) -> Picture:
     """Turn stored `(H, W, C)` samples into grey, RGB or plain bands."""
-    tags, kind = _tags_of(page), page.photometric
-    extras = page.extrasamples
-    has_alpha = len(extras) == 1 and extras[0] != EXTRASAMPLE.UNSPECIFIED
-    # Old writers leave out the tag for RGBA.
-    has_alpha |= kind == PHOTOMETRIC.RGB and pixels.shape[2] == 4 and not extras
+    pixels, tags, kind = stored.pixels, stored.tags, page.photometric
+    alpha = _alpha_of(page)
     top = _top_value(pixels.dtype, page.bitspersample)
     white = top if pixels.dtype.kind == "u" and top < np.iinfo(pixels.dtype).max else None
-    color = pixels[..., :-1] if has_alpha else pixels
+    color = pixels[..., :alpha]
+    opacity = [] if alpha is None else [pixels[..., alpha : alpha + 1]]
 
-    if has_alpha and EXTRASAMPLE.ASSOCALPHA in extras:
-        straight = color * (top / np.where(pixels[..., -1:] > 0, pixels[..., -1:], top))
+    if opacity and EXTRASAMPLE.ASSOCALPHA in page.extrasamples:
+        straight = color * (top / np.where(opacity[0] > 0, opacity[0], top))
         color[...] = straight if pixels.dtype.kind == "f" else np.rint(straight).clip(0, top)
     if kind == PHOTOMETRIC.MINISWHITE:
         color[...] = ~color if pixels.dtype.kind in "bi" else top - color
     elif kind in (PHOTOMETRIC.PALETTE, PHOTOMETRIC.SEPARATED):
         if kind == PHOTOMETRIC.PALETTE:
             color = _palette_of(page)[color[..., 0].astype(np.uint16)]
-        elif color.shape[2] == 4:
-            color, tags = cmyk_to_srgb(to_eight_bits(color, white), tags), tags.without_color
+        elif pixels.shape[2] - len(page.extrasamples) == 4:
+            color = cmyk_to_srgb(to_eight_bits(color[..., :4], white), tags)
+            tags = tags.without_color
         else:
             raise ImageError("its inks are not CMYK: save it as RGB")
-        alpha = [to_eight_bits(pixels[..., -1:], white)] if has_alpha else []
-        return Picture(np.dstack([color, *alpha]), tags)
+        pixels = np.dstack([color, *(to_eight_bits(band, white) for band in opacity)])
+        return Picture(pixels, replace(tags, band_items=None), mask=stored.mask)
     elif kind not in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB) and not (
         kind == PHOTOMETRIC.YCBCR and page.compression in JPEG_COMPRESSIONS
     ):
         raise ImageError(f"TIFF in {getattr(kind, 'name', kind)} is not supported: save it as RGB")
+    is_rgb = kind in (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR) and pixels.shape[2] >= 3
     pixels = pixels[..., 0] if pixels.shape[2] == 1 else pixels
-    return Picture(pixels, tags, white, not has_alpha, _no_data_of(page))
+    return Picture(pixels, tags, white, alpha is None, stored.mask, alpha, is_rgb)
 
 
-def _no_data_of(page: tifffile.TiffPage) -> float | None:
-    # tifffile's own `nodata` is 0 for the least float32, which is the commonest such value.
-    try:
-        return float(page.tags.valueof("GDAL_NODATA"))
-    except (TypeError, ValueError):
-        return None
+def _alpha_of(page: tifffile.TiffPage) -> int | None:
+    """The first sample that is marked as alpha."""
+    extras, samples = page.extrasamples, page.samplesperpixel
+    if page.photometric == PHOTOMETRIC.RGB and samples == 4 and not extras:
+        return 3  # Old writers leave out the tag for RGBA.
+    marks = enumerate(extras, samples - len(extras))
+    return next((at for at, mark in marks if at > 0 and mark != EXTRASAMPLE.UNSPECIFIED), None)
 
 
 def _top_value(dtype: np.dtype[Any], bits: int | tuple[int, ...]) -> int:
@@ -144,11 +160,3 @@ def _palette_of(page: tifffile.TiffPage) -> NDArray[np.uint8]:
     table = np.asarray(page.colormap).T
     # Writers widen 8-bit entries by 256 or 257, or, against the specification, not at all.
     return (table >> 8 if table.max() > 255 else table).astype(np.uint8)
-
-
-def _tags_of(page: tifffile.TiffPage) -> Tags:
-    dpi = None
-    if "XResolution" in page.tags and page.resolutionunit in UNITS_PER_INCH:
-        factor = UNITS_PER_INCH[page.resolutionunit]
-        dpi = resolution(*(dots * factor for dots in page.resolution))
-    return Tags(page.iccprofile or None, dpi=dpi)
