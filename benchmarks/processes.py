@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.tools import HUETREE, find_images, print_table, run_process
 from huetree.formats.inputs import load
-from huetree.formats.writing import save_picture
+from huetree.formats.writing import save_pixels
 
 FOLDERS = ["photos", "graphics", "photos/kodim05.png", "large/photo_louvre.jpg"]
 # Runs of a second or more vary little.
@@ -35,7 +35,7 @@ def compare(images, scratch):
         if image.suffix == ".png":
             shutil.copyfile(image, inputs[-1])
         else:
-            save_picture(inputs[-1], picture)
+            save_pixels(inputs[-1], picture.pixels, picture.tags)
     commands = {
         "*-256-colors.png": [*HUETREE, "quantize", "--force", *inputs],
         "*-fs8.png": ["pngquant", "--force", *inputs],

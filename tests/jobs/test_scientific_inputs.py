@@ -165,9 +165,7 @@ def test_bands_may_lie_on_any_axis(axis):
         regions = tree.cut(7)
         assert np.array_equal(regions.labels, expected.labels)
         assert regions.to_array().shape == array.shape
-        assert ht.metrics.sigma(array, regions) == pytest.approx(
-            regions.sigma * (2 / 3) ** 0.5, 0.2
-        )
+        assert ht.metrics.sigma(array, regions) == pytest.approx(regions.sigma, 0.01)
 
 
 def test_an_xarray_keeps_its_place(tmp_path):
@@ -188,7 +186,7 @@ def test_the_commands_take_the_axis_and_alpha(tmp_path, monkeypatch, capsys, com
     np.save("in.npy", with_alpha("u1", 255, 3))
     line = f"{command} in.npy -n 5 --force --labels labels.png"
     assert main(line.split()) != 0
-    assert "--channel-axis" in capsys.readouterr().err
+    assert "which axis holds its bands" in capsys.readouterr().err
     assert main(f"{line} --channel-axis -3".split()) == 0
     assert np.array_equal(ht.read("labels.png") > 0, VALID)
     assert main(f"{line} --channel-axis 0 --no-alpha".split()) == 0

@@ -59,7 +59,7 @@ def test_a_file_is_judged_by_its_content(write):
     arrays, sound, edited = dict(np.load(io.BytesIO(data))), io.BytesIO(), io.BytesIO()
     write(sound, **arrays)
     assert saved(load(sound.getvalue())) == data
-    write(edited, **arrays | {"pixels": arrays["pixels"] / 2})
+    write(edited, **arrays | {"pixels": arrays["pixels"].round()})
     with pytest.raises(ht.ImageError, match="not built from its image"):
         load(edited.getvalue())
 

@@ -101,8 +101,7 @@ def check_same_axis(picture: Picture, channel_axis: ChannelAxis) -> None:
     denies_bands = channel_axis is None and len(shape) == 3
     if denies_bands or _axis_of_bands(shape, [], channel_axis) != picture.channel_axis:
         raise ValueError(
-            f"the image says itself that it has {picture.channels} bands: "
-            "leave out channel_axis (--channel-axis)"
+            f"the image says itself that it has {picture.channels} bands: leave out `channel_axis`"
         )
 
 
@@ -120,8 +119,7 @@ def _axis_of_bands(shape: tuple[int, ...], names: list[str], given: ChannelAxis)
             raise ValueError(f'channel_axis must be from -3 to 2, None or "auto", not {given!r}')
         if len(shape) == 2:
             raise ValueError(
-                f"an image of shape {shape} has no axis of bands: "
-                "leave out channel_axis (--channel-axis)"
+                f"an image of shape {shape} has no axis of bands: leave out `channel_axis`"
             )
         return int(given) % 3
     if len(shape) == 2:
@@ -135,7 +133,7 @@ def _axis_of_bands(shape: tuple[int, ...], names: list[str], given: ChannelAxis)
     if given == "auto" and (is_volume or not is_last):
         raise ValueError(
             f"an array of shape {shape} does not say which axis holds its bands: give "
-            "channel_axis (--channel-axis), which is 0 for the first and -1 for the last"
+            "`channel_axis=0` for the first, or `channel_axis=-1` for the last"
         )
     return 2
 

@@ -72,7 +72,7 @@ def load(
     if is_file(source):
         source = _load_file(source, page, max_pixels)
     elif page is not None:
-        raise ValueError("page chooses among the pictures of a file, and this is not a file")
+        raise ValueError("`page` chooses among the pictures of a file, and this is not a file")
     elif is_pil(source):
         source = _load_pil(source)
     elif is_dataset(source):
@@ -167,7 +167,7 @@ def _load_file(source: Any, page: int | None, max_pixels: int) -> Picture | NDAr
         try:
             file.seek(0)
             if math.prod(npy_shape(file, size)) > max_pixels * BANDS_PER_PIXEL:
-                raise ValueError("it is over the limit: raise max_pixels (--max-pixels)")
+                raise ValueError("it is over the limit: raise `max_pixels`")
             if page:
                 raise ValueError("an array has no pages")
             file.seek(0)

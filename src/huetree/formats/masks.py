@@ -64,7 +64,7 @@ def settle_alpha(
     """
     band = picture.alpha_band
     if alpha and picture.channels == 1:
-        raise ValueError("an image of one band has no alpha: leave out alpha=True (--alpha)")
+        raise ValueError("an image of one band has no alpha: leave out `alpha=True`")
     if alpha:
         band = picture.channels - 1 if band is None else band
         return replace(picture, all_bands=False, marked_alpha=band), True

@@ -31,6 +31,7 @@ __all__ = [
     "indexed_to_pil",
     "save_indexed",
     "save_picture",
+    "save_pixels",
     "write_atomically",
     "write_to",
 ]
@@ -78,6 +79,10 @@ def save_indexed(
 ) -> None:
     format = choose_format(target, format)
     write_to(target, encode_indexed(indices, colors, tags, format, effort=effort))
+
+
+def save_pixels(target: Target, pixels: NDArray[Any], tags: Tags) -> None:
+    save_picture(target, Picture(pixels, tags))
 
 
 def save_picture(target: Target, picture: Picture, format: str | None = None) -> None:
@@ -228,7 +233,9 @@ def _with_credits(gif: bytes, tags: Tags) -> bytes:
         return gif
     pieces = (text[start : start + 255] for start in range(0, len(text), 255))
     comment = b"!\xfe" + b"".join(bytes([len(piece)]) + piece for piece in pieces) + b"\0"
-    return gif[:-1] + comment + gif[-1:]
+    # Some readers stop at the first picture, so it goes right after the header and the palette.
+    start = 13 + (3 << (gif[10] & 7) + 1)
+    return gif[:start] + comment + gif[start:]
 
 
 def _pillow_options(tags: Tags) -> dict[str, Any]:

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from huetree.core.arrays import Block, blocks
 from huetree.core.color import Space
+from huetree.core.moments import moment_rows
 from huetree.core.region_properties import region_errors, region_moments
-from huetree.core.trees import moment_rows
 from huetree.formats.picture import Picture
 
 # Pixels are numbered in 32 bits, and so are the four edges that each may have.

@@ -208,7 +208,7 @@ class Hierarchy:
             if most == self.max_count:
                 warnings.warn(
                     f"giving sigma {sigmas[-1]:.4g}, not {max_sigma:g}: that is the finest level, "
-                    "so use more superpixels",
+                    "so raise `superpixels`",
                     stacklevel=3,
                 )
                 return most

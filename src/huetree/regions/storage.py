@@ -87,7 +87,7 @@ def load_hierarchy(source: FileSource, max_pixels: int, threads: int | None) -> 
             ) from error
     raise ImageError(
         f"{name_of(source)}: its image is over the limit of {max_pixels:,} pixels: "
-        "raise max_pixels (--max-pixels) if the file is trusted"
+        "raise `max_pixels` if the file is trusted"
     )
 
 

@@ -21,7 +21,6 @@ def encode_tiff(picture: Picture) -> bytes:
     options: dict[str, Any] = {"photometric": "rgb" if in_color else "minisblack"}
     if picture.channels > 1:
         options["planarconfig"] = "contig"
-    if picture.alpha_band is not None:
         extras = range(3 if in_color else 1, picture.channels)
         options["extrasamples"] = [
             "unassalpha" if band == picture.alpha_band else "unspecified" for band in extras
