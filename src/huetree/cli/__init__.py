@@ -9,8 +9,11 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
+from types import ModuleType
 
+from huetree.cli import console
 from huetree.cli.process import guarded, own_process
 
 COMMANDS: dict[str, str] = {
@@ -22,6 +25,7 @@ COMMANDS: dict[str, str] = {
     "segment": "divide an image into connected regions",
     "cluster": "group pixels by colour, wherever they lie",
 }
+SHELL_EXPANDS = sys.platform != "win32"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -36,11 +40,42 @@ def _run(argv: list[str]) -> int:
     if not argv or argv[0] not in COMMANDS:
         return _overview(argv)
     command = import_module(f"huetree.cli.{argv[0]}")
-    parser = _parser(f"huetree {argv[0]}", command.__doc__, f"examples:\n{command.EXAMPLES}")
+    # Rare options are slow to list, so they are added only if the common ones do not suffice.
+    parser = _command_parser(argv[0], command, rare=not {"-h", "--help"}.isdisjoint(argv))
+    args, unknown = parser.parse_known_intermixed_args(argv[1:])
+    if unknown:
+        parser = _command_parser(argv[0], command, rare=True)
+        args = parser.parse_intermixed_args(argv[1:])
+    console.flags = set(parser._option_string_actions)
+    if "inputs" in args:
+        args.inputs = [name for pattern in args.inputs for name in _expanded(pattern)]
+        return int(command.run(args))
+
+    from huetree.formats.atomic import made_from
+    from huetree.jobs.batches.inputs import origin_of
+
+    args.input, *others = _expanded(args.input)
+    if others:
+        parser.error(f"takes one input, and the pattern matches {len(others) + 1}")
+    with made_from([origin_of(args.input)], force=args.force):
+        return int(command.run(args))
+
+
+def _command_parser(name: str, command: ModuleType, *, rare: bool) -> argparse.ArgumentParser:
+    parser = _parser(f"huetree {name}", command.__doc__, f"examples:\n{command.EXAMPLES}")
     parser.usage = "%(prog)s INPUT [options]"
-    parser.set_defaults(words=argv)
+    parser.set_defaults(rare=rare)
     command.add_arguments(parser)
-    return int(command.run(parser.parse_intermixed_args(argv[1:])))
+    return parser
+
+
+def _expanded(pattern: str) -> list[str]:
+    """The files that `*` and `?` stand for, where the shell leaves that to the program."""
+    if SHELL_EXPANDS or {"*", "?"}.isdisjoint(pattern):
+        return [pattern]
+    import glob
+
+    return sorted(glob.glob(pattern.replace("[", "[[]"))) or [pattern]  # noqa: PTH207
 
 
 def _overview(argv: list[str]) -> int:
@@ -70,7 +105,9 @@ class _Parser(argparse.ArgumentParser):
 
 def _parser(name: str, description: str | None, epilog: str) -> argparse.ArgumentParser:
     # Left to find the width, argparse imports shutil and three compressors on every run.
-    width = os.get_terminal_size().columns if os.isatty(1) else 0
+    width = 0
+    with suppress(OSError):
+        width = os.get_terminal_size(1).columns
     return _Parser(
         prog=name,
         description=description,

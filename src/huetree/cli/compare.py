@@ -4,16 +4,16 @@ import argparse
 import math
 from dataclasses import fields
 
-from huetree.cli.batch import failure
-from huetree.cli.console import print_json, progress, say
-from huetree.cli.files import STANDARD_STREAM, check_outputs, find_inputs, write_output
+from huetree.cli.batch import check_json, common_options
+from huetree.cli.console import print_json, progress
 from huetree.cli.fitting import make_method, option_value
-from huetree.cli.options import add_common, whole_number
-from huetree.formats.inputs import load_for_palette
+from huetree.cli.options import add_common, given, whole_number
 from huetree.jobs import compare
+from huetree.jobs.batches.compare import compare_files
+from huetree.jobs.batches.inputs import STANDARD_STREAM
+from huetree.jobs.batches.outcomes import Outcome
 from huetree.palettes.methods import METHODS, Method
 from huetree.palettes.palette import MAX_COLORS
-from huetree.reports.tables import csv_table, mean_rows, text_table
 
 EXAMPLES = """\
   huetree compare photo.jpg
@@ -54,51 +54,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    check_outputs([args.csv, args.html], args)
+    check_json(args, args.csv, args.html)
     methods = {text.strip(): _method(text.strip()) for text in args.methods.split(",")}
-    quantizers = compare.check_methods(methods, args.seed, args.threads)
-    inputs, sizes, page = find_inputs(args.inputs), compare.check_sizes(args.colors), None
-    runs = len(inputs) * len(methods) * len(sizes)
-    if args.html:
-        from huetree.reports.comparison import ComparisonPage
-
-        page = ComparisonPage(runs + len(inputs))
-
-    rows: list[compare.Row] = []
-    failed = False
-    with progress("compare", runs) as advance:
-        for item in inputs:
-            try:
-                picture = load_for_palette(
-                    item.source(), page=args.page, max_pixels=args.max_pixels
-                )
-                pixels, own = compare.load_original(picture, args.alpha), []
-                if page:
-                    page.add_image(item.name, str(item.relative), pixels)
-                for trial in compare.trials(item.name, pixels, quantizers, sizes):
-                    own.append(trial.row)
-                    if page:
-                        page.add_result(trial.row, trial.labels, trial.colors)
-                    advance()
-            except (ValueError, OSError, MemoryError) as error:
-                failed = bool(failure(item, error))
-                continue
-            rows += own
-            if not args.quiet:
-                best = min(own, key=lambda row: (-row["colors"], row["mse"]))
-                say(f"{item.name}: least MSE at {best['colors']} colours from {best['method']}")
-
-    if args.csv and rows:
-        write_output(args.csv, csv_table(rows), text=True)
-    if page and rows:
-        write_output(args.html, page.html(rows), text=True)
+    options = given(args, ("colors", "csv", "html", "alpha", "seed")) | common_options(args, _line)
+    with progress("compare") as advance:
+        comparison = compare_files(args.inputs, methods, **options, progress=advance)
+    rows = comparison.rows
     if args.json:
         # JSON has no infinity, which is the PSNR of an exact result.
         print_json([row | {"psnr": None} if math.isinf(row["psnr"]) else row for row in rows])
     elif rows and STANDARD_STREAM not in (args.csv, args.html):
-        count = len({row["image"] for row in rows})
-        print(f"Mean of {count} images\n" * (count > 1) + text_table(mean_rows(rows)))
-    return int(failed)
+        print(comparison)
+    return int(any(outcome.error for outcome in comparison.outcomes))
+
+
+def _line(outcome: Outcome) -> str:
+    return "{image}: least MSE at {colors} colours from {method}".format_map(outcome.figures)
 
 
 def _method(text: str) -> str | Method:

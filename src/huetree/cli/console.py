@@ -6,12 +6,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from huetree.cli.wording import with_flags
+
 # Work that ends sooner shows no bar, and does not pay for importing one.
 PROGRESS_DELAY_SECONDS = 0.5
+ELAPSED_ONLY = "{desc} {elapsed}"
+WITH_SHARE = "{l_bar}{bar}| {elapsed}<{remaining}"
 CONTROL_CHARACTERS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], "?")
 
 _lock = threading.RLock()
 _bars: list[Any] = []
+# Those of the command that is running.
+flags: set[str] = set()
 
 
 def try_to_start(thread: threading.Thread) -> bool:
@@ -32,21 +38,19 @@ def say(line: str) -> None:
         print(shown, file=sys.stderr, flush=True)
 
 
+def in_flags(message: str) -> str:
+    """A message of the library, with the running command's flags in place of arguments."""
+    return with_flags(message, flags)
+
+
+def complain(message: str) -> None:
+    say(f"huetree: {in_flags(message)}")
+
+
 def print_json(figures: object) -> None:
     import json
 
     print(json.dumps(figures, indent=2))
-
-
-def explain(error: BaseException) -> str:
-    """A failure in one line."""
-    if isinstance(error, MemoryError):
-        return "not enough memory: close other programs, or use a smaller image"
-    if isinstance(error, BrokenPipeError):
-        return "the program that reads the output closed the pipe"
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename or 'standard output'}: {error.strerror}"
-    return str(error)
 
 
 def size_text(count: int) -> str:
@@ -57,25 +61,25 @@ def size_text(count: int) -> str:
 
 
 @contextmanager
-def progress(label: str, total: int = 1) -> Iterator[Callable[[], None]]:
-    """Show a bar on a terminal while the block runs. Call what it yields after each step."""
-    done: list[None] = []
+def progress(label: str) -> Iterator[Callable[[float], None]]:
+    """Show a bar on a terminal while the block runs. Call what it yields with the share done."""
+    done = 0.0
     finished = threading.Event()
+
+    def advance(share: float) -> None:
+        nonlocal done
+        done = share
 
     def show() -> None:
         if finished.wait(PROGRESS_DELAY_SECONDS):
             return
         from tqdm import tqdm
 
-        # A single step has no fraction to show, only the time that it has taken.
-        layout = "{desc} {elapsed}" if total == 1 else None
-        with tqdm(
-            desc=label, total=total, initial=len(done), leave=False, bar_format=layout
-        ) as bar:
+        with tqdm(desc=label, total=1, leave=False, bar_format=ELAPSED_ONLY) as bar:
             _bars.append(bar)
             while not finished.wait(0.1):
                 with _lock:
-                    bar.n = len(done)
+                    bar.n, bar.bar_format = done, WITH_SHARE if done else ELAPSED_ONLY
                     bar.refresh()
             _bars.remove(bar)
 
@@ -83,7 +87,7 @@ def progress(label: str, total: int = 1) -> Iterator[Callable[[], None]]:
     if sys.stderr.isatty():
         try_to_start(painter)
     try:
-        yield lambda: done.append(None)
+        yield advance
     finally:
         finished.set()
         if painter.is_alive():

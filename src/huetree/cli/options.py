@@ -1,7 +1,8 @@
 """The options that commands share."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from huetree.formats.reading import MAX_PIXELS
 
@@ -16,6 +17,11 @@ def whole_number(least: int, most: int | None = None) -> Callable[[str], int]:
         raise argparse.ArgumentTypeError(f"must be a whole number {bounds}, not {text!r}")
 
     return parse
+
+
+def given(args: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+    """Those of some options that the user gave, as keywords for the call."""
+    return {name: value for name in names if (value := getattr(args, name, None)) is not None}
 
 
 def add_inputs_and_output(parser: argparse.ArgumentParser) -> None:

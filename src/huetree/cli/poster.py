@@ -2,14 +2,16 @@
 
 import argparse
 import io
-from pathlib import Path
 
 from huetree.cli import fitting
 from huetree.cli.console import print_json, progress, say
-from huetree.cli.files import STANDARD_STREAM, check_outputs, is_folder, single_input, write_output
+from huetree.cli.files import check_outputs
 from huetree.cli.options import add_common, whole_number
+from huetree.core.checks import check_used
 from huetree.formats.inputs import load_for_palette
-from huetree.formats.writing import FORMATS, choose_format
+from huetree.formats.writing import FORMATS
+from huetree.jobs.batches.inputs import single_input
+from huetree.jobs.batches.outputs import is_folder, named_format, write_output
 from huetree.jobs.poster import COLORS, poster
 from huetree.posters.poster import layers_in
 
@@ -38,23 +40,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PIXELS",
         help="the smallest area of one colour (default: 60 at 768×512, in proportion)",
     )
-    group = fitting.add_fitting(parser, COLORS, alpha=False)
-    group.add_argument(
-        "--palette", metavar="COLORS", help="use exactly this palette file, or these hex codes"
-    )
+    fitting.add_palette(fitting.add_fitting(parser, COLORS, alpha=False))
     add_common(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    options = fitting.fitting_options(args, COLORS)
-    del options["alpha"]
-    if (palette := fitting.given_palette(args, allowed=("--space",))) is not None:
-        options = {"palette": palette, "space": args.space}
+    options = fitting.fitting_options(args)
+    if "palette" in options:
+        check_used(options, ("palette", "space"), "`palette` is used as it is, with no fit")
     item = single_input(args.input)
     output = args.output
     if output is None or is_folder(output):
         output = item.beside(f"-poster.{args.format or 'png'}", output)
-    format = _format(output, args.format)
+    format = named_format(output, args.format, also=["svg"]) or "png"
     check_outputs([output, *map(str, layers_in(args.layers) if args.layers else ())], args)
 
     with progress("poster"):
@@ -74,11 +72,3 @@ def run(args: argparse.Namespace) -> int:
         colors = result.palette.to_srgb().hex()
         print_json({"input": item.name, "output": output, "palette": colors, "layers": masks})
     return 0
-
-
-def _format(output: str, asked: str | None) -> str:
-    named = "" if output == STANDARD_STREAM else Path(output).suffix[1:].lower()
-    if asked and named and FORMATS.get(asked, asked) != FORMATS.get(named, named):
-        raise ValueError(f"--format {asked} contradicts the name {output}: drop one")
-    format = asked or named or ("png" if output == STANDARD_STREAM else None)
-    return "svg" if format == "svg" else choose_format(output, format)

@@ -1,6 +1,7 @@
 """How a run starts and ends: every failure is one line and an exit status."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -10,13 +11,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from huetree.cli.console import explain, say, try_to_start
-from huetree.formats.atomic import UNFINISHED
+from huetree.cli.console import complain, try_to_start
+from huetree.formats.atomic import abandon_writes
 from huetree.formats.errors import ImageError
+from huetree.jobs.batches.outcomes import explain
 
 FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
 # Windows lets Ctrl-C through only between waits.
 WAIT_SECONDS = 0.1
+# Each of these cleans up first. No system has them all.
+ENDING_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
+
+_leaving = threading.Lock()
 
 
 @contextmanager
@@ -26,11 +32,15 @@ def own_process() -> Iterator[None]:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many objects and little garbage.
     gc.set_threshold(200_000)
-    # A request to terminate cleans up as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for name in ENDING_SIGNALS:
+        # What the caller ignores, as nohup does, stays ignored.
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda *_: _leave_at_once())
     for stream in ("stdin", "stdout", "stderr"):
         if getattr(sys, stream) is None:  # the caller has closed it
             setattr(sys, stream, Path(os.devnull).open("r+"))  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     yield
     # The last collection, as Python exits, would take a tenth of a short run.
     gc.freeze()
@@ -48,7 +58,7 @@ def guarded(command: Callable[[], int]) -> int:
 
     worker = threading.Thread(target=work, daemon=True)
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_: say(f"huetree: warning: {message}")
+        warnings.showwarning = lambda message, *_: complain(f"warning: {message}")
         try:
             if not try_to_start(worker):
                 work()
@@ -72,10 +82,10 @@ def _status_of(command: Callable[[], int]) -> int:
     except (ImageError, OSError, MemoryError, ImportError) as error:
         if isinstance(error, OSError) and error.filename is None:
             _drop_standard_output()
-        say(f"huetree: {explain(error)}")
+        complain(explain(error))
         return FAILED
     except ValueError as error:
-        say(f"huetree: {explain(error)}")
+        complain(explain(error))
         return BAD_USAGE
 
 
@@ -86,7 +96,8 @@ def _drop_standard_output() -> None:
 
 
 def _leave_at_once() -> None:
-    say("huetree: interrupted")
-    for temporary in list(UNFINISHED):
-        temporary.unlink(missing_ok=True)
-    os._exit(INTERRUPTED)
+    # A closing terminal sends its signal more than once.
+    if _leaving.acquire(blocking=False):
+        abandon_writes()
+        complain("interrupted")
+        os._exit(INTERRUPTED)

@@ -1,6 +1,10 @@
-"""Checks of plain arguments, with messages that name the cause and the remedy."""
+"""Checks of plain arguments, with messages that name the cause and the remedy.
 
-from collections.abc import Collection
+A message writes an option as Python in backticks, such as `force=True`, or starts with "NAME must
+be". The commands rewrite both as flags.
+"""
+
+from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 from typing import TypeVar
 
@@ -34,6 +38,12 @@ def check_number(name: str, value: object, least: float, most: float | None = No
 def check_threads(threads: object) -> int | None:
     """Return a thread count, or None for all cores."""
     return None if threads is None else check_integer("threads", threads, 1)
+
+
+def check_used(given: Iterable[str], used: Collection[str], reason: str) -> None:
+    """Refuse the options that were `given` and, for this `reason`, would have no effect."""
+    if idle := [f"`{name}`" for name in given if name not in used]:
+        raise ValueError(f"{reason}: drop {', '.join(idle)}")
 
 
 def _check_range(name: str, value: float, least: float, most: float | None) -> None:

@@ -1,48 +1,181 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, and no more readable than what it was made from."""
 
+import errno
 import os
 import stat
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
+from typing import IO, NamedTuple, TypeAlias
 
-ORDINARY = 0o666
-# The temporary files being written, for a process that must leave at once.
-UNFINISHED: set[Path] = set()
+PathLike: TypeAlias = str | os.PathLike[str]
 
 
-def write_atomically(
-    path: str | os.PathLike[str], data: bytes | memoryview, mode: int = ORDINARY
-) -> None:
+class _Rules(NamedTuple):
+    sources: tuple[os.stat_result, ...] = ()
+    force: bool = True
+    as_copy: bool = False
+
+
+_UNRESTRICTED = _Rules()
+_rules = ContextVar("rules", default=_UNRESTRICTED)
+_unfinished: set[Path] = set()
+_starting = threading.Lock()
+
+
+@contextmanager
+def made_from(sources: Iterable[PathLike], *, force: bool, as_copy: bool = False) -> Iterator[None]:
+    """Keep what this thread writes in the block from whoever cannot read all `sources`.
+
+    Without `force`, no file is replaced, even one that appears during the write. `as_copy` gives
+    the file the very mode of its source.
+    """
+    found = tuple(Path(source).stat() for source in sources if os.path.isfile(source))  # noqa: PTH113
+    token = _rules.set(_Rules(found, force, as_copy and bool(found)))
+    try:
+        yield
+    finally:
+        _rules.reset(token)
+
+
+def write_atomically(path: PathLike, data: bytes | memoryview | IO[bytes]) -> None:
     """Write beside `path`, then rename. Any failure leaves an existing file as it was.
 
-    A new file gets the permissions in `mode`, less the umask. An existing one keeps its own.
+    An open file is streamed. A file that is replaced keeps its mode, owner and extended attributes.
     """
     try:
-        _write(Path(path), data, mode)
+        _write(Path(path), data, _rules.get())
     except OSError as error:
         # Name the target, not the temporary file.
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
 
 
-def _write(path: Path, data: bytes | memoryview, new_mode: int) -> None:
-    mode = path.stat().st_mode if path.exists() else None
-    if mode is not None and not stat.S_ISREG(mode):
+def already_exists(path: PathLike) -> FileExistsError:
+    return FileExistsError(errno.EEXIST, "exists: add `force=True` to replace it", os.fspath(path))
+
+
+def allowed_by(source: os.stat_result, group: int) -> int:
+    """The mode bits that show a file of `group` to nobody who cannot read `source`."""
+    if not source.st_mode & stat.S_IROTH:
+        same_readers = source.st_mode & stat.S_IRGRP and source.st_gid == group
+        return 0o7770 if same_readers else 0o7700
+    return 0o7777 if source.st_mode & stat.S_IRGRP else 0o7707
+
+
+def join_group(path: Path, source: os.stat_result) -> int:
+    """Give `path` the group of a `source` that only its group may read. Return its group."""
+    if source.st_mode & (stat.S_IRGRP | stat.S_IROTH) == stat.S_IRGRP:
+        _chown(path, -1, source.st_gid)
+    return path.stat().st_gid
+
+
+def abandon_writes() -> None:
+    """Remove the temporary files and let no new one start, for a process that is about to end."""
+    _starting.acquire()
+    for temporary in list(_unfinished):
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def _write(path: Path, data: bytes | memoryview | IO[bytes], rules: _Rules) -> None:
+    try:
+        old = path.stat()
+    except FileNotFoundError:
+        old = None
+    if old and not stat.S_ISREG(old.st_mode):
         # A device or a pipe must be written to, not replaced.
-        path.write_bytes(data)
+        with path.open("wb") as device:
+            _fill(device, data)
         return
     path = path.resolve()
     temporary = path.with_name(f".huetree-{os.urandom(8).hex()}.tmp")
-    UNFINISHED.add(temporary)
     try:
-        with open(temporary, "xb", opener=partial(os.open, mode=new_mode)) as file:
-            if mode is not None:
-                temporary.chmod(stat.S_IMODE(mode))
-            file.write(data)
-            if mode is not None:
+        with _create(temporary, old, rules) as file:
+            _set_permissions(temporary, path, old, rules)
+            _fill(file, data)
+            if old:
                 # The old file goes only once the new one would survive a power cut.
                 file.flush()
                 os.fsync(file.fileno())
-        temporary.replace(path)
+        if rules.force:
+            temporary.replace(path)
+        else:
+            _claim(path, temporary)
     finally:
         temporary.unlink(missing_ok=True)
-        UNFINISHED.discard(temporary)
+        _unfinished.discard(temporary)
+
+
+def _create(temporary: Path, old: os.stat_result | None, rules: _Rules) -> IO[bytes]:
+    # Whoever opens a file keeps access to it, so it is private from the start.
+    mode = 0o600 if old else 0o666
+    for source in rules.sources:
+        mode &= allowed_by(source, os.getegid() if hasattr(os, "getegid") else 0)
+    with _starting:
+        _unfinished.add(temporary)
+        return open(temporary, "xb", opener=partial(os.open, mode=mode))
+
+
+def _set_permissions(new: Path, path: Path, old: os.stat_result | None, rules: _Rules) -> None:
+    if old:
+        import shutil
+
+        in_place = any(os.path.samestat(old, source) for source in rules.sources)
+        _chown(new, -1, old.st_gid)
+        if not _chown(new, old.st_uid, -1) and in_place:
+            raise PermissionError(errno.EPERM, "replacing it would change its owner: write a copy")
+        # Some disks have no modes, here and below.
+        with suppress(PermissionError):
+            shutil.copystat(path, new)
+        if in_place:
+            return
+    mode = stat.S_IMODE(new.stat().st_mode)
+    if rules.as_copy:
+        mode = rules.sources[0].st_mode & 0o777
+    groups = [join_group(new, source) for source in rules.sources]
+    for source in rules.sources:
+        mode &= allowed_by(source, groups[-1])
+    with suppress(PermissionError):
+        new.chmod(mode)
+
+
+def _chown(path: Path, user: int, group: int) -> bool:
+    try:
+        if hasattr(os, "chown"):
+            os.chown(path, user, group)
+    except OSError:
+        return False
+    return True
+
+
+def _fill(file: IO[bytes], data: bytes | memoryview | IO[bytes]) -> None:
+    if isinstance(data, bytes | bytearray | memoryview):
+        file.write(data)
+    else:
+        import shutil
+
+        shutil.copyfileobj(data, file, 1 << 20)
+
+
+def _claim(path: Path, temporary: Path) -> None:
+    """Give the finished file its name, in one step that fails if the name is taken."""
+    try:
+        try:
+            os.link(temporary, path)
+        except OSError:  # The name is taken, or the disk has no hard links.
+            path.touch(exist_ok=False)
+            temporary.replace(path)
+    except FileExistsError:
+        raise already_exists(path) from None
+
+
+def _unlock() -> None:
+    global _starting
+    _starting = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_unlock)

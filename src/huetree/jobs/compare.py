@@ -3,9 +3,10 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from functools import partial
-from typing import Any, TypeAlias, TypedDict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from huetree.core.checks import check_choice, check_integer
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.inputs import ImageSource, is_file, load_for_palette
 from huetree.formats.reading import name_of
+from huetree.formats.writing import Target, write_to
 from huetree.jobs.fit_palette import each_image
 from huetree.jobs.palette_options import Alpha
 from huetree.jobs.quantize import quantize
@@ -23,9 +25,13 @@ from huetree.palettes.methods import METHODS, Method
 from huetree.palettes.palette import MAX_COLORS
 from huetree.palettes.transparency import on_or_off
 
+if TYPE_CHECKING:
+    from huetree.reports.comparison import ComparisonPage
+
 # From read-only uint8 pixels and a number of colours to any kind of picture.
 Quantizer: TypeAlias = Callable[[NDArray[np.uint8], int], Any]
 MethodLike: TypeAlias = str | Method | Quantizer
+Methods: TypeAlias = MethodLike | Iterable[MethodLike] | Mapping[str, MethodLike]
 
 # The default method aims at looks. This is its setting for the error that the others minimise.
 AUTO_RGB = "auto-rgb"
@@ -48,20 +54,12 @@ class Row(TypedDict):
     seconds: float
 
 
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """A row with its result: `(H, W)` labels into `(K, 4)` colours."""
-
-    row: Row
-    labels: NDArray[np.int32]
-    colors: NDArray[np.uint8]
-
-
 def compare(
     images: ImageSource | Iterable[ImageSource] | Mapping[str, ImageSource],
-    methods: MethodLike | Iterable[MethodLike] | Mapping[str, MethodLike] = NAMES,
+    methods: Methods = NAMES,
     colors: int | Iterable[int] = SIZES,
     *,
+    html: Target | None = None,
     alpha: Alpha = "soft",
     seed: int = 0,
     threads: int | None = None,
@@ -72,14 +70,15 @@ def compare(
     `(pixels, colors)` that returns a picture. Each runs with its defaults; "auto-rgb" is "auto"
     with `space="rgb", dither=0`. Mappings give images and methods names of your own.
     `alpha="binary"` rounds the images' transparency first, as the published methods need.
+    `html` is a file for a page with the pictures, plots and tables.
 
     >>> ramp = np.arange(256, dtype=np.uint8).reshape(16, 16)
     >>> rows = compare(ramp, {"ours": "auto-rgb", "top bits": lambda p, k: p & 0xC0}, 4)
     >>> [(row["method"], row["used"], row["mae"]) for row in rows]
     [('ours', 4, 16.0), ('top bits', 4, 31.5)]
     """
-    quantizers, sizes = check_methods(methods, seed, threads), check_sizes(colors)
-    named = (
+    experiment = Experiment(methods, colors, alpha, seed, threads)
+    named: Iterable[tuple[Any, ImageSource]] = (
         images.items()
         if isinstance(images, Mapping)
         else (
@@ -87,57 +86,92 @@ def compare(
             for number, image in enumerate(each_image(images), 1)
         )
     )
-    return [
-        trial.row
+    if html is not None:
+        named = list(named)
+        experiment.keep_pictures(len(named))
+    rows = [
+        row
         for name, image in named
-        for trial in trials(str(name), load_original(image, alpha), quantizers, sizes)
+        for row in experiment.run(str(name), Path(str(name)).name, image)
     ]
+    if html is not None:
+        write_to(html, experiment.html(rows))
+    return rows
 
 
-def load_original(image: ImageSource, alpha: Alpha) -> NDArray[np.uint8]:
-    """The pixels that every method is given: sRGB, for ΔE, and safe from change."""
-    pixels = to_srgb(load_for_palette(image)).pixels
-    if check_choice("alpha", alpha, ("soft", "binary")) == "binary":
-        pixels = on_or_off(pixels)
-    view = pixels[..., 0] if pixels.shape[2] == 1 else pixels.view()
-    view.flags.writeable = False
-    return view
+class Experiment:
+    """Checked methods and palette sizes, to run on one image after another."""
+
+    def __init__(
+        self, methods: Methods, colors: Any, alpha: Alpha, seed: int, threads: int | None
+    ) -> None:
+        self.quantizers, self.sizes = _check_methods(methods, seed, threads), _check_sizes(colors)
+        self.alpha = check_choice("alpha", alpha, ("soft", "binary"))
+        self.runs = len(self.quantizers) * len(self.sizes)
+        if not self.runs:
+            raise ValueError("there is nothing to compare: give `methods` and `colors`")
+        self._page: ComparisonPage | None = None
+
+    def keep_pictures(self, images: int) -> None:
+        """Prepare for `html`, on this many images."""
+        from huetree.reports.comparison import ComparisonPage
+
+        self._page = ComparisonPage(max(images, 1) * (self.runs + 1))
+
+    def html(self, rows: list[Row]) -> bytes:
+        assert self._page is not None
+        return self._page.html(rows)
+
+    def run(self, name: str, title: str, image: ImageSource) -> Iterator[Row]:
+        """The rows of one image. They carry its `name`, and the page shows only its `title`."""
+        pixels = self._original(image)
+        if self._page:
+            self._page.add_image(name, title, pixels)
+        for method in self.quantizers:
+            for size in self.sizes:
+                yield self._trial(name, pixels, method, size)
+
+    def _original(self, image: ImageSource) -> NDArray[np.uint8]:
+        """The pixels that every method is given: sRGB, for ΔE, and safe from change."""
+        pixels = to_srgb(load_for_palette(image)).pixels
+        if self.alpha == "binary":
+            pixels = on_or_off(pixels)
+        view = pixels[..., 0] if pixels.shape[2] == 1 else pixels.view()
+        view.flags.writeable = False
+        return view
+
+    def _trial(self, name: str, pixels: NDArray[np.uint8], method: str, size: int) -> Row:
+        start = time.perf_counter()
+        result = self.quantizers[method](pixels, size)
+        seconds = time.perf_counter() - start
+        if result is None:
+            raise TypeError(f"the method {method} returned None: return the reduced picture")
+        shown = load_for_palette(result).pixels
+        found = gather(shown, even_grid())
+        labels = Cells.of(found).look_up(packed(shown))
+        row = Row(
+            image=name,
+            method=method,
+            colors=size,
+            used=len(found),
+            mae=metrics.mae(pixels, shown),
+            mse=metrics.mse(pixels, shown),
+            psnr=metrics.psnr(pixels, shown),
+            delta_e=metrics.delta_e(pixels, shown),
+            q=metrics.borsotti_q(pixels, labels),
+            seconds=seconds,
+        )
+        if self._page:
+            self._page.add_result(row, labels, found.samples)
+        return row
 
 
-def trials(
-    name: str, pixels: NDArray[np.uint8], quantizers: Mapping[str, Quantizer], sizes: Iterable[int]
-) -> Iterator[Trial]:
-    for method, quantizer in quantizers.items():
-        for size in sizes:
-            start = time.perf_counter()
-            result = quantizer(pixels, size)
-            seconds = time.perf_counter() - start
-            if result is None:
-                raise TypeError(f"the method {method} returned None: return the reduced picture")
-            shown = load_for_palette(result).pixels
-            found = gather(shown, even_grid())
-            labels = Cells.of(found).look_up(packed(shown))
-            row = Row(
-                image=name,
-                method=method,
-                colors=size,
-                used=len(found),
-                mae=metrics.mae(pixels, shown),
-                mse=metrics.mse(pixels, shown),
-                psnr=metrics.psnr(pixels, shown),
-                delta_e=metrics.delta_e(pixels, shown),
-                q=metrics.borsotti_q(pixels, labels),
-                seconds=seconds,
-            )
-            yield Trial(row, labels, found.samples)
-
-
-def check_sizes(colors: Any) -> list[int]:
+def _check_sizes(colors: Any) -> list[int]:
     sizes = list(colors) if isinstance(colors, Iterable) else [colors]
     return list(dict.fromkeys(check_integer("colors", size, 1, MAX_COLORS) for size in sizes))
 
 
-def check_methods(methods: Any, seed: int, threads: int | None) -> dict[str, Quantizer]:
+def _check_methods(methods: Any, seed: int, threads: int | None) -> dict[str, Quantizer]:
     """Each method as a function, under a name of its own."""
     if isinstance(methods, Mapping):
         return {str(name): _quantizer(each, seed, threads) for name, each in methods.items()}

@@ -47,7 +47,8 @@ def cells_of(rows: Rows) -> list[list[str]]:
 
 
 def text_table(rows: Rows) -> str:
-    lines = [HEADINGS, *cells_of(rows)]
+    # A pipe on Windows has a code page without Greek.
+    lines = [[heading.replace("Δ", "d") for heading in HEADINGS], *cells_of(rows)]
     first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
     return "\n".join(
         "  ".join([name.ljust(first), *map(str.rjust, figures, widths)]) for name, *figures in lines

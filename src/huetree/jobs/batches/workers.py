@@ -5,15 +5,14 @@ Files are read and written here, and only their bytes travel, so the workers nee
 
 import errno
 import logging
+import warnings
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 
-from huetree.cli.batch import Make, Product, Task
-from huetree.cli.console import say
 from huetree.formats.reading import open_binary
+from huetree.jobs.batches.tasks import Job, Make, Product, Task
 
 CONNECT_SECONDS = 10
 # One file on its way for each that is being worked on.
@@ -21,25 +20,25 @@ FILES_PER_THREAD = 2
 
 
 @contextmanager
-def on_cluster(address: str, make: Make) -> Iterator[tuple[Make, int]]:
-    """Give `make` as a call to the cluster, and how many such calls should be under way."""
+def on_cluster(address: str, job: Job) -> Iterator[tuple[Make, int]]:
+    """Give `job.make` as a call to the cluster, and how many such calls should be under way."""
     try:
         import dask
         from distributed import Client, KilledWorker
         from distributed.client import ClosedClientError
     except ImportError:
         raise ImportError(
-            '--scheduler needs an extra package: pip install "dask[distributed]"'
+            '`scheduler` needs an extra package: pip install "dask[distributed]"'
         ) from None
 
     def send(task: Task, _: int | None) -> Product:
         with open_binary(task.input.source()) as file:
-            carried = replace(task, input=replace(task.input, content=file.read()))
+            carried = task._replace(input=task.input._replace(content=file.read()))
         future = None
         # A client that has lost its scheduler would wait for ever.
         while client.status == "running":
             try:
-                future = future or client.submit(partial(make, carried, 1), pure=False)
+                future = future or client.submit(partial(job.make, carried, 1), pure=False)
                 product: Product = future.result(timeout=1)
                 return product
             except TimeoutError:
@@ -62,6 +61,6 @@ def on_cluster(address: str, make: Make) -> Iterator[tuple[Make, int]]:
             raise OSError(errno.ECONNREFUSED, "no Dask scheduler answers", address) from None
         with client:
             if not client.nthreads():
-                say(f"huetree: waiting for a worker to join {address}")
+                warnings.warn(f"waiting for a worker to join {address}", stacklevel=1)
                 client.wait_for_workers(1)
             yield send, FILES_PER_THREAD * max(sum(client.nthreads().values()), 1)

@@ -1,0 +1,201 @@
+"""Quantizing files and folders."""
+
+import os
+from dataclasses import replace
+from functools import partial
+from inspect import signature
+from typing import TYPE_CHECKING, Any
+
+from huetree.core.checks import check_choice, check_used
+from huetree.formats.atomic import PathLike
+from huetree.formats.color.profiles import to_srgb
+from huetree.formats.inputs import load_for_palette
+from huetree.formats.picture import Picture
+from huetree.formats.reading import MAX_PIXELS, ImageFile, open_image
+from huetree.formats.writing import FORMATS, MAX_INDEXED_COLORS, choose_format, encode_indexed
+from huetree.jobs.batches.inputs import STANDARD_STREAM, Input, Listing, Paths, names_of
+from huetree.jobs.batches.options import checked_options
+from huetree.jobs.batches.outcomes import Outcome, Progress, Report, ignore, stage
+from huetree.jobs.batches.outputs import named_format, output_folder
+from huetree.jobs.batches.running import Runner
+from huetree.jobs.batches.tasks import Job, Product, Task, plan
+from huetree.jobs.quantize import quantize
+from huetree.palettes.indexed import Indexed
+from huetree.palettes.methods.base import EFFORTS
+from huetree.palettes.palette import Palette, PaletteLike
+from huetree.palettes.transparency import on_or_off
+
+if TYPE_CHECKING:
+    from huetree.animation.animation import Animation
+
+COLORS = 256
+# These have no place for a colour profile.
+SRGB_FORMATS = ("gif", "bmp")
+# What still has an effect when the palette is settled. `effort` goes to the encoder.
+WITHOUT_FIT = ("space", "dither", "alpha", "effort")
+# The share of a run that fitting a shared palette takes, roughly.
+FITTING_SHARE = 0.3
+
+
+def quantize_files(
+    inputs: Paths,
+    output: PathLike | None = None,
+    *,
+    format: str | None = None,
+    shared: bool = False,
+    palette: PaletteLike | None = None,
+    page: int | None = None,
+    force: bool = False,
+    max_pixels: int = MAX_PIXELS,
+    scheduler: str | None = None,
+    threads: int | None = None,
+    report: Report = ignore,
+    progress: Progress = ignore,
+    **options: Any,
+) -> list[Outcome]:
+    """Do what `huetree quantize` does, and return an `Outcome` for each file.
+
+    A bad file does not raise: its outcome has an `error`, and the others are done.
+
+    Args:
+        inputs: one path or many, of images, animations and folders. "-" is standard input.
+        output: a file, a folder or "-". With None, each result goes beside its input.
+        format: for outputs without a given name. None is PNG, or an animation's own format.
+        shared: fit one palette to all inputs.
+        palette: use these colours as they are, as `remap` does.
+        force: replace existing files.
+        scheduler: the address of a Dask cluster to run on.
+        report: is called with each outcome as soon as it is known, from any thread.
+        progress: is called with the share that is done, and cancels by raising.
+        options: those of `quantize`, such as `colors`. `effort` also holds for compression.
+    """
+    names, target = names_of(inputs), None if output is None else os.fspath(output)
+    settled = named_format(None if output_folder(names, target) else target, format)
+    job = _Quantize(format, palette, shared, options, max_pixels, page)
+    count = job.options.get("colors", COLORS) if job.palette is None else len(job.palette)
+    if settled == "gif" and (count > MAX_INDEXED_COLORS or options.get("alpha") == "soft"):
+        raise ValueError("GIF holds 256 colours, with on or off transparency: use PNG or WebP")
+
+    listing = Listing(names, target)
+    tasks = plan(listing, target, f"-{count}-colors", lambda item: f".{job.extension(item)}")
+    if shared:
+        tasks = job.share_palette(tasks, threads, stage(progress, 0, FITTING_SHARE))
+        progress = stage(progress, FITTING_SHARE, 1)
+    return Runner(force, scheduler, threads, report, progress).run(job, tasks, listing, target)
+
+
+class _Quantize(Job):
+    def __init__(
+        self,
+        format: str | None,
+        palette: PaletteLike | None,
+        shared: bool,
+        options: dict[str, Any],
+        max_pixels: int,
+        page: int | None,
+    ) -> None:
+        super().__init__(max_pixels, page)
+        self.format = format
+        self.palette: Palette | None = None
+        if palette is not None:
+            given = [*options, *["shared"] * shared]
+            check_used(given, WITHOUT_FIT, "`palette` is used as it is, with no fit")
+            check_choice("alpha", options.get("alpha", "soft"), ("soft", "binary"))
+            check_choice("effort", options.get("effort", "normal"), EFFORTS)
+            self.palette = palette if isinstance(palette, Palette) else Palette(palette)
+        self.options = checked_options(partial(self._paint, threads=1), options)
+
+    def extension(self, item: Input) -> str:
+        """That of `format` or of PNG, except that an animated GIF or WebP stays what it is."""
+        if self.format:
+            return self.format.lower()
+        try:
+            with open_image(item.source()) as file:
+                return file.format if self._is_animated(file) and file.format in FORMATS else "png"
+        except Exception:
+            return "png"  # The work itself will say what is wrong.
+
+    def share_palette(
+        self, tasks: list[Task], threads: int | None, progress: Progress
+    ) -> list[Task]:
+        """Fit the palette for all tasks, and return them with those refused that do not suit."""
+        from huetree.jobs.batches.shared_palette import Reader, fit_shared
+        from huetree.jobs.fit_palette import fit_palette
+
+        taken = signature(fit_palette).parameters
+        check_used(self.options, [*taken, *WITHOUT_FIT], "`shared` fits one palette to all files")
+        if any(self._format_of(task) == "gif" for task in tasks):
+            self.options.setdefault("alpha", "binary")
+        options = {name: value for name, value in self.options.items() if name in taken}
+        inputs, reader = [task.input for task in tasks], Reader(self.max_pixels, self.page)
+        self.palette, failures = fit_shared(
+            inputs, reader, options | {"threads": threads}, progress
+        )
+        refusals = {name: outcome.error for name, outcome in failures.items()}
+        return [
+            task._replace(refusal=refusals.get(task.input.name, task.refusal)) for task in tasks
+        ]
+
+    def make(self, task: Task, threads: int | None) -> Product:
+        format, options = self._format_of(task), self.options
+        if format == "gif":
+            options = {"alpha": "binary"} | options
+        effort = options.get("effort", "normal")
+        with open_image(task.input.source(), self.max_pixels) as file:
+            if self._is_animated(file):
+                animation = self._animate(file, format, options, threads)
+                data = animation.encode(format, effort=effort, threads=threads)
+                return data, _figures(task, data, animation.frames[0], len(animation))
+            picture = load_for_palette(file.picture(self.page))
+        if format in SRGB_FORMATS:
+            picture = to_srgb(picture)
+        result = self._paint(picture, threads=threads, **options)
+        del picture  # The encoder can use its memory.
+        data = encode_indexed(
+            result.indices,
+            result.palette.colors,
+            result.tags,
+            format,
+            effort=effort,
+            threads=threads,
+        )
+        return data, _figures(task, data, result, 1)
+
+    def _paint(self, picture: Picture, **options: Any) -> Indexed:
+        if self.palette is None:
+            return quantize(picture, **options)
+        from huetree.jobs.remap import remap
+
+        if options.get("alpha") == "binary":
+            picture = replace(picture, pixels=on_or_off(picture.pixels))
+        return remap(picture, self.palette, **_only(options, "space", "dither", "threads"))
+
+    def _animate(
+        self, file: ImageFile, format: str, options: dict[str, Any], threads: int | None
+    ) -> "Animation":
+        from huetree.animation.frames import Frames
+        from huetree.jobs.quantize_animation import quantize_animation
+
+        frames = Frames.of_file(file)
+        if self.palette is not None:
+            options = _only(options, "space", "dither", "alpha") | {"palette": self.palette}
+        frames = frames.to_srgb() if format in SRGB_FORMATS else frames
+        return quantize_animation(frames, **options, threads=threads)
+
+    def _is_animated(self, file: ImageFile) -> bool:
+        return file.decoder.animated and self.page is None
+
+    def _format_of(self, task: Task) -> str:
+        if self.format or task.output != STANDARD_STREAM:
+            return choose_format(task.output, self.format)
+        return self.extension(task.input)
+
+
+def _only(options: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {name: options[name] for name in names if name in options}
+
+
+def _figures(task: Task, data: bytes, first: Indexed, frames: int) -> dict[str, Any]:
+    height, width = first.indices.shape
+    figures = {"width": width, "height": height, "frames": frames, "colors": len(first.palette)}
+    return figures | {"input_bytes": task.input.size(), "output_bytes": len(data)}

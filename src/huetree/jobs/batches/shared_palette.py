@@ -1,0 +1,75 @@
+"""One palette for many files, some of which may be unreadable or unsuitable."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+from huetree.formats.color.profiles import to_srgb
+from huetree.formats.inputs import load_for_palette
+from huetree.formats.picture import Picture
+from huetree.formats.reading import open_image
+from huetree.jobs.batches.inputs import Input
+from huetree.jobs.batches.outcomes import Outcome, Progress, failure
+from huetree.jobs.fit_palette import fit_palette
+from huetree.palettes.palette import Palette
+
+
+class Reader(NamedTuple):
+    """Which pictures of a file count."""
+
+    max_pixels: int
+    page: int | None
+
+    def pictures(self, item: Input) -> Iterator[Picture]:
+        """The page, or each frame of an animation, as sRGB."""
+        with open_image(item.source(), self.max_pixels) as file:
+            if file.decoder.animated and self.page is None:
+                for picture, _ in file.frames():
+                    yield to_srgb(load_for_palette(picture))
+            else:
+                yield to_srgb(load_for_palette(file.picture(self.page)))
+
+
+def fit_shared(
+    inputs: Sequence[Input], reader: Reader, options: Mapping[str, Any], progress: Progress
+) -> tuple[Palette | None, dict[str, Outcome]]:
+    """The palette of the inputs that suit the options, if any do, and the failures by name."""
+    failures: dict[str, Outcome] = {}
+    weights = options.get("weights")
+
+    def readable() -> Iterator[Picture]:
+        for number, item in enumerate(inputs):
+            progress(number / len(inputs))
+            if item.name in failures:
+                continue
+            pictures = reader.pictures(item)
+            try:
+                first = [next(pictures)]
+            except Exception as error:
+                failures[item.name] = failure(item.name, error)
+                continue
+            yield first.pop()
+            yield from pictures
+
+    def fit(pictures: Iterator[Picture], count: int) -> Palette | None:
+        if (first := next(pictures, None)) is None:
+            return None
+        each = {} if weights is None else {"weights": [weights] * count}
+        return fit_palette(chain([first], pictures), **{**options, **each})
+
+    if weights is None:
+        try:
+            return fit(readable(), 0), failures
+        except (ValueError, MemoryError):
+            pass
+    # A fit cannot forget what it has seen, so each file is tried alone and the fit starts again.
+    # This also counts the pictures, each of which needs its weights.
+    count = 0
+    for item in inputs:
+        try:
+            own = 0 if weights is None else sum(1 for _ in reader.pictures(item))
+            fit(reader.pictures(item), own)
+            count += own
+        except Exception as error:
+            failures[item.name] = failure(item.name, error)
+    return fit(readable(), count), failures

@@ -1,0 +1,97 @@
+"""Shrinking files and folders."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal
+
+from huetree.core.checks import check_choice, check_number
+from huetree.formats.atomic import PathLike
+from huetree.formats.reading import MAX_PIXELS, open_image
+from huetree.formats.writing import FORMATS
+from huetree.jobs.batches.inputs import STANDARD_STREAM, Input, Listing, Paths, is_image, names_of
+from huetree.jobs.batches.outcomes import Outcome, Progress, Report, ignore
+from huetree.jobs.batches.outputs import output_folder
+from huetree.jobs.batches.running import Runner
+from huetree.jobs.batches.tasks import Job, Product, Task, plan
+from huetree.jobs.shrink import shrink
+from huetree.shrinking.shrunk import Shrunk
+
+Strip = Literal["none", "location", "all"]
+STRIPS: tuple[Strip, ...] = ("none", "location", "all")
+
+
+def shrink_files(
+    inputs: Paths,
+    output: PathLike | None = None,
+    *,
+    quality: float = 80,
+    strip: Strip | None = None,
+    force: bool = False,
+    max_pixels: int = MAX_PIXELS,
+    scheduler: str | None = None,
+    threads: int | None = None,
+    report: Report = ignore,
+    progress: Progress = ignore,
+) -> list[Outcome]:
+    """Do what `huetree shrink` does: `shrink` each image, and copy the rest of a folder.
+
+    `strip=None` keeps all metadata of a file that is replaced in place, and is "location" for a
+    copy. The other arguments are those of `shrink` and `quantize_files`.
+    """
+    job = _Shrink(quality, strip, max_pixels)
+    names, target = names_of(inputs), None if output is None else os.fspath(output)
+    folder = output_folder(names, target)
+    listing = Listing(names, target, everything=folder is not None)
+    if target and target != STANDARD_STREAM and folder is None:
+        _check_same_format(listing.files[0], Path(target).suffix)
+    tasks = plan(listing, target, "-small", lambda item: item.relative.suffix)
+    return Runner(force, scheduler, threads, report, progress).run(job, tasks, listing, target)
+
+
+class _Shrink(Job):
+    makes_copies = True
+
+    def __init__(self, quality: float, strip: Strip | None, max_pixels: int) -> None:
+        super().__init__(max_pixels)
+        self.quality = check_number("quality", quality, 0, 100)
+        self.strip = check_choice("strip", strip, (*STRIPS, None))
+
+    def make(self, task: Task, threads: int | None) -> Product:
+        result = shrink(
+            task.input.source(),
+            quality=self.quality,
+            strip=self.strip or ("none" if task.in_place else "location"),
+            max_pixels=self.max_pixels,
+            threads=threads,
+        )
+        return result, _figures(task.input.size(), len(result), result)
+
+    def pass_through(self, item: Input) -> Product | None:
+        if item.in_folder and not is_image(Path(item.name), raw=True):
+            with suppress(OSError):
+                return None, _figures(item.size(), item.size(), Shrunk(b""))
+        return None
+
+
+def _figures(before: int, after: int, result: Shrunk) -> dict[str, Any]:
+    return {
+        "input_bytes": before,
+        "output_bytes": after,
+        "how": result.how,
+        "colors": result.colors,
+        "score": round(result.score, 1),
+        "removed": list(result.removed),
+        "note": result.note,
+    }
+
+
+def _check_same_format(item: Input, suffix: str) -> None:
+    with open_image(item.source()) as file:
+        names = {file.format, item.relative.suffix.lower()[1:], ""}
+    name = suffix.lower()[1:]
+    if name not in names and (FORMATS | {"jpg": "jpeg"}).get(name) != file.format:
+        raise ValueError(
+            f"shrink keeps the format, here {file.format.upper()}, so it cannot write {suffix}: "
+            "`ht.quantize` converts"
+        )
