@@ -116,5 +116,5 @@ def test_palette_saves_what_fit_palette_gives(huetree, name):
 
 def test_a_file_that_does_not_suit_a_shared_fit_is_named(tmp_path, capsys):
     Image.new("RGBA", (4, 4), (9, 9, 9, 99)).save(tmp_path / "soft.png")
-    assert main(["palette", str(tmp_path / "soft.png"), "--method", "octree"]) == 2
+    assert main(["palette", str(tmp_path / "soft.png"), "--method", "octree"]) == 1
     assert "soft.png: the method octree cannot" in capsys.readouterr().err

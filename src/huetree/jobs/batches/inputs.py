@@ -19,6 +19,9 @@ STANDARD_STREAM = "-"
 PUBLISHED = (".well-known", ".htaccess", ".nojekyll")
 PIPED_NAME = "standard input"
 HIDDEN = "hidden"
+NO_IMAGES = "the folder holds no images"
+# Where a format's name is not its usual extension.
+EXTENSIONS = {"jpeg": "jpg", "netpbm": "pnm"}
 
 
 class Input(NamedTuple):
@@ -84,9 +87,7 @@ class Listing:
                 if (key := identity(name)) not in self._files or self._files[key].in_folder:
                     self._files[key] = single_input(name)
             elif not self._search(Path(name), Path(), Path(identity(name))):
-                self._files[name] = Input(
-                    name, Path("folder"), problem="the folder holds no images"
-                )
+                self._files[name] = Input(name, Path("folder"), problem=NO_IMAGES)
         self.files = list(self._files.values())
 
     def _search(self, folder: Path, below: Path, root: Path) -> int:
@@ -168,9 +169,7 @@ def single_input(name: str) -> Input:
     else:
         name, relative, content = PIPED_NAME, Path("input"), sys.stdin.buffer.read()
     if not relative.suffix and (format := identify(content)):
-        relative = relative.with_suffix(
-            {"jpeg": ".jpg", "netpbm": ".pnm"}.get(format, f".{format}")
-        )
+        relative = relative.with_suffix(f".{EXTENSIONS.get(format, format)}")
     return Input(name, relative, piped=True, content=content)
 
 
