@@ -100,8 +100,7 @@ class BmpDecoder(Decoder):
         words = words.reshape(height, -1)[:: -1 if self.height > 0 else 1, : self.width]
         has_mask = self.header_bytes >= ALPHA_HEADER or self.compression == ALPHA_BIT_FIELDS
         alpha &= (1 << self.bits) - 1 if has_mask else 0
-        # Without bit fields, alpha that is 0 everywhere is only padding.
-        if alpha and (self.compression != UNCOMPRESSED or (words & alpha).any()):
+        if alpha:
             masks.append(alpha)
         dtype = np.uint8 if max(mask.bit_count() for mask in masks) <= 8 else np.uint16
         return np.dstack([_channel(words, mask, dtype) for mask in masks])

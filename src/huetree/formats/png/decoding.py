@@ -86,6 +86,8 @@ class PngDecoder(Decoder):
                 others.append((name, body))
         if pending or (stored < announced and png.NO_END in self.flaws):
             raise ValueError(f"the file ends before frame {stored - pending} of {announced}")
+        # Without any frame browsers show nothing, so decoding is left to fail.
+        stored = stored or announced
         if stored != announced:
             self.note(f"it announces {announced:,} frames and holds {stored:,}")
         self._read_rights(others)
@@ -116,6 +118,8 @@ class PngDecoder(Decoder):
                 control, parts = png.FRAME_CONTROL.unpack(body), []
             elif name in (b"IDAT", b"fdAT") and control:
                 parts.append(body[4:] if name == b"fdAT" else body)
+        if not control:
+            raise ValueError("it announces frames and holds none")
         yield control, parts
 
     def _read_rights(self, chunks: list[png.Chunk]) -> None:
