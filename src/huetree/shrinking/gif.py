@@ -1,0 +1,133 @@
+"""Storing the frames of a GIF anew, with their own indices and tables, between its extensions."""
+
+import io
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.animation.animation import Animation
+from huetree.formats.gif import blocks as gif
+from huetree.formats.gif.decoding import GifDecoder, StoredFrame
+from huetree.formats.gif.encoding import frame_control, image_data
+from huetree.formats.indexed_frames import bounding_box
+from huetree.formats.metadata.gif import is_metadata
+from huetree.palettes.indexed import Indexed
+from huetree.shrinking.container import Container
+
+CONTROL, PLAIN_TEXT = gif.EXTENSION + gif.GRAPHIC_CONTROL, gif.EXTENSION + b"\x01"
+# The version that has graphic control extensions.
+SIGNATURE = b"GIF89a"
+
+
+class GifContainer(Container):
+    def __init__(self, data: bytes) -> None:
+        self.data, self.blocks = data, gif.read_blocks(data)
+        self.decoder = GifDecoder(io.BytesIO(data))
+        self.rest = data[self.blocks[-1].end :] or gif.TRAILER
+        self.has_text = any(data.startswith(PLAIN_TEXT, block.start) for block in self.blocks)
+
+    @property
+    def takes_palette(self) -> bool:
+        # Text is drawn in colours of the old table.
+        return not self.has_text
+
+    def unturned(self) -> bytes:
+        return self.data
+
+    def recompressed(self, most_bytes: float, threads: int | None) -> bytes:
+        images = self._differences() if self._only_paints_over() else self._whole_images()
+        parts, control_at = [self.data[: self.blocks[0].start]], None
+        for block in self.blocks:
+            if block.kind == gif.IMAGE:
+                control, image = next(images)
+                if control and control_at:
+                    parts[control_at] = b""
+                if control:
+                    parts[0] = SIGNATURE + parts[0][len(SIGNATURE) :]
+                parts.append(control + image)
+                control_at = None
+            else:
+                control_at = (
+                    len(parts) if self.data.startswith(CONTROL, block.start) else control_at
+                )
+                parts.append(self.data[block.start : block.end])
+        return b"".join([*parts, self.rest])
+
+    def with_pixels(self, result: Indexed | Animation, threads: int | None) -> bytes | None:
+        if not isinstance(result, Animation):
+            return None
+        new = result.encode("gif", effort="best", threads=threads)
+        # The loop extension stays the first block, where some readers look for it.
+        first = next(each for each in gif.read_blocks(new) if new.startswith(CONTROL, each.start))
+        kept = [self.data[b.start : b.end] for b in self.blocks if is_metadata(self.data, b)]
+        aspect = gif.SCREEN.size - 1
+        header = new[:aspect] + self.data[aspect : aspect + 1] + new[aspect + 1 : first.start]
+        return b"".join([header, *kept, new[first.start : -len(gif.TRAILER)], self.rest])
+
+    def _only_paints_over(self) -> bool:
+        """Whether disposal never shows. Readers differ on it, so only then are frames changed."""
+        frames, screen = self.decoder.stored, (self.decoder.height, self.decoder.width)
+        inside = all(
+            0 < frame.height <= screen[0] - frame.top and 0 < frame.width <= screen[1] - frame.left
+            for frame in frames
+        )
+        kept = all(frame.disposal == gif.KEEP for frame in frames)
+        covered = all(
+            (frame.height, frame.width) == screen and frame.transparent is None for frame in frames
+        )
+        return self.decoder.animated and inside and (kept or covered) and not self.has_text
+
+    def _whole_images(self) -> Iterator[tuple[bytes, bytes]]:
+        """Each image with only its codes redone, and no new control."""
+        for frame in self.decoder.stored:
+            yield b"", self._whole_image(frame, self.decoder.indices(frame))
+
+    def _whole_image(self, frame: StoredFrame, indices: NDArray[np.uint8]) -> bytes:
+        block = frame.block
+        old = self.data[block.start : block.end]
+        if not 0 < len(indices) == frame.width * frame.height:
+            return old
+        return min(old, self.data[block.start : block.body - 1] + image_data(indices), key=len)
+
+    def _differences(self) -> Iterator[tuple[bytes, bytes]]:
+        """Each frame's control and image, cut down to what it changes."""
+        frames = self.decoder.stored
+        # Under one table, two indices stay apart even if they have the same colour.
+        has_one_table = len({frame.table for frame in frames}) == 1
+        screen = np.full((self.decoder.height, self.decoder.width), -1, np.int64)
+        for number, frame in enumerate(frames):
+            stored, see_through = self.decoder.indices(frame), frame.transparent
+            image = self._whole_image(frame, stored)
+            if len(stored) < frame.width * frame.height:
+                screen[...] = -1
+            else:
+                indices = stored.reshape(frame.height, frame.width)[np.argsort(frame.rows())]
+                values = indices if has_one_table else frame.colors().view(np.uint32)[indices, 0]
+                changed = (values != screen[frame.box]) & (indices != frame.transparent)
+                np.copyto(screen[frame.box], values, where=changed)
+                if number:
+                    patch, hole = self._patch(frame, indices, changed)
+                    if len(patch) < len(image):
+                        image, see_through = patch, hole
+            yield frame_control(round(frame.duration / 10), gif.KEEP, see_through), image
+
+    def _patch(
+        self, frame: StoredFrame, indices: NDArray[np.uint8], changed: NDArray[np.bool_]
+    ) -> tuple[bytes, int | None]:
+        """An image of the changed rectangle, and the index through which the rest shows."""
+        rows, columns = box = bounding_box(changed)
+        patch, changed, hole = indices[box].ravel(), changed[box].ravel(), frame.transparent
+        if hole is None and not changed.all():
+            uses = np.bincount(patch[changed], minlength=gif.MAX_COLORS)[: len(frame.table) // 3]
+            hole = next(iter(np.flatnonzero(uses == 0).tolist()), None)
+        ways = [(patch, patch)]
+        if hole is not None:
+            holed = np.where(changed, patch, np.uint8(hole))
+            ways = [(holed, patch), (patch, holed)]
+        old = self.data[frame.block.start : frame.block.body - 1]
+        place = frame.left + columns.start, frame.top + rows.start
+        flags = gif.DESCRIPTOR.unpack_from(old)[-1] & ~gif.INTERLACED
+        descriptor = gif.DESCRIPTOR.pack(gif.IMAGE, *place, *indices[box].shape[::-1], flags)
+        codes = min((image_data(*way) for way in ways), key=len)
+        return descriptor + old[gif.DESCRIPTOR.size :] + codes, hole

@@ -1,0 +1,167 @@
+"""Storing the pixels of a PNG anew, between its other chunks."""
+
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.animation.animation import Animation
+from huetree.core.threads import spread
+from huetree.formats.indexed_frames import bounding_box
+from huetree.formats.metadata.png import split_png
+from huetree.formats.metadata.privacy import UnsafeEditError
+from huetree.formats.png.chunks import (
+    FRAME_CONTROL,
+    GREY,
+    HEADER,
+    INDEXED,
+    RGB,
+    RGBA,
+    Chunk,
+    join_chunks,
+)
+from huetree.formats.png.encoding import data_chunks, index_depth, palette_chunks
+from huetree.formats.png.layouts import Layout, best_layout, sorted_by_luminance
+from huetree.formats.png.raster import decode_pixels
+from huetree.palettes.indexed import Indexed
+from huetree.shrinking.container import Container
+
+IMAGE_CHUNKS = (b"IDAT", b"fcTL", b"fdAT")
+# These describe the old pixels only. Apple's iDOT holds offsets into their stream.
+PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"hIST", b"acTL", b"iDOT", *IMAGE_CHUNKS)
+# These mark values that are data: a calibration, and a compiled nine-patch.
+DATA_CHUNKS = (b"pCAL", b"npTc")
+# Hard compression gains at most about this much on the size that a trial predicts.
+BEST_CASE = 0.75
+
+
+@dataclass
+class StoredFrame:
+    """A frame as stored. A still image, or the stand-in of an animation, has no `control`."""
+
+    control: tuple[int, ...] | None
+    parts: list[bytes] = field(default_factory=list)
+
+    @property
+    def only_replaces(self) -> bool:
+        """Whether it neither blends with the frame before nor is disposed of."""
+        return self.control is not None and self.control[-2:] == (0, 0)
+
+
+class PngContainer(Container):
+    def __init__(self, data: bytes) -> None:
+        self.chunks, attached = split_png(data)
+        if attached is None:
+            raise UnsafeEditError("one of its chunks is damaged")
+        for name, _ in self.chunks:
+            if name[:1].isupper() and name not in PIXEL_CHUNKS:
+                raise UnsafeEditError(f"its pixels depend on a {name.decode('latin-1')!r} chunk")
+        self.attached, self.bodies = attached, dict(self.chunks)
+        self.width, self.height, self.depth, self.kind, _, _, self.interlace = HEADER.unpack(
+            self.bodies[b"IHDR"]
+        )
+        self.frames: list[StoredFrame] = []
+        for name, body in self.chunks:
+            if name == b"fcTL":
+                self.frames.append(StoredFrame(FRAME_CONTROL.unpack(body)))
+            elif name in IMAGE_CHUNKS:
+                self.frames = self.frames or [StoredFrame(None)]
+                self.frames[-1].parts.append(body[4:] if name == b"fdAT" else body)
+
+    @property
+    def takes_palette(self) -> bool:
+        is_data = any(name in self.bodies for name in DATA_CHUNKS)
+        return self.depth == 8 and self.kind in (RGB, RGBA) and not is_data
+
+    def unturned(self) -> bytes:
+        return join_chunks(chunk for chunk in self.chunks if chunk[0] != b"eXIf")
+
+    def recompressed(self, most_bytes: float, threads: int | None) -> bytes | None:
+        depth = self.depth
+        if len(self.frames) > 1:
+            frames = spread(self._recompressed_frame, range(len(self.frames)), threads)
+        else:
+            samples = self._samples(self.frames[0])
+            if self.kind == INDEXED:
+                depth = index_depth(max(len(self.bodies[b"PLTE"]) // 3, int(samples.max()) + 1))
+            layout = self._layout(samples, depth)
+            if layout.predicted_size * BEST_CASE > most_bytes:
+                return None
+            frames = [StoredFrame(self.frames[0].control, [layout.compress(threads)])]
+        header = (b"IHDR", HEADER.pack(self.width, self.height, depth, self.kind, 0, 0, 0))
+        before, after = self._around_pixels(without=(b"IHDR", b"iDOT", *IMAGE_CHUNKS))
+        return join_chunks([header, *before, *_frame_chunks(frames), *after]) + self.attached
+
+    def with_pixels(self, result: Indexed | Animation, threads: int | None) -> bytes | None:
+        if isinstance(result, Animation):
+            header, *pixels = split_png(result.encode("png", effort="best", threads=threads))[0]
+        elif b"acTL" in self.bodies:
+            return None  # An animation of one frame is read as a still.
+        else:
+            indices, colors = sorted_by_luminance(result.indices, result.palette.colors)
+            depth = index_depth(len(colors))
+            stream = best_layout(indices[..., None], depth, indexed=True).compress(threads)
+            header = b"IHDR", HEADER.pack(self.width, self.height, depth, INDEXED, 0, 0, 0)
+            pixels = palette_chunks(colors) + data_chunks(stream)
+        first = next(number for number, (name, _) in enumerate(pixels) if name in IMAGE_CHUNKS)
+        tables, pixels = pixels[:first], pixels[first:]
+        # The background colour and the significant bits have another form with a palette.
+        if len(background := self.bodies.get(b"bKGD", b"")) == 6:
+            entries = np.frombuffer(dict(tables)[b"PLTE"], np.uint8).reshape(-1, 3).astype(int)
+            distances = np.square(entries - np.frombuffer(background, ">u2")).sum(axis=1)
+            tables.append((b"bKGD", bytes([distances.argmin()])))
+        before, after = self._around_pixels(without=(*PIXEL_CHUNKS, b"bKGD"))
+        before = [(name, body[:3] if name == b"sBIT" else body) for name, body in before]
+        return join_chunks([header, *before, *tables, *pixels, *after]) + self.attached
+
+    def _around_pixels(self, without: tuple[bytes, ...]) -> tuple[list[Chunk], list[Chunk]]:
+        """The chunks before the pixels and after. Browsers heed some only if they come before."""
+        first = [name for name, _ in self.chunks].index(b"IDAT")
+        before, after = (
+            [chunk for chunk in part if chunk[0] not in without]
+            for part in (self.chunks[:first], self.chunks[first:])
+        )
+        return before, after
+
+    def _samples(self, frame: StoredFrame) -> NDArray[Any]:
+        """`(H, W, C)` numbers as they are stored: indices are read as grey, and left unscaled."""
+        width, height = frame.control[1:3] if frame.control else (self.width, self.height)
+        kind = GREY if self.kind == INDEXED else self.kind
+        header = HEADER.pack(width, height, self.depth, kind, 0, 0, self.interlace)
+        samples = np.atleast_3d(
+            decode_pixels(b"".join(frame.parts), width, height, {b"IHDR": header})
+        )
+        return samples // (255 // ((1 << self.depth) - 1)) if self.depth < 8 else samples
+
+    def _layout(self, samples: NDArray[Any], depth: int) -> Layout:
+        return best_layout(samples, depth, indexed=self.kind == INDEXED)
+
+    def _recompressed_frame(self, number: int) -> StoredFrame:
+        frame, previous = self.frames[number], self.frames[number - 1]
+        samples, control = self._samples(frame), frame.control
+        if (
+            number
+            and control
+            and previous.control
+            and control[1:5] == previous.control[1:5]
+            and frame.only_replaces
+            and previous.only_replaces
+        ):
+            rows, columns = bounding_box((samples != self._samples(previous)).any(axis=2))
+            samples = samples[rows, columns]
+            place = control[3] + columns.start, control[4] + rows.start
+            control = (0, samples.shape[1], samples.shape[0], *place, *control[5:])
+        return StoredFrame(control, [self._layout(samples, self.depth).compress(1)])
+
+
+def _frame_chunks(frames: list[StoredFrame]) -> list[Chunk]:
+    """Controls and the data of all but the first image are numbered in one sequence."""
+    chunks, sequence = [], count()
+    for number, frame in enumerate(frames):
+        if frame.control:
+            chunks.append((b"fcTL", FRAME_CONTROL.pack(next(sequence), *frame.control[1:])))
+        for name, body in data_chunks(b"".join(frame.parts)):
+            chunks.append((b"fdAT", next(sequence).to_bytes(4) + body) if number else (name, body))
+    return chunks

@@ -1,0 +1,117 @@
+"""Choosing between a palette version, a lossless recompression and the file as it is."""
+
+import io
+import math
+
+import numpy as np
+
+from huetree.formats.color.distinct import distinct_colors, with_alpha
+from huetree.formats.errors import ImageError
+from huetree.formats.metadata.c2pa import is_signed
+from huetree.formats.metadata.privacy import DAMAGED, UnsafeEditError
+from huetree.formats.metadata.raw import is_raw_tiff
+from huetree.formats.metadata.stripping import Strip, strip_metadata
+from huetree.formats.reading import ImageFile, open_image
+from huetree.shrinking.container import Container
+from huetree.shrinking.gif import GifContainer
+from huetree.shrinking.png import PngContainer
+from huetree.shrinking.shrunk import Shrunk
+from huetree.shrinking.webp import WebpContainer
+
+CONTAINERS: dict[str, type[Container]] = {
+    "png": PngContainer,
+    "gif": GifContainer,
+    "webp": WebpContainer,
+}
+# A picture of no more colours is often a mask, a map of classes, or a result of `shrink`.
+FEW_COLORS = 256
+# Looks are not traded for less than this share of the bytes.
+LEAST_SAVING = 0.03
+# Android reads the layout of such a picture from the exact colours of its border.
+NINE_PATCH_SUFFIX = ".9.png"
+RAW_NOTE = "a camera raw file needs its maker's notes"
+
+
+def smallest_file(
+    file: ImageFile, data: bytes, quality: float, strip: Strip, threads: int | None
+) -> Shrunk:
+    """Shrink an open file whose bytes are `data`."""
+    if is_raw_tiff(data, file.name):
+        return left_alone(data, RAW_NOTE, strip)
+    if file.format in CONTAINERS:
+        may_lose = _has_many_colors(file) and not file.name.lower().endswith(NINE_PATCH_SUFFIX)
+    else:
+        _check_undamaged(file)
+    try:
+        data, removed = strip_metadata(data, file.format, strip)
+    except UnsafeEditError as error:
+        return left_alone(data, str(error), strip)
+    plain = Shrunk(data, "lossless" if removed else "original", removed=removed)
+    if file.format not in CONTAINERS:
+        return plain
+    if strip == "none" and is_signed(data):
+        return left_alone(data, "any change would break its Content Credentials", strip)
+    try:
+        # Programs differ in what they make of a flawed file, unless the flaw has just gone.
+        if file.decoder.flaws and DAMAGED not in removed:
+            raise UnsafeEditError(file.decoder.flaws[0])
+        container = CONTAINERS[file.format](data)
+    except UnsafeEditError as error:
+        return Shrunk(data, plain.how, removed=removed, note=f"not recompressed: {error}")
+
+    lossy = None
+    if may_lose and quality < 100 and container.takes_palette:
+        lossy = _palette_file(container, file, quality, removed, threads)
+    most_bytes = len(lossy) / (1 - LEAST_SAVING) if lossy else math.inf
+    packed = container.recompressed(most_bytes, threads)
+    if packed and len(packed) < len(plain):
+        plain = Shrunk(packed, "lossless", removed=removed)
+    return lossy if lossy and len(plain) > most_bytes else plain
+
+
+def left_alone(data: bytes, reason: str, strip: Strip) -> Shrunk:
+    warning = "" if strip == "none" else ", with any location in it"
+    return Shrunk(data, note=f"left alone{warning}: {reason}")
+
+
+def _check_undamaged(file: ImageFile) -> None:
+    try:
+        file.picture(0)
+    except ImageError as error:
+        # A decoder's own refusal is of a sound file, such as a TIFF in Lab, which can be stripped.
+        if not isinstance(error.__cause__, ImageError):
+            raise
+
+
+def _has_many_colors(file: ImageFile) -> bool:
+    """Whether over 256 colours of 8 bits show. It decodes every frame, so damage is reported."""
+    seen: set[bytes] = set()
+    many = False
+    for picture, _ in file.frames():
+        pixels = picture.pixels
+        if many or pixels.dtype != np.uint8:
+            continue
+        if picture.has_alpha and not pixels[..., -1].all():
+            pixels = pixels[pixels[..., -1] > 0][None]
+        found = distinct_colors(pixels, FEW_COLORS)
+        seen.update(map(bytes, with_alpha(found[1])) if found else ())
+        many = found is None or len(seen) > FEW_COLORS
+    return many
+
+
+def _palette_file(
+    container: Container,
+    file: ImageFile,
+    quality: float,
+    removed: tuple[str, ...],
+    threads: int | None,
+) -> Shrunk | None:
+    from huetree.shrinking.lossy import palette_version
+
+    with open_image(io.BytesIO(container.unturned()), file.max_pixels, file.name) as stored:
+        found = palette_version(stored, quality, threads)
+    if found is None:
+        return None
+    result, score = found
+    data = container.with_pixels(result, threads)
+    return Shrunk(data, "palette", len(result.palette), score, removed) if data else None
