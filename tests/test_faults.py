@@ -3,7 +3,6 @@
 import io
 import multiprocessing
 import os
-import signal
 import struct
 import subprocess
 import sys
@@ -19,7 +18,7 @@ from PIL import Image
 from samples import noise, png_header_only, saved, scene
 
 import huetree as ht
-from huetree.cli import COMMANDS
+from huetree.cli import COMMANDS, main
 
 resource = pytest.importorskip("resource")
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits and devices")
@@ -124,17 +123,62 @@ def test_input_beyond_the_limits_is_refused_under_a_memory_cap(command):
     assert (status, sum("over the limit" in line for line in lines)) == (1, len(oversized()))
 
 
-def test_ctrl_c_in_the_middle_of_a_write_leaves_the_old_file():
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_in_the_middle_of_a_write_leaves_the_old_file(name):
     Path("out.png").write_bytes(b"old")
     # The work then never returns, like a long kernel: only the main thread can end the process.
     before = (
         "import os, signal, threading\n"
-        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        f"os.fsync = lambda _: (os.kill(os.getpid(), {signal.SIGINT}), threading.Event().wait())"
+        f"signal.signal(signal.{name}, signal.SIG_DFL)\n"
+        f"os.fsync = lambda _: (os.kill(os.getpid(), signal.{name}), threading.Event().wait())"
     )
     outcome = run("quantize", "photo.png", "-o", "out.png", "--force", before=before)
     assert outcome == (130, ["huetree: interrupted"])
     assert (files(), Path("out.png").read_bytes()) == (["out.png", "photo.png"], b"old")
+
+
+def test_a_hangup_that_nohup_ignores_stays_ignored():
+    before = (
+        "import os, signal\n"
+        "signal.signal(signal.SIGHUP, signal.SIG_IGN)\n"
+        "os.fsync = lambda _: os.kill(os.getpid(), signal.SIGHUP)"
+    )
+    assert run("quantize", "photo.png", "-o", "photo.png", "-fq", before=before) == (0, [])
+
+
+@pytest.mark.parametrize("command", ["quantize", "palette", "segment"])
+@pytest.mark.parametrize("has_hard_links", [True, False])
+def test_of_two_runs_at_once_only_one_writes(command, has_hard_links, monkeypatch, capsys):
+    link = os.link
+
+    def after_the_other_run(source, target):
+        Path(target).write_bytes(b"the other run's")
+        if not has_hard_links:
+            raise PermissionError
+        link(source, target)
+
+    monkeypatch.setattr(os, "link", after_the_other_run)
+    assert main([command, "photo.png", *WRITING[command]]) == 1
+    assert "add --force" in capsys.readouterr().err
+    assert (files(), Path("out.png").read_bytes()) == (["out.png", "photo.png"], b"the other run's")
+
+
+@pytest.mark.parametrize("command", ["quantize", "shrink"])
+def test_a_batch_goes_on_past_a_tiff_with_two_widths(command, capsys):
+    file = io.BytesIO()
+    tifffile.imwrite(file, scene())
+    file.seek(0)
+    with tifffile.TiffFile(file) as tiff:
+        tiff.pages[0].tags["ImageWidth"].overwrite((64, 64))
+    Path("damaged.tif").write_bytes(file.getvalue())
+    assert main([command, ".", "-o", "out", "-q"]) == 1
+    assert capsys.readouterr().err.startswith("huetree: damaged.tif: damaged")
+    assert Path("out/photo.png").is_file()
+
+
+def test_help_survives_a_narrow_encoding(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert run("poster", "--help", stdout=subprocess.DEVNULL) == (0, [])
 
 
 def test_png_to_png_imports_no_heavy_package():

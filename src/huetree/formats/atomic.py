@@ -164,7 +164,8 @@ def _claim(path: Path, temporary: Path) -> None:
     """Give the finished file its name, in one step that fails if the name is taken."""
     try:
         try:
-            os.link(temporary, path)
+            # Windows renames only to a free name, and could not remove a read-only temporary.
+            (os.rename if os.name == "nt" else os.link)(temporary, path)
         except OSError:  # The name is taken, or the disk has no hard links.
             path.touch(exist_ok=False)
             temporary.replace(path)

@@ -82,9 +82,11 @@ class Runner:
                 raise ValueError(task.refusal)
             check_outputs([task.output], self.force)
             threads = 1 if crowded and size < PIXELS_FOR_THREADS else self.threads
+            # An oversized file is refused here, and not first sent to a worker.
+            work = job.make if size > job.max_pixels else make
             try:
                 with budget.taking(size):
-                    data, figures = product or make(task, threads)
+                    data, figures = product or work(task, threads)
             except Exception as error:
                 if not keep_all or task.in_place or not Path(task.input.name).is_file():
                     raise
