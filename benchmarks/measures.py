@@ -1,39 +1,72 @@
-"""The time and memory of `metrics`, beside scikit-image's ΔE with its two conversions."""
+"""The time and memory of each of `metrics`, beside its own peer."""
 
+import math
 import tracemalloc
 from functools import partial
 
-from skimage.color import deltaE_cie76, rgb2lab
+import numpy as np
+from skimage import color
+from skimage import metrics as skimage_metrics
 
 import huetree as ht
 from benchmarks.tools import best_time, find_images, print_table
 
 FOLDERS = ("photos/kodim23.png", "photos/kodim05.png", "large/photo_louvre.jpg")
+# scikit-image takes many seconds for ΔE on more, so a larger image is cropped for all.
+MOST_PIXELS = 3_000_000
+
+
+def peer_delta_e(difference, one, other):
+    return difference(color.rgb2lab(one), color.rgb2lab(other)).mean()
+
+
+# Each measure, its peer's name, and the peer. scikit-image has no MAE.
+MEASURES = {
+    "mse": (ht.metrics.mse, "scikit-image", skimage_metrics.mean_squared_error),
+    "sigma": (
+        ht.metrics.sigma,
+        "scikit-image",
+        lambda *pair: math.sqrt(skimage_metrics.mean_squared_error(*pair)),
+    ),
+    "psnr": (ht.metrics.psnr, "scikit-image", skimage_metrics.peak_signal_noise_ratio),
+    "mae": (
+        ht.metrics.mae,
+        "NumPy",
+        lambda *pair: np.abs(np.subtract(*pair, dtype=np.int16)).mean(),
+    ),
+    "delta_e": (ht.metrics.delta_e, "scikit-image", partial(peer_delta_e, color.deltaE_cie76)),
+    "delta_e, ciede2000": (
+        partial(ht.metrics.delta_e, formula="ciede2000"),
+        "scikit-image",
+        partial(peer_delta_e, color.deltaE_ciede2000),
+    ),
+}
+RUNS = 3
 
 
 def run(folders):
     for path in find_images(folders):
         pixels = ht.read(path)
+        pixels = pixels[: MOST_PIXELS // pixels.shape[1]]
         small = ht.quantize(pixels, 12, space="rgb", dither=0)
-        picture = small.to_array()
-        peer, _ = best_time(partial(peer_delta_e, pixels, picture), 3 if pixels.size < 5e6 else 1)
-        names = ("mse", "mae", "psnr", "sigma", "delta_e")
-        calls = {name: partial(getattr(ht.metrics, name), pixels, picture) for name in names}
-        calls["delta_e, ciede2000"] = partial(calls["delta_e"], formula="ciede2000")
-        calls["borsotti_q"] = partial(ht.metrics.borsotti_q, pixels, small)
-        rows = []
-        for name, call in calls.items():
-            seconds, _ = best_time(call)
-            tracemalloc.start()
-            call()
-            rows.append(
-                [name, 1000 * seconds, peer / seconds, tracemalloc.get_traced_memory()[1] / 1e6]
-            )
-            tracemalloc.stop()
-        print_table(
-            [f"{path.name} (scikit-image {1000 * peer:.0f} ms)", "ms", "speed-up", "MB"], rows
-        )
+        picture, rows = small.to_array(), []
+        for name, (measure, peer_name, peer) in MEASURES.items():
+            seconds, value, megabytes = cost(partial(measure, pixels, picture))
+            peer_seconds, peer_value, peer_megabytes = cost(partial(peer, pixels, picture))
+            assert math.isclose(value, peer_value, rel_tol=0.01), name
+            theirs = [peer_name, 1000 * peer_seconds, peer_megabytes, peer_seconds / seconds]
+            rows.append([name, 1000 * seconds, megabytes, *theirs])
+        seconds, _, megabytes = cost(partial(ht.metrics.borsotti_q, pixels, small))
+        rows.append(["borsotti_q", 1000 * seconds, megabytes, "none", "", "", ""])
+        title = f"{path.name}, {pixels.shape[1]}×{pixels.shape[0]}"
+        print_table([title, "ms", "MB", "peer", "its ms", "its MB", "speed-up"], rows)
 
 
-def peer_delta_e(one, other):
-    return deltaE_cie76(rgb2lab(one), rgb2lab(other)).mean()
+def cost(call):
+    """The least seconds of a call, its value, and its peak of memory in megabytes."""
+    seconds, value = best_time(call, RUNS)
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return seconds, value, peak / 1e6

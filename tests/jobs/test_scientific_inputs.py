@@ -81,8 +81,7 @@ def test_no_data_and_place_reach_every_output_of_regions(tmp_path, kind, as_data
     regions.save_overlay(tmp_path / "overlay.tif")
     np.testing.assert_equal(check_map(tmp_path / "means.tif"), no_data)
     assert check_map(tmp_path / "labels.tif") == 0
-    if "alpha" not in kind:  # The borders of what is transparent are drawn too.
-        check_map(tmp_path / "overlay.tif")
+    check_map(tmp_path / "overlay.tif")
 
 
 @pytest.mark.parametrize("job", [ht.quantize, ht.poster])
@@ -168,6 +167,32 @@ def test_bands_may_lie_on_any_axis(axis):
         assert ht.metrics.sigma(array, regions) == pytest.approx(regions.sigma, 0.01)
 
 
+@pytest.mark.parametrize("kind", [{"imagej": True}, {"ome": True}, {}])
+def test_channels_that_a_microscope_saves_as_pages_are_bands(tmp_path, kind):
+    path, options = tmp_path / "in.tif", {"photometric": "minisblack", **kind}
+    tifffile.imwrite(path, BANDS[:2], metadata={"axes": "CYX"}, **options)
+    assert np.array_equal(ht.read(path), np.moveaxis(BANDS[:2], 0, 2))
+    assert np.array_equal(ht.read(path, page=1), BANDS[1])
+    assert ht.load(path).alpha_band is None
+    for axes, stack in (("ZYX", BANDS), ("ZCYX", np.stack([BANDS, BANDS]))):
+        tifffile.imwrite(path, stack, metadata={"axes": axes}, **options)
+        with pytest.raises(ht.ImageError, match="pages"):
+            ht.segment(path)
+
+
+def test_a_stack_with_one_header_is_not_taken_for_its_first_slice(tmp_path):
+    tifffile.imwrite(tmp_path / "in.tif", BANDS, imagej=True, truncate=True)
+    with pytest.raises(ht.ImageError, match="volumes are not supported"):
+        ht.segment(tmp_path / "in.tif")
+
+
+def test_a_map_does_not_lose_its_place_in_silence(tmp_path):
+    path = write_map(tmp_path / "in.tif", BANDS)
+    for result in (ht.segment(path).cut(3), ht.quantize(path, 3)):
+        with pytest.warns(UserWarning, match="georeferencing: use TIFF"):
+            result.save(tmp_path / "out.png")
+
+
 def test_an_xarray_keeps_its_place(tmp_path):
     reference = xarray.DataArray(0, attrs={"crs_wkt": rasterio.CRS.from_epsg(32633).to_wkt()})
     centres = {"y": 41e5 - 5 - 10 * np.arange(32), "x": 5e5 + 5 + 10 * np.arange(48)}
@@ -204,7 +229,7 @@ def test_a_microscope_s_spacing_is_kept(tmp_path, kind):
     assert tifffile.imread(tmp_path / "labels.tif").shape == (32, 48)
 
 
-@pytest.mark.parametrize("format", ["tiff", "gif"])
+@pytest.mark.parametrize("format", ["tiff", "webp", "png", "gif"])
 def test_rights_are_kept(format):
     file, tags = io.BytesIO(), Tags(copyright="© 2020 " + "Å" * 200, artist="Ørn")
     ht.quantize(Picture(BANDS[0], tags), 4).save(file, format)

@@ -64,6 +64,13 @@ def test_a_file_is_judged_by_its_content(write):
         load(edited.getvalue())
 
 
+@pytest.mark.parametrize("job", [ht.segment, ht.cluster])
+@pytest.mark.parametrize(("scale", "offset"), [(1e-200, 0), (1e100, 0), (1, 1e9)])
+def test_values_of_any_size_pass_the_check_of_content(job, scale, offset):
+    tree = job(noise(20, 20) * scale + offset, mask=noise(20, 20, seed=1) > 0.5)
+    assert load(saved(tree)).sigma(99) == tree.sigma(99)
+
+
 def test_a_newer_version_is_named():
     header, arrays = decode_archive(io.BytesIO(saved(original())))
     with pytest.raises(ht.ImageError, match="version is 3"):

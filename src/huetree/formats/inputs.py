@@ -25,7 +25,14 @@ from huetree.formats.arrays import (
 from huetree.formats.color.depth import to_eight_bits
 from huetree.formats.errors import ImageError
 from huetree.formats.picture import Picture, contiguous, without_stray_profile
-from huetree.formats.reading import BANDS_PER_PIXEL, MAX_PIXELS, name_of, open_binary, open_image
+from huetree.formats.reading import (
+    BANDS_PER_PIXEL,
+    MAX_PIXELS,
+    ImageFile,
+    name_of,
+    open_binary,
+    open_image,
+)
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -160,6 +167,8 @@ def _load_file(source: Any, page: int | None, max_pixels: int) -> Picture | NDAr
         file.seek(0)
         if not is_array:
             with open_image(file, max_pixels, name) as opened:
+                if page is None and getattr(opened.decoder, "pages_are_bands", False):
+                    return _pages_as_bands(opened)
                 return opened.picture(page)
         from huetree.formats.archive import npy_shape
 
@@ -174,6 +183,15 @@ def _load_file(source: Any, page: int | None, max_pixels: int) -> Picture | NDAr
             return np.asarray(np.load(file))
         except ValueError as error:
             raise ImageError(f"{name}: {error}") from error
+
+
+def _pages_as_bands(file: ImageFile) -> Picture:
+    count = file.decoder.count
+    if file.pixel_count(0) * count > file.max_pixels * BANDS_PER_PIXEL:
+        raise ImageError(f"{file.name}: its {count} bands are over the limit: raise `max_pixels`")
+    pages = [file.picture(page) for page in range(count)]
+    pixels = np.dstack([page.pixels for page in pages])
+    return replace(pages[0], pixels=pixels, tags=pages[0].tags.without_color, all_bands=True)
 
 
 def _load_pil(image: Image) -> Picture:

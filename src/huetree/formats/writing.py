@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import os
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
@@ -78,6 +79,7 @@ def save_indexed(
     effort: str = "normal",
 ) -> None:
     format = choose_format(target, format)
+    warn_if_misplaced(tags, format)
     write_to(target, encode_indexed(indices, colors, tags, format, effort=effort))
 
 
@@ -86,7 +88,17 @@ def save_pixels(target: Target, pixels: NDArray[Any], tags: Tags) -> None:
 
 
 def save_picture(target: Target, picture: Picture, format: str | None = None) -> None:
-    write_to(target, encode_picture(picture, choose_format(target, format)))
+    format = choose_format(target, format)
+    data = encode_picture(picture, format)
+    warn_if_misplaced(picture.tags, format)
+    write_to(target, data)
+
+
+def warn_if_misplaced(tags: Tags, format: str) -> None:
+    """Say so if a map is saved in a format that cannot tell where it lies."""
+    if tags.geo and format != "tiff":
+        message = f"{format.upper()} cannot hold the map's georeferencing: use TIFF to keep it"
+        warnings.warn(message, stacklevel=2)
 
 
 def encode_indexed(
@@ -259,16 +271,11 @@ def _encode_with_pillow(
 
 def webp_options(size: tuple[int, ...], tags: Tags, effort: str) -> dict[str, Any]:
     """Pillow's options for lossless WebP, having checked that the size fits."""
-    from PIL import ExifTags, Image
+    from huetree.formats.codecs.exif import exif_from_tags
 
     if max(size) > MAX_WEBP_SIDE:
         raise ValueError(f"WebP holds at most {MAX_WEBP_SIDE:,} pixels a side: use PNG")
     method, quality = WEBP_EFFORTS[effort]
     options = {"lossless": True, "exact": True, "method": method, "quality": quality}
-    if not tags.dpi:
-        return options | _pillow_options(tags)
-    # EXIF is WebP's only place for a resolution.
-    exif, names, inches = Image.Exif(), ExifTags.Base, 2
-    exif[names.XResolution], exif[names.YResolution] = tags.dpi
-    exif[names.ResolutionUnit] = inches
-    return options | _pillow_options(tags) | {"exif": exif.tobytes()}
+    exif = exif_from_tags(tags)
+    return options | _pillow_options(tags) | ({"exif": exif} if exif else {})

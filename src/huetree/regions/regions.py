@@ -18,6 +18,7 @@ from huetree.core.region_properties import (
     region_places,
 )
 from huetree.formats.color.depth import white_of
+from huetree.formats.masks import both
 from huetree.formats.picture import Picture, Tags
 from huetree.formats.writing import Target, choose_format, encode_pixels, save_picture, write_to
 from huetree.regions.bands import Bands
@@ -143,7 +144,10 @@ class Regions:
 
     def save_overlay(self, target: Target, format: str | None = None) -> None:
         """Write the boundaries over the image."""
-        mask = self._bands.picture.mask
+        picture = self._bands.picture
+        mask = picture.mask
+        if self._bands.alpha_masks and picture.marked_alpha:
+            mask = both(mask, picture.pixels[..., picture.marked_alpha] > 0)
         save_picture(target, Picture(self.overlay(), self.tags.without_values, mask=mask), format)
 
     def save_labels(self, target: Target, format: str | None = None) -> None:

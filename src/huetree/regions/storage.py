@@ -20,7 +20,7 @@ from huetree.formats.picture import Picture, Tags, geo_field, resolution, spacin
 from huetree.formats.png.chunks import COLOR_CHUNKS
 from huetree.formats.reading import BANDS_PER_PIXEL, FileSource, name_of, open_binary
 from huetree.formats.writing import Target, write_to
-from huetree.regions.bands import Bands, check_size, find_bands
+from huetree.regions.bands import MAX_MAGNITUDE, Bands, check_size, find_bands
 from huetree.regions.building import MAX_SMOOTHNESS
 
 KIND = "huetree hierarchy"
@@ -117,10 +117,7 @@ def _stored(archive: Archive, threads: int | None) -> Stored:
         raise ValueError("its regions hold pixels that are NaN")
     values = values_in(space, picture, mask, threads)
     bands = find_bands(picture, space, values, mask, bool(header["alpha_masks"]))
-    claimed = tree.errors(tree.roots)[tree.roots] + least_error
-    measured = bands.error(tree.labels(tree.roots, threads), tree.roots)
-    if not math.isclose(claimed, measured, rel_tol=ERROR_TOLERANCE, abs_tol=1e-6):
-        raise ValueError("its tree was not built from its image")
+    _check_error(tree, least_error, bands, threads)
     return Stored(tree, bands, connectivity, smoothness, least_error)
 
 
@@ -171,6 +168,16 @@ def _typed(archive: Archive, name: str, dtype: type, shape: tuple[int, ...]) -> 
     if array.dtype != dtype or array.shape != shape:
         raise ValueError(f"its {name} are {array.dtype} of shape {array.shape}")
     return array
+
+
+def _check_error(tree: Tree, least_error: float, bands: Bands, threads: int | None) -> None:
+    """The error that the tree claims for its top level must be that of the image."""
+    if bands.span * MAX_MAGNITUDE < 1:
+        return  # Squares of such values round to nothing.
+    claimed = tree.errors(tree.roots)[tree.roots] + least_error
+    measured = bands.error(tree.labels(tree.roots, threads), tree.roots)
+    if not math.isclose(claimed, measured, rel_tol=ERROR_TOLERANCE, abs_tol=1e-6):
+        raise ValueError("its tree was not built from its image")
 
 
 def _check_tree(tree: Tree) -> None:

@@ -32,7 +32,7 @@ def values_in(
     white = white_of(picture, mask)
     if not white or not is_color(picture, mask):
         raise ValueError(
-            f"space={space!r} needs grey or RGB as uint8, uint16 or floats from 0 to 1, not these "
+            f"`space={space!r}` needs grey or RGB as uint8, uint16 or floats from 0 to 1, not these "
             f"{picture.channels} bands of {values.dtype}: scale them, or leave out `space`"
         )
     channels = picture.channels - picture.has_alpha

@@ -64,6 +64,20 @@ def options_for(tags: Tags) -> dict[str, Any]:
     return options
 
 
+def stack_of(page: tifffile.TiffPage) -> tuple[int, int]:
+    """How many planes and channels ImageJ, OME or tifffile say that the file has, or else 1."""
+    text = page.description
+
+    def number(pattern: str) -> int:
+        found = re.search(pattern.replace("#", r"(\d{1,9})"), text)
+        return int(found[1]) if found else 1
+
+    if text.startswith("ImageJ="):
+        return number(r"\nimages=#"), number(r"\nchannels=#")
+    channels = number(r'"shape": \[#') if '"axes": "CYX"' in text else number(r'SizeC="#"')
+    return 1, channels
+
+
 def _text(page: tifffile.TiffPage, code: int) -> str | None:
     value = page.tags.valueof(code)
     return value if isinstance(value, str) and value else None

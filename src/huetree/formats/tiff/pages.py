@@ -19,9 +19,10 @@ from huetree.formats.decoder import Decoder
 from huetree.formats.errors import ImageError
 from huetree.formats.masks import as_sample, has_data
 from huetree.formats.picture import Picture, contiguous, upright
-from huetree.formats.tiff.fields import tags_of
+from huetree.formats.tiff.fields import stack_of, tags_of
 
 JPEG_COMPRESSIONS = (tifffile.COMPRESSION.JPEG, tifffile.COMPRESSION.OJPEG)
+VOLUME = "a volume, and volumes are not supported yet: save one slice of it"
 # A tile may overhang a small image, but a damaged size must not reserve gigabytes.
 MAX_SPARE_TILE_PIXELS = 1 << 26
 
@@ -44,6 +45,16 @@ class TiffDecoder(Decoder):
         # Thumbnails, the upper levels of a pyramid and masks are not pages.
         self.pages = [page for page in pages if not (page.is_reduced or page.is_mask)] or pages
         self.count = len(self.pages)
+        planes, channels = stack_of(self.pages[0])
+        if self.count == 1 and planes > self.pages[0].samplesperpixel:
+            # ImageJ gives a large stack only one header.
+            raise ImageError(VOLUME)
+        layouts = {(page.shape, page.dtype) for page in self.pages}
+        is_grey = all(
+            page.photometric == PHOTOMETRIC.MINISBLACK and page.ndim == 2 for page in self.pages
+        )
+        # Microscopes save each channel as a page.
+        self.pages_are_bands = channels == self.count > 1 and len(layouts) == 1 and is_grey
 
     def shape(self, page: int) -> tuple[int, int, int]:
         stored = self.pages[page]
@@ -52,7 +63,7 @@ class TiffDecoder(Decoder):
     def picture(self, page: int) -> Picture:
         stored = self.pages[page]
         if stored.imagedepth > 1:
-            raise ImageError("a volume, and volumes are not supported yet: save one slice of it")
+            raise ImageError(VOLUME)
         if stored.dtype is not None and stored.dtype.kind == "c":
             raise ImageError("its values are complex: save their magnitude")
         with unlogged():
