@@ -32,8 +32,8 @@ def values_in(
     white = white_of(picture, mask)
     if not white or not is_color(picture, mask):
         raise ValueError(
-            f"`space={space!r}` needs grey or RGB as uint8, uint16 or floats from 0 to 1, not these "
-            f"{picture.channels} bands of {values.dtype}: scale them, or leave out `space`"
+            f"`space={space!r}` needs grey or RGB as uint8, uint16 or floats from 0 to 1, not "
+            f"{picture.channels} bands of {values.dtype} like these: scale them, or leave it out"
         )
     channels = picture.channels - picture.has_alpha
     color = without_gaps(values[..., :channels], mask)
