@@ -66,7 +66,7 @@ def test_a_volume_of_several_tiles_gives_connected_regions_and_their_error(conne
     tree = building.build_grid_tree(features, features.mask, Grid(3, connectivity), 0, None)
     labels = tree.labels(200)
     assert label(labels, connectivity=1 + (6, 18, 26).index(connectivity)).max() == 200
-    assert tree.errors(200)[200] == pytest.approx(features.error(labels, 200), rel=1e-5)
+    assert tree.errors(200)[200] == pytest.approx(features.measure(labels, 200)[1], rel=1e-5)
 
 
 def test_any_graph_gets_the_tree_of_constrained_ward():

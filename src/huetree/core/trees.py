@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.core.moments import moment_rows as moment_rows
 from huetree.core.threads import spans, spread
 from huetree.kernels.core import leaf_order
 
@@ -91,8 +90,11 @@ def leaf_nodes(count: int) -> NDArray[np.int32]:
 
 
 def stable_order(values: NDArray[np.int32] | NDArray[np.float32]) -> NDArray[np.int64]:
-    """A stable `argsort`, several times as fast, of values that are not negative."""
-    keys = values.view(np.int32).astype(np.int64) << 32 | np.arange(len(values))
+    """A stable `argsort`, several times as fast, of floats or of integers from 0."""
+    bits = values.view(np.int32)
+    if values.dtype.kind == "f":  # the bits of negative floats run backwards
+        bits = bits ^ (bits >> 31 & 0x7FFFFFFF)
+    keys = bits.astype(np.int64) << 32 | np.arange(len(values))
     keys.sort()
     return keys & 0xFFFFFFFF
 

@@ -18,15 +18,22 @@ WORK_PER_CALL = 1 << 23
 
 
 def link_colors(
-    colors: NDArray[Any], weights: NDArray[Any], light_bands: int, threads: int | None = None
+    colors: NDArray[Any],
+    weights: NDArray[Any],
+    light_bands: int,
+    threads: int | None = None,
+    origin: float | None = None,
 ) -> Tree:
     """The tree of `(N, C)` distinct colours. It does not depend on their order, depth or range.
 
     `tree.labels(count)` then gives each colour's cluster, from 1. Gains are those of colours scaled
-    to run from 0 to 1. The first `light_bands` add up to brightness.
+    to run from 0 to 1. The first `light_bands` add up to brightness. Beside outliers, an
+    `origin` near the other colours keeps their digits.
     """
     low, high = (float(colors.min()), float(colors.max())) if len(colors) else (0, 0)
-    means = np.subtract(colors, low, dtype=np.float64) / (high - low or 1)
+    means = np.subtract(colors, low if origin is None else origin, dtype=np.float64) / (
+        high - low or 1
+    )
     # Colours on a lattice tie all the time, and ties go by the order.
     return link(moment_rows(weights, means), np.lexsort(colors.T), light_bands, threads)
 

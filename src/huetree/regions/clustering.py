@@ -11,10 +11,12 @@ from huetree.core.arrays import look_up
 from huetree.core.trees import Tree
 from huetree.core.ward_linkage import link, link_colors
 from huetree.regions.bands import Bands
-from huetree.regions.building import build_tree
+from huetree.regions.building import build_grid_tree
 from huetree.regions.distinct_values import find_colors
+from huetree.regions.features import Features
+from huetree.regions.grid import Grid
 from huetree.regions.hierarchy import Hierarchy
-from huetree.regions.refine.cycles import refine_cut
+from huetree.regions.refine.cycles import refine_labels
 
 # The search for the nearest cluster slows down steeply with the number of bands.
 # So the most points fall with it: for up to so many bands, so many.
@@ -23,11 +25,15 @@ MAX_POINTS = {4: 1 << 24, 16: 1 << 18, math.inf: 1 << 16}
 
 def cluster_superpixels(bands: Bands, count: int, threads: int | None) -> Hierarchy:
     """Link `count` refined regions, or as near to that as the mask and uniform areas allow."""
-    regions = build_tree(bands, bands.mask, 4, 0.0, threads)
+    features, dimensions = Features.of(bands), bands.mask.ndim
+    grid = Grid(dimensions, 2 * dimensions)
+    regions = build_grid_tree(features, bands.mask, grid, 0.0, threads)
     count = min(max(count, regions.roots), len(regions.starts))
     _check_points(bands, count)
-    labels, error = refine_cut(bands, regions.labels(count, threads), count, 4, 0.0, threads)
-    tree = link(bands.moments(labels, count)[1:], np.arange(count), bands.light_bands, threads)
+    labels = regions.labels(count, threads)
+    del regions  # to lower the peak of memory
+    labels, error, moments = refine_labels(features, labels, count, grid, 0.0, threads)
+    tree = link(moments[1:], np.arange(count), bands.light_bands, threads)
     return Hierarchy(_over_pixels(tree, labels), bands, None, 0.0, error, threads)
 
 
@@ -35,17 +41,18 @@ def cluster_colors(bands: Bands, threads: int | None) -> Hierarchy:
     """Link the distinct colours."""
     colors = find_colors(bands.values, bands.mask)
     _check_points(bands, len(colors.values))
-    tree = link_colors(colors.values, colors.weights, bands.light_bands, threads)
+    origin = Features.of(bands).origin
+    tree = link_colors(colors.values, colors.weights, bands.light_bands, threads, origin)
     return Hierarchy(_over_pixels(tree, colors.members), bands, None, 0.0, 0.0, threads)
 
 
 def _check_points(bands: Bands, count: int) -> None:
-    channels = bands.values.shape[2]
+    channels = bands.values.shape[-1]
     limit = next(most for width, most in MAX_POINTS.items() if channels <= width)
     if count > limit:
         raise ValueError(
             f"{count:,} colours or superpixels are over the limit of {limit:,} for clustering in "
-            f"{channels} bands: start from fewer superpixels, such as 1000"
+            f"{channels} bands: start from fewer, as with `superpixels=1000`"
         )
 
 

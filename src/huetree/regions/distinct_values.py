@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.core.arrays import VALUES_PER_BLOCK, blocks
+from huetree.core.arrays import VALUES_PER_BLOCK, as_plane, blocks
 from huetree.core.threads import spans
 from huetree.kernels.core import distinct_rows
 
@@ -19,7 +19,8 @@ class Colors(NamedTuple):
 
 
 def find_colors(values: NDArray[Any], mask: NDArray[np.bool_]) -> Colors:
-    """The distinct `(H, W, C)` values where `mask` is true, in order of first appearance."""
+    """The distinct `(..., C)` values where `mask` is true, in order of first appearance."""
+    shape, values, mask = mask.shape, as_plane(values, mask.ndim), as_plane(mask, mask.ndim)
     width = values.shape[2] * values.itemsize
     distinct = np.empty((min(mask.size, 256**width), width), np.uint8)
     weights = np.zeros(len(distinct) + 1, np.int64)
@@ -35,7 +36,9 @@ def find_colors(values: NDArray[Any], mask: NDArray[np.bool_]) -> Colors:
         count = distinct_rows.number_rows(rows, table, distinct, count, numbers)
         members[block][keep] = numbers
         np.add.at(weights, numbers, 1)
-    return Colors(distinct[:count].view(values.dtype), weights[1 : count + 1], members)
+    return Colors(
+        distinct[:count].view(values.dtype), weights[1 : count + 1], members.reshape(shape)
+    )
 
 
 def _larger_table(distinct: NDArray[np.uint8], expected: int) -> NDArray[np.int32]:

@@ -8,8 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.core.moments import CHANNELS, WEIGHT, Moments, moment_rows
-from huetree.core.region_properties import region_errors, region_moments
+from huetree.core.region_properties import region_distances, region_moments
 from huetree.regions.bands import Bands
+from huetree.regions.outliers import Inliers, find_inliers
+
+# A move must gain more than rounding can, or two could undo each other for ever. This is that
+# much for values that run from 0 to 1.
+LEAST_GAIN = 1e-13
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +37,21 @@ class Features:
     def of(cls, bands: Bands) -> "Features":
         return cls(bands.values, bands.mask, bands.low, bands.span, bands.light_bands)
 
+    @cached_property
+    def inliers(self) -> Inliers:
+        """All but the outliers, which must not set the scale that the rest is judged at."""
+        found = find_inliers(self.values, self.mask, self.span)
+        return found or Inliers(self.mask, self.low, self.span)
+
     @property
     def origin(self) -> float:
-        return self.low
+        """Near the inliers, which keeps their digits."""
+        return self.inliers.low
+
+    @property
+    def least_gain(self) -> float:
+        """What a move must gain for each pixel, in the kernels' units."""
+        return LEAST_GAIN * (self.inliers.span / self.span) ** 2
 
     @cached_property
     def area(self) -> int:
@@ -42,19 +59,22 @@ class Features:
 
     @cached_property
     def variance(self) -> float:
-        """The mean squared distance from the mean, in the kernels' units; 1 for a flat image."""
-        return self.error(self.mask) / max(self.area, 1) or 1.0
+        """The inliers' mean squared distance from their mean, in the kernels' units; 1 if flat."""
+        mask = self.inliers.mask
+        return self.measure(mask, 1)[1] / max(int(np.count_nonzero(mask)), 1) or 1.0
 
     def scaled(self, values: NDArray[Any]) -> NDArray[np.float64]:
         """Some of the values, in the kernels' units."""
         return np.asarray(np.subtract(values, self.origin, dtype=np.float64) / self.span)
 
-    def moments(self, labels: NDArray[Any], count: int) -> Moments:
-        """For each label from 0, its area and its mean in the kernels' units."""
+    def measure(self, labels: NDArray[Any], count: int) -> tuple[Moments, float]:
+        """The moments of each label from 0 and the total squared error, in the kernels' units."""
         found = region_moments(self.values, labels, count)
+        error = float(region_distances(self.values, labels, found, squared=True).sum())
         found[0, CHANNELS] = self.origin
-        return moment_rows(found[:, WEIGHT], self.scaled(found[:, CHANNELS]))
+        moments = moment_rows(found[:, WEIGHT], self.scaled(found[:, CHANNELS]))
+        return moments, error / self.span / self.span
 
-    def error(self, labels: NDArray[Any], count: int = 1) -> float:
-        """The total squared error of a partition, in the kernels' units."""
-        return float(region_errors(self.values, labels, count).sum()) / self.span / self.span
+    def moments(self, labels: NDArray[Any], count: int) -> Moments:
+        """As `measure`, without the error."""
+        return self.measure(labels, count)[0]

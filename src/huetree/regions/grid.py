@@ -74,8 +74,7 @@ class GridTile(NamedTuple):
     softness: float
 
     def load(self) -> tuple[Workspace, NDArray[np.int32]]:
-        # One layer at the end of each axis is frame enough, as the next row starts after it.
-        framed = np.zeros([size + (size > 1) for size in self.labels.shape], np.int32)
+        framed = np.zeros(framed_shape(self.labels.shape), np.int32)
         inside = tuple(map(slice, self.labels.shape))
         framed[inside] = self.labels
         count, (steps, lengths) = int(np.count_nonzero(self.labels)), self.grid.steps(framed.shape)
@@ -100,6 +99,11 @@ def connectivities(dimensions: int) -> list[int]:
     """The neighbours of a pixel if they may differ from it along one axis, two, and so on."""
     counts = [math.comb(dimensions, axes) << axes for axes in range(1, dimensions + 1)]
     return [sum(counts[: axes + 1]) for axes in range(dimensions)]
+
+
+def framed_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """With a layer at the end of each axis, which also comes before the next row."""
+    return tuple(size + (size > 1) for size in shape)
 
 
 def cut_axes(shape: tuple[int, ...], pixels: int) -> list[list[slice]]:

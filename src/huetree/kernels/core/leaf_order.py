@@ -31,6 +31,14 @@ def place_leaves(
             costs[slot] = merge.cost if merge.first != NO_LEAF else 0
 
 
+def inherit_labels(records: cython.const[cython.int][:, ::1], labels: cython.int[::1]) -> None:
+    """Undo the merges, last first, giving each freed leaf the label of the leaf that led it."""
+    with cython.nogil:
+        for at in range(records.shape[0] - 1, -1, -1):
+            merge = cython.cast(cython.pointer[Merge], cython.address(records[at, 0]))[0]
+            labels[merge.second] = labels[merge.first]
+
+
 def continue_runs(places: cython.int[::1]) -> None:
     """Replace each 0 after the first with one more than the value before it."""
     place: cython.int = 0

@@ -1,36 +1,42 @@
-"""Lowering the error of a cut at a fixed count."""
+"""Lowering the error of a cut at a fixed count, in cycles of large moves and small ones."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.core.arrays import look_up
-from huetree.core.moments import merged_moments, moment_rows
+from huetree.core.arrays import VALUES_PER_BLOCK, look_up
+from huetree.core.moments import Moments, merged_moments
 from huetree.core.region_properties import brightness_ranks
-from huetree.core.threads import spans
-from huetree.kernels.regions import boundary_moves
+from huetree.core.threads import spread
+from huetree.kernels.core import leaf_order
 from huetree.regions.bands import Bands
-from huetree.regions.building import build_tree
-from huetree.regions.distinct_values import find_colors
-from huetree.regions.refine.pixel_moves import FramedImage
-from huetree.regions.refine.subtree_moves import move_pieces
+from huetree.regions.borders import FramedLabels
+from huetree.regions.building import find_criterion
+from huetree.regions.features import Features
+from huetree.regions.grid import Grid
+from huetree.regions.refine.color_moves import refine_clusters
+from huetree.regions.refine.pieces import cut_into_pieces
+from huetree.regions.refine.pixel_moves import PixelMoves
+from huetree.regions.refine.subtree_moves import Objective, Pieces, move_subtrees
 
 Labels = NDArray[np.int32]
 
 # A step has stopped helping when it gains less than this share of the error.
-CYCLE_TOLERANCE = 6e-3
-PIXEL_SWEEP_TOLERANCE = 3e-3
-COLOR_SWEEP_TOLERANCE = 3e-4
-# Bounds on the time, which photographs stay far below.
-MOST_CYCLES = 30
-MOST_COLOR_SWEEPS = 200
+CYCLE_TOLERANCE = 1e-2
+GRAPH_TOLERANCE = 8e-3
+SWEEP_TOLERANCE = 2e-3
+# A cycle costs more than a build, and a third would gain a few parts in a thousand.
+MOST_CYCLES = 2
+# A bound on the time, which photographs stay below.
+MOST_GRAPH_CYCLES = 8
+# Pieces are of at most this size, and smaller if a region would have too few of them.
+PIECE_SIZE = 64
+PIECES_PER_REGION = 20
+# Smaller pieces are left to the moves of single pixels.
+LEAST_PIECE_SIZE = 10
 # The price of border at which a typical region is about as smooth as merging made it.
 BORDER_PRICE = 0.03
 # Smoother borders may not cost error. If they do, their price is lowered through these shares.
 PRICE_SHARES = (1, 0.5, 0.2, 0)
-# A colour tries this many of the clusters nearest to its own, listed anew every few sweeps.
-NEAREST_CLUSTERS = 16
-SWEEPS_PER_LISTING = 4
-VALUES_PER_CALL = 1 << 22
 
 
 def refine_cut(
@@ -40,74 +46,81 @@ def refine_cut(
     connectivity: int | None,
     smoothness: float,
     threads: int | None,
+    spacing: tuple[float, ...] | None = None,
 ) -> tuple[Labels, float]:
     """New labels, numbered from dark to bright, and their error, which is no higher."""
-    error = bands.error(labels, count)
-    refined = labels
+    grid = None if connectivity is None else Grid(labels.ndim, connectivity, spacing)
+    return refine_labels(Features.of(bands), labels, count, grid, smoothness, threads)[:2]
+
+
+def refine_labels(
+    features: Features,
+    labels: Labels,
+    count: int,
+    grid: Grid | None,
+    smoothness: float,
+    threads: int | None,
+) -> tuple[Labels, float, Moments]:
+    """As `refine_cut`, and the new moments too. Without a grid, the labels are clusters."""
+    moments, error = features.measure(labels, count)
+    trial = labels, moments, error
     for share in PRICE_SHARES if smoothness else (0,):
         if count < 2 or error == 0:
             break
-        if connectivity is None:
-            refined = _refine_clusters(bands, labels, count, error)
+        if grid is None:
+            refined = refine_clusters(features, labels, count, error)
         else:
-            options = connectivity, share * smoothness, threads
-            refined = _refine_regions(bands, refined, count, error, *options)
-        if (refined_error := bands.error(refined, count)) <= error:
-            labels, error = refined, refined_error
+            refined = _refine_regions(features, *trial, grid, share * smoothness, threads)
+        trial = refined, *features.measure(refined, count)
+        if trial[2] <= error:
+            labels, moments, error = trial
             break
-    ranks = brightness_ranks(bands.moments(labels, count), bands.light_bands)
-    return look_up(ranks, labels), error
+    ranks = brightness_ranks(moments, features.light_bands)
+    return look_up(ranks, labels), error, moments[np.argsort(ranks)]
+
+
+def refine_graph(pieces: Pieces, owners: Labels, objective: Objective, error: float) -> float:
+    """Improve in place the region of each node, given their `error`, and return the gain."""
+    total = 0.0
+    for _ in range(MOST_GRAPH_CYCLES):
+        total += (gain := move_subtrees(pieces, owners, objective))
+        if gain <= GRAPH_TOLERANCE * error:
+            break
+    return total
 
 
 def _refine_regions(
-    bands: Bands,
-    labels: Labels,
-    count: int,
+    features: Features,
+    start: Labels,
+    moments: Moments,
     error: float,
-    connectivity: int,
+    grid: Grid,
     smoothness: float,
     threads: int | None,
 ) -> Labels:
-    """Move pixels; rebuild each region as an image of its own; move and exchange its subtrees."""
-    # The error of a region grows with its area, and its border only with the root of that.
-    price = smoothness and BORDER_PRICE * smoothness * bands.contrast * np.sqrt(bands.area / count)
-    image = FramedImage(bands, labels, connectivity)
-    image.settle(count, price, PIXEL_SWEEP_TOLERANCE * error)
+    """Cut the regions into pieces, refine the graph of those, move single pixels, and repeat."""
+    criterion, _ = find_criterion(features, grid, smoothness)
+    typical = features.area / (len(moments) - 1)
+    # The error of a region grows faster with its size than its border does, by its width.
+    width = typical ** (1 / max(criterion.dimensions, 2))
+    price = smoothness and BORDER_PRICE * smoothness * features.variance * width
+    objective = Objective(criterion, price, features.least_gain)
+    size = min(max(typical / PIECES_PER_REGION, LEAST_PIECE_SIZE), PIECE_SIZE)
+
+    labels = FramedLabels.empty(start.shape)
+    labels.inside[...] = start
+    pixels = PixelMoves(features, labels, grid, threads)
     for _ in range(MOST_CYCLES):
-        length = image.border_length() if price else 0
-        forest = build_tree(bands, image.labels, connectivity, smoothness, threads)
-        before = float(forest.errors(0)[0])
-        gain = move_pieces(bands, image.labels, forest, connectivity, price)
-        gain += image.settle(count, price, PIXEL_SWEEP_TOLERANCE * before)
-        if price:
-            # Pieces and pixels measure borders a little differently, so their gains may cancel.
-            shortening = length - image.border_length()
-            gain = before - bands.error(image.labels, count) + price * shortening
-        if gain <= CYCLE_TOLERANCE * (before + price * length):
+        pieces, owners = cut_into_pieces(features, labels, grid, smoothness, size, threads)
+        gain = refine_graph(pieces, owners, objective, error)
+        _relabel(labels, owners, threads)
+        moments = merged_moments(pieces.moments, owners)
+        gain += pixels.settle(moments, price, SWEEP_TOLERANCE * error)
+        if gain <= CYCLE_TOLERANCE * error:
             break
-    return image.labels
+    return labels.inside
 
 
-def _refine_clusters(bands: Bands, labels: Labels, count: int, error: float) -> Labels:
-    """Move pixels wherever they lie. Those of one colour and one cluster move together."""
-    colors = find_colors(bands.values, bands.mask)
-    groups = find_colors(np.dstack([colors.members, labels]), bands.mask)
-    points = moment_rows(groups.weights, bands.scaled(colors.values[groups.values[:, 0] - 1]))
-    owners = np.insert(groups.values[:, 1], 0, 0)
-    moments = merged_moments(points, owners[1:])
-    nearest = np.empty((count + 1, min(count - 1, NEAREST_CLUSTERS)), np.int32)
-    distances = np.empty(nearest.shape)
-    for sweep in range(MOST_COLOR_SWEEPS):
-        if sweep % SWEEPS_PER_LISTING == 0:
-            for span in spans(count, VALUES_PER_CALL // moments.size):
-                boundary_moves.find_nearest(
-                    moments, span.start + 1, span.stop + 1, nearest, distances
-                )
-        gain = sum(
-            boundary_moves.move_colors(points[span], owners[1:][span], nearest, distances, moments)
-            for span in spans(len(points), VALUES_PER_CALL // points.shape[1])
-        )
-        error -= gain
-        if gain <= COLOR_SWEEP_TOLERANCE * max(error, 0):
-            break
-    return look_up(owners, groups.members)
+def _relabel(labels: FramedLabels, table: Labels, threads: int | None) -> None:
+    runs = [labels.flat[span] for span in labels.spans(4 * VALUES_PER_BLOCK)]
+    spread(lambda run: leaf_order.renumber(run, table), runs, threads)

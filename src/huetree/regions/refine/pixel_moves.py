@@ -1,72 +1,113 @@
 """Moving single pixels across borders, without disconnecting a region."""
 
+import math
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.core.arrays import blocks
-from huetree.core.threads import spans
-from huetree.kernels.regions import boundary_moves
-from huetree.regions.bands import Bands
-from huetree.regions.borders import PAIRS_PER_LENGTH
+from huetree.core.arrays import for_kernels
+from huetree.core.moments import CHANNELS, WEIGHT, Moments
+from huetree.core.threads import spread
+from huetree.kernels.regions import pixel_moves
+from huetree.regions.borders import FramedLabels
+from huetree.regions.features import Features
+from huetree.regions.grid import Grid, connectivities
 
-# The pixels round one, clockwise from above, as (down, right). The even ones share a side with it.
-RING = ((-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1))
-VALUES_PER_CALL = 1 << 21
+# The ring of pixels round one must fit in the bits of an integer.
+MOST_DIMENSIONS = 3
+# A strip is worth a thread from this size. Each works on its own copy of the moments, so there
+# are no more strips than keep those copies small beside the image.
+STRIP_PIXELS = 1 << 15
+PIXELS_PER_COPIED_REGION = 32
+MOST_STRIPS = 64
 # A bound on the time, which photographs stay far below.
 MOST_SWEEPS = 50
 
 
-class FramedImage:
-    """Copies of the values and labels inside a masked frame, so every pixel has a whole ring."""
+class PixelMoves:
+    """Sweeps over framed labels, which they change in place."""
 
-    def __init__(self, bands: Bands, labels: NDArray[np.int32], connectivity: int) -> None:
-        self.bands, self.connectivity = bands, connectivity
-        framed = np.pad(labels, 1)
-        values = np.zeros((*framed.shape, bands.values.shape[2]), np.float32)
-        for block in blocks(bands.values.shape):
-            values[1:-1, 1:-1][block] = bands.unit_values(block)
-        self.labels = framed[1:-1, 1:-1]
-        self._values, self._flat = values.reshape(framed.size, -1), framed.reshape(-1)
-        self._ring = np.array([down * framed.shape[1] + right for down, right in RING], np.int32)
+    def __init__(
+        self, features: Features, labels: FramedLabels, grid: Grid, threads: int | None
+    ) -> None:
+        self.features, self.labels, self.threads = features, labels, threads
+        self.values = for_kernels(features.values).reshape(features.mask.size, -1)
+        strides = np.array(
+            [
+                [math.prod(shape[axis + 1 :]) for shape in (labels.shape, features.mask.shape)]
+                for axis in range(grid.dimensions)
+            ],
+            np.int32,
+        )
+        offsets, self.lengths, neighbours, touching = find_ring(grid, features.mask.shape)
+        self.ring = (offsets @ strides[:, 0]).astype(np.int32), neighbours, touching
+        self.frame = strides[:-1], labels.margin
 
-    def settle(self, count: int, price: float, tolerance: float) -> float:
-        """Sweep until one gains no more than `tolerance`. Return the gain of all."""
-        moments = self.bands.moments(self.labels, count)
-        shape = self._ring, 8 // self.connectivity, _removable(self.connectivity)
-        total, pair_price = 0.0, price / PAIRS_PER_LENGTH[8]
+    def settle(self, moments: Moments, price: float, tolerance: float) -> float:
+        """Sweep until one gains no more than `tolerance`. Return the gain of all.
+
+        `moments` is kept true. `price` is that of a unit of border.
+        """
+        if self.labels.inside.ndim > MOST_DIMENSIONS:
+            return 0.0
+        least = max(STRIP_PIXELS, PIXELS_PER_COPIED_REGION * len(moments), 4 * self.labels.margin)
+        strips = self.labels.spans(max(least, len(self.labels.flat) // MOST_STRIPS))
+        prices, total = price * self.lengths if price else np.empty(0), 0.0
         for _ in range(MOST_SWEEPS):
-            gain = sum(
-                boundary_moves.move_pixels(
-                    self._values, self._flat, span.start, span.stop, *shape, moments, pair_price
-                )
-                for span in spans(len(self._flat), VALUES_PER_CALL // self._values.shape[1])
-            )
+            # Strips that do not touch cannot see each other's moves, so any order gives the same.
+            gain = sum(self._sweep(strips[parity::2], moments, prices) for parity in range(2))
             total += gain
             if gain <= tolerance:
                 break
         return total
 
-    def border_length(self) -> float:
-        """The length of all borders, the frame's included, which never changes."""
-        flat, forward = self._flat, self._ring[self._ring > 0]
-        pairs = sum(np.count_nonzero(flat[step:] != flat[:-step]) for step in forward)
-        return float(pairs) / PAIRS_PER_LENGTH[8]
+    def _sweep(self, strips: list[slice], moments: Moments, prices: NDArray[np.float64]) -> float:
+        features = self.features
+
+        def sweep(strip: slice) -> tuple[float, NDArray[np.intp], Moments]:
+            """The gain, the regions that changed, and the change in their weights and sums."""
+            own = moments.copy()
+            mover = pixel_moves.PixelMover(
+                self.labels.flat, own, *self.ring, prices, *self.frame, features.least_gain
+            )
+            gain = pixel_moves.sweep(
+                mover, self.values, features.origin, features.span, strip.start, strip.stop
+            )
+            changed = 1 + np.unique(np.flatnonzero(own[1:] != moments[1:]) // own.shape[1])
+            change = own[changed] - moments[changed]
+            change[:, CHANNELS] *= own[changed, WEIGHT, None]
+            return gain, changed, change
+
+        outcomes = spread(sweep, strips, self.threads)
+        total = np.zeros_like(moments)
+        for _, changed, change in outcomes:
+            total[changed] += change
+        moments[:, WEIGHT] += total[:, WEIGHT]
+        moments[1:, CHANNELS] += total[1:, CHANNELS] / moments[1:, WEIGHT, None]
+        return float(sum(gain for gain, _, _ in outcomes))
+
+
+def find_ring(
+    grid: Grid, shape: tuple[int, ...]
+) -> tuple[NDArray[np.int64], NDArray[np.float64], int, NDArray[np.int32]]:
+    """The offsets round a pixel, their borders, how many are neighbours, and which touch which."""
+    return _ring(grid, tuple(size == 1 for size in shape))
 
 
 @cache
-def _removable(connectivity: int) -> NDArray[np.uint8]:
-    """For each set of the ring's pixels that are in its region: may the middle one leave?
-
-    It may if it lies on a border, and the neighbours that it leaves hang together within the ring.
-    """
-    inside = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(bool)
-    sides, corners = inside[:, ::2], inside[:, 1::2]
-    next_sides = np.roll(sides, -1, axis=1)
-    links = sides & next_sides & (corners | (connectivity == 8))
-    parts = np.maximum(sides.sum(axis=1) - links.sum(axis=1), sides.any(axis=1))
-    if connectivity == 8:
-        parts += (corners & ~sides & ~next_sides).sum(axis=1)
-    on_border = ~inside[:, :: 8 // connectivity].all(axis=1)
-    return np.asarray((parts == 1) & on_border, np.uint8)
+def _ring(
+    grid: Grid, is_flat: tuple[bool, ...]
+) -> tuple[NDArray[np.int64], NDArray[np.float64], int, NDArray[np.int32]]:
+    kinds = connectivities(grid.dimensions)
+    most_axes = 1 + kinds.index(grid.connectivity)
+    # Measured over the whole ring, a slanted border is not much longer than a straight one.
+    whole = Grid(grid.dimensions, kinds[-1], grid.spacing)
+    offsets = np.concatenate([whole.offsets, np.negative(whole.offsets)])
+    order = np.argsort(np.count_nonzero(offsets, axis=1), kind="stable")
+    order = order[~offsets[order][:, np.array(is_flat)].any(axis=1)]
+    offsets, lengths = offsets[order], np.tile(whole.lengths, 2)[order]
+    apart = np.abs(offsets[:, None] - offsets)
+    touch = (apart.max(axis=2) == 1) & (apart.sum(axis=2) <= most_axes)
+    neighbours = int((np.count_nonzero(offsets, axis=1) <= most_axes).sum())
+    return offsets, lengths, neighbours, (touch << np.arange(len(offsets))).sum(axis=1, dtype="i4")

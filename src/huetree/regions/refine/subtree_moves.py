@@ -1,39 +1,46 @@
-"""Regions cut into subtrees, which can move to a neighbouring region or become one themselves."""
+"""Refining on a graph: subtrees move to a neighbouring region, or become regions themselves."""
 
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.core.arrays import blocks, look_up
-from huetree.core.moments import merged_moments
+from huetree.core.moments import WEIGHT, Moments, merged_moments
 from huetree.core.threads import spans
 from huetree.core.trees import Tree
-from huetree.kernels.regions import boundary_moves
-from huetree.regions.bands import Bands
-from huetree.regions.borders import PAIRS_PER_LENGTH, Borders
+from huetree.kernels.regions import piece_moves
+from huetree.regions.borders import Borders
+from huetree.regions.graph import Criterion, build_graph_tree, edge_rows
 
 Labels = NDArray[np.int32]
 
-# Each level has twice the pieces of the last, up to this many a region. Large regions are cut
-# further, in steps twice as long, into pieces of this mean area.
+# Each level has twice the pieces of the last, up to this many a region, and then four times.
 PIECES_PER_REGION = 16
-SMALL_AREA = 64
-# Smaller pieces are left to the moves of single pixels.
-LEAST_MEAN_AREA = 8
-# More pieces than this take long to sort, and only a cut that is finer still gets them.
-MOST_PIECES = 1 << 20
+FINE_STEP = 4
+# Pieces tried between two looks at Ctrl-C.
 PIECES_PER_CALL = 1 << 15
 # A sweep that moves nothing is the usual end. This only bounds the time.
 MOST_SWEEPS = 8
 
 
-@dataclass(frozen=True, eq=False)
-class Pieces:
+class Objective(NamedTuple):
+    """What refining lowers: the squared error, plus a `price` for each unit of border.
+
+    Attributes:
+        criterion: what orders the merges of the subtrees.
+        least_gain: for each unit of weight, what a move must gain to be more than rounding.
+    """
+
+    criterion: Criterion
+    price: float
+    least_gain: float
+
+
+class Pieces(NamedTuple):
     """Rows of moments and the borders between them. Row 0 stands for the masked pixels."""
 
-    moments: NDArray[np.float64]
+    moments: Moments
     borders: Borders
 
     def merged(self, owners: Labels) -> "Pieces":
@@ -41,80 +48,96 @@ class Pieces:
         return Pieces(merged_moments(self.moments, owners), self.borders.merged(owners))
 
 
-def move_pieces(
-    bands: Bands, labels: Labels, forest: Tree, connectivity: int, price: float
-) -> float:
-    """Improve `labels` in place by their `forest`'s subtrees, large to small. Return the gain."""
-    counts = _levels(forest, bands.area)
-    finest = forest.labels(counts[0], 1)
-    levels = [Pieces(bands.moments(finest, counts[0]), Borders.of_labels(finest, connectivity))]
-    owners = np.zeros(counts[0] + 1, np.int32)
-    for block in blocks(labels.shape):
-        owners[finest[block]] = labels[block]
-    steps = [forest.ancestors(finer, coarser) for finer, coarser in pairwise(counts)]
+def move_subtrees(pieces: Pieces, owners: Labels, objective: Objective) -> float:
+    """Improve in place which region owns each piece, and return the gain.
+
+    Each region's pieces are merged into a tree of its own, whose levels move from large to small.
+    """
+    forest = _build_forest(pieces, owners, objective.criterion)
+    counts = _levels(forest, len(owners) - 1)
+    steps = [np.insert(forest.labels(counts[0], 1), 0, 0)]
+    steps += [forest.ancestors(finer, coarser) for finer, coarser in pairwise(counts)]
+    levels, labels = [pieces], owners
     for step in steps:
         levels.append(levels[-1].merged(step))
-        owners = owners[np.flatnonzero(np.diff(step, prepend=-1))]
+        finer, labels = labels, np.empty(len(levels[-1].moments), np.int32)
+        labels[step] = finer
 
-    price /= PAIRS_PER_LENGTH[connectivity]
-    gain = _improve(levels.pop(), owners, price)
+    gain = _improve(levels.pop(), labels, objective)
     while levels:
-        owners = owners[steps.pop()]
-        gain += _improve(levels.pop(), owners, price)
-    labels[:] = look_up(owners, finest)
+        labels = labels[steps.pop()]
+        gain += _improve(levels.pop(), labels, objective)
+    owners[:] = labels
     return gain
 
 
-def _levels(forest: Tree, area: int) -> list[int]:
-    """The numbers of pieces to try, from most to fewest."""
-    wanted = max(forest.roots * PIECES_PER_REGION, area // SMALL_AREA)
-    most = min(wanted, area // LEAST_MEAN_AREA, MOST_PIECES, len(forest.starts))
+def _build_forest(pieces: Pieces, owners: Labels, criterion: Criterion) -> Tree:
+    first, second, lengths = pieces.borders.pairs()
+    inside = np.flatnonzero(owners[first] == owners[second])
+    edges = edge_rows(first[inside] - 1, second[inside] - 1, lengths[inside])
+    return build_graph_tree(pieces.moments[1:], edges, criterion, 1)
+
+
+def _levels(forest: Tree, pieces: int) -> list[int]:
+    """The numbers of subtrees to try above the pieces themselves, from most to fewest."""
     counts = [min(2 * forest.roots, len(forest.starts))]
-    while counts[0] < most:
-        step = 2 if counts[0] < forest.roots * PIECES_PER_REGION else 4
-        counts.insert(0, min(step * counts[0], most))
-    return counts
+    while True:
+        finer = counts[0] * (2 if counts[0] < forest.roots * PIECES_PER_REGION else FINE_STEP)
+        if finer > min(pieces // 2, len(forest.starts)):
+            return counts
+        counts.insert(0, finer)
 
 
-def _improve(pieces: Pieces, owners: Labels, price: float) -> float:
+def _improve(pieces: Pieces, owners: Labels, objective: Objective) -> float:
     """Change in place which region owns each piece, by moves and then by exchanges."""
-    count = len(owners) - 1
-    graph = pieces.moments, *pieces.borders.by_label(count)
     moments = merged_moments(pieces.moments, owners)
-    scratch = np.zeros(len(moments)), np.zeros(count + 1, np.uint8)
-    gain = 0.0
+    scratch = np.zeros(len(moments)), np.zeros(len(owners), np.uint8)
+    mover = piece_moves.PieceMover(
+        pieces.moments, *pieces.borders, owners, moments, *scratch, *objective[1:]
+    )
+    runs = [(run.start + 1, run.stop + 1) for run in spans(len(owners) - 1, PIECES_PER_CALL)]
+    due, total = np.ones(len(owners), np.uint8), 0.0
     for _ in range(MOST_SWEEPS):
-        splits = np.zeros(len(moments)), np.zeros(len(moments), np.int32)
-        before = owners.copy()
-        for span in spans(count, PIECES_PER_CALL):
-            gain += boundary_moves.move_pieces(
-                *graph, owners, span.start + 1, span.stop + 1, moments, price, *scratch, *splits
-            )
-        moved = before != owners
-        if not moved.any():
+        total += (gain := sum(mover.sweep(*run, due) for run in runs))
+        if not gain:
             break
-    split_gains, split_pieces = splits
-    # What was noted of a region that has changed since is no longer true.
-    split_gains[before[moved]] = split_gains[owners[moved]] = 0
+
     regions = Pieces(moments, pieces.borders.merged(owners))
-    return gain + _exchange(regions, split_gains, split_pieces, owners, price)
+    first, second, costs = _price_merges(regions, objective)
+    # A split that gains less than the cheapest merge costs is of no use, and needs no search.
+    split_gains = np.full(len(moments), max(costs.min(initial=np.inf), 0.0))
+    split_pieces = np.zeros(len(moments), np.int32)
+    for run in runs:
+        mover.find_splits(*run, split_gains, split_pieces)
+    split_gains[split_pieces == 0] = 0
+    return total + _exchange(first, second, costs, split_gains, split_pieces, owners)
+
+
+def _price_merges(
+    regions: Pieces, objective: Objective
+) -> tuple[Labels, Labels, NDArray[np.float64]]:
+    """Each pair of adjacent regions, and what merging them costs."""
+    first, second, lengths = regions.borders.pairs()
+    costs = np.empty(len(first))
+    piece_moves.price_merges(regions.moments, first, second, costs)
+    if objective.price:
+        # Border saved counts for a merge, but size against it, or compact regions would lose their
+        # even size: flat areas would pay for specks.
+        sizes = regions.moments[:, WEIGHT]
+        scale = sizes[1:].mean() ** (1 + 1 / max(objective.criterion.dimensions, 2))
+        costs += objective.price * (2 * sizes[first] * sizes[second] / scale - lengths)
+    return first, second, costs
 
 
 def _exchange(
-    regions: Pieces,
+    first: Labels,
+    second: Labels,
+    costs: NDArray[np.float64],
     split_gains: NDArray[np.float64],
     split_pieces: Labels,
     owners: Labels,
-    price: float,
 ) -> float:
     """Merge two regions and split a third, wherever the split gains more than the merge costs."""
-    first, second = regions.borders.first, regions.borders.second
-    costs = np.empty(len(first))
-    boundary_moves.price_merges(regions.moments, first, second, costs)
-    # Border saved counts for a merge, but size against it, or compact regions would lose their
-    # even size: flat areas would pay for specks.
-    areas, typical = regions.moments[:, 0], regions.moments[1:, 0].mean()
-    costs += price * (2 * areas[first] * areas[second] / typical**1.5 - regions.borders.lengths)
     cheap = np.flatnonzero(costs < split_gains.max())
     candidates = np.argsort(split_gains, kind="stable").tolist()
     renamed = np.arange(len(split_gains), dtype=np.int32)
