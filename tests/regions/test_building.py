@@ -27,7 +27,7 @@ def test_merges_follow_the_greedy_order_not_the_mutual_choices():
 @pytest.mark.parametrize("bands", [1, 3, 7])
 def test_small_images_get_the_tree_of_the_naive_greedy_merge(connectivity, bands):
     image = noise(5, 6, bands)
-    tree = ht.segment(image, connectivity=connectivity)
+    tree = ht.segment(image, connectivity=connectivity, channel_axis=-1)
     for expected in greedy_partitions(image, connectivity):
         regions = tree.cut(len(np.unique(expected)))
         assert same_partition(regions.labels, expected)
