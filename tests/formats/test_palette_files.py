@@ -17,10 +17,17 @@ TEXTS = [
     "# my colours\n#ff0010 red\n; note\n#0aabcd // blue\n#good idea\n#1 choice\n#ff0010\n",
     "#ff0010, #0aabcd, #ff0010",
     ";paint.net Palette File\nffff0010\nff0aabcd\nffff0010\n",
+    "; Palette for Paint.NET\nffff0010\nff0aabcd\nffff0010\n",
+    "#colors\n#yellow ones\nff0010; 123456 in stock\n# 123456\n0aabcd; blue\nff0010 ; 123456",
+    "ff0010; 0aabcd; ff0010",
+    '{"url": "a://b", // "quoted"\n "colors": ["ff0010", // red\n"0aabcd", "ff0010", // end\n]}',
     '// mine\n["#ff0010", "0aabcd", "#ff0010",\n]',
     '["#ff0010", "0aabcd", [255, 0, 16]]',
     '{"name": "x", "colors": ["ff0010", {"hex": "#0aabcd"}, "ff0010"]}',
 ]
+SLIPS = ["#FFOOOO", "#ffooff red", "#GGGGGG", "#fffffg", "#F0O", "#ff 00 00", "# ff0000"]
+SLIPS += ["##ff0000", "#ff0000_red", "#ff0000, #FFOOOO", "ff0000 00ffO0", "ff0000; 00ffO0"]
+SLIPS += ["ff0000; 123456", "ff0000;facade", '"ff0000";"123456"']
 SAVINGS = [
     str.encode,
     lambda text: text.encode("utf-8-sig"),
@@ -74,6 +81,8 @@ def test_an_image_gives_its_colours_in_reading_order():
         ("", "0 colours"),
         ("ff0000\n#ff00z0\n", "line 2"),
         ("ff0000\n#ff000\n", "line 2"),
+        *((f"#000000\n{slip}\n#ffffff\n", "line 2") for slip in SLIPS),
+        ("FFFF0000\nFF00FF00\n", "alpha first or last"),
         ("ff0000 00ff0 0000ff\n", "line 1"),
         ("#256 colours\nff0000\n", "colour or a comment"),
         ("255 128 100\n", "line 1"),
@@ -110,3 +119,18 @@ def test_real_files_of_one_palette_agree(data):
     folder = data / "formats/palettes"
     for pair in [("pear36.hex", "pear36-sep-rn.gpl"), ("arne-v20-16.act", "riff_arne-v20-16.pal")]:
         assert np.array_equal(*(read_palette(folder / name) for name in pair))
+
+
+def test_our_own_translucent_reds_are_not_taken_for_alpha_first():
+    reds = np.array([[255, 0, 0, 128], [255, 9, 9, 0]], np.uint8)
+    assert np.array_equal(read(encode_palette(reds, "txt")), reds)
+
+
+def test_stored_palettes_open_whole(data):
+    paths = sorted((data / "stored").glob("palette.*"))
+    expected = [
+        list(bytes.fromhex(code)) for code in (data / "stored/palette.hex").read_text().split()
+    ]
+    assert (len(paths), len(expected)) == (7, 12)
+    for path in paths:
+        assert read_palette(path).tolist() == expected, path.name

@@ -14,7 +14,8 @@ from huetree.formats.color.distinct import distinct_colors, without_needless_alp
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.errors import ImageError
 from huetree.formats.palettes import binary, text
-from huetree.formats.palettes.text import Color, format_hex, parse_hex
+from huetree.formats.palettes.hex_codes import format_hex, parse_hex
+from huetree.formats.palettes.text import Color
 from huetree.formats.picture import Picture, Tags
 from huetree.formats.reading import FileSource, identify, name_of, open_binary, open_image
 

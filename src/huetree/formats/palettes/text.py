@@ -2,58 +2,43 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TypeAlias
+
+from huetree.formats.palettes.hex_codes import (
+    SEPARATORS,
+    format_hex,
+    is_comment,
+    parse_hex,
+    parse_hex_list,
+)
 
 # Red, green, blue and perhaps alpha, from 0 to 255.
 Color: TypeAlias = Sequence[int]
 
-HEX = re.compile(r"(?:#|0x)?([0-9a-f]{8}|[0-9a-f]{6})|#([0-9a-f]{3,4})", re.I)
-# "#" also starts colours. It starts a comment unless something like a code, even a mistyped one,
-# follows: a word of hex digits, or one of a code's length with a digit in it.
-COMMENT = re.compile(r";|//|```|#(?![0-9a-f]{3,}\b|(?=[a-z]*\d)\w{5,9}\b)", re.I)
 GIMP_FIELD = re.compile(r"(name|columns|channels)\s*:\s*(.*)", re.I)
 TRAILING_COMMA = re.compile(r",(?=\s*+[\]}])")
-SEPARATORS = re.compile(r"[\s,;]+")
-
-
-def parse_hex(text: str) -> tuple[int, ...]:
-    """Read RRGGBB or RRGGBBAA, with or without "#", or CSS's #RGB and #RGBA.
-
-    >>> parse_hex("#FF8000")
-    (255, 128, 0)
-    """
-    found = HEX.fullmatch(text.strip())
-    if not found:
-        raise ValueError(f"{text[:40]!r} is not a hex colour such as '#ff8000' or '#ff800080'")
-    return tuple(bytes.fromhex(found[1] or "".join(digit * 2 for digit in found[2])))
-
-
-def format_hex(color: Iterable[int]) -> str:
-    """Write #rrggbb, or #rrggbbaa for a colour that is not opaque."""
-    values = bytes(int(value) for value in color)
-    return "#" + (values[:3] if values[3:] == b"\xff" else values).hex()
+# Strings are matched too, so that the slashes of an address within one start no comment.
+STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|//.*')
 
 
 def parse_text(data: bytes) -> list[Color]:
     """The colours of a text palette, whose kind is told by its content."""
     text = data.decode(json.detect_encoding(data), errors="replace")
     numbered = [(number, line.strip()) for number, line in enumerate(text.splitlines(), 1)]
-    lines = [(number, line) for number, line in numbered if line and not COMMENT.match(line)]
+    lines = [(number, line) for number, line in numbered if line and not is_comment(line)]
+    # Only in a list of hex codes can a line that starts with "#" be a colour.
+    lines = [(number, line) for number, line in lines if not line.startswith("#")]
     heading = " ".join(lines[0][1].lower().split()) if lines else ""
     if heading.startswith(("[", "{")):
         # Comments become empty lines, so that messages count lines as the file does.
         kept = dict(lines)
         return _parse_json("\n".join(kept.get(number, "") for number, _ in numbered))
     if heading.startswith("gimp palette"):
-        return _parse_gimp([entry for entry in lines[1:] if not entry[1].startswith("#")])
+        return _parse_gimp(lines[1:])
     if heading.startswith("jasc-pal"):
-        return _parse_jasc([entry for entry in lines[1:] if not entry[1].startswith("#")])
-    colors = [color for number, line in lines for color in _parse_hex_line(number, line)]
-    if re.match(r"\s*;\s*paint\.net\s+palette", text, re.I):
-        # Paint.NET puts alpha first.
-        return [(*color[-3:], *color[:-3]) for color in colors]
-    return colors
+        return _parse_jasc(lines[1:])
+    return [*parse_hex_list(text)]
 
 
 def format_gimp(colors: Sequence[Color]) -> str:
@@ -76,23 +61,6 @@ def format_hex_lines(colors: Sequence[Color]) -> str:
 
 def format_json(colors: Sequence[Color]) -> str:
     return json.dumps([format_hex(color) for color in colors], indent=2) + "\n"
-
-
-def _parse_hex_line(number: int, line: str) -> list[Color]:
-    """One colour and perhaps its name or a comment, or several colours."""
-    content = re.split(r"//|\s#\s|\s;", line)[0]
-    words = [word.strip("\"'") for word in SEPARATORS.split(content) if word]
-    try:
-        has_name = len(words) > 1 and not any(HEX.fullmatch(word) for word in words[1:])
-        if re.fullmatch(r"#\d{4}", line) or (has_name and re.fullmatch(r"#.{,4}", words[0])):
-            raise ValueError(
-                f"{line[:40]!r} could be a colour or a comment: "
-                "write six digits, or a space after #"
-            )
-        words = words[:1] if has_name else words
-        return [parse_hex(word) for word in words]
-    except ValueError as error:
-        raise ValueError(f"line {number}: {error}") from None
 
 
 def _parse_gimp(lines: list[tuple[int, str]]) -> list[Color]:
@@ -125,7 +93,7 @@ def _parse_numbers(number: int, words: list[str], channels: int) -> Color:
 
 def _parse_json(text: str) -> list[Color]:
     try:
-        entries = json.loads(TRAILING_COMMA.sub(" ", text))
+        entries = json.loads(TRAILING_COMMA.sub(" ", STRING_OR_COMMENT.sub(r"\1", text)))
     except (json.JSONDecodeError, RecursionError) as error:
         raise ValueError(f"not valid JSON ({error})") from None
     if isinstance(entries, dict):
