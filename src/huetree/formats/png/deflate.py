@@ -63,9 +63,9 @@ def inflate(stream: bytes, size: int) -> NDArray[np.uint8]:
 
 def _left_open(raw: bytes) -> bytes:
     """The same stream with no block marked as the last, and ending on a whole byte."""
-    from huetree.kernels.formats.splicing import last_block
+    from huetree.kernels.formats.splicing import last_block, slack
 
-    stream = bytearray(raw + bytes(8))
+    stream = bytearray(raw + bytes(slack()))
     start, end = last_block(stream)
     stream[start // 8] ^= 1 << start % 8
     # Three zero bits begin a stored block, whose length follows at the next whole byte.

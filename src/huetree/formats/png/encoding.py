@@ -12,7 +12,7 @@ from huetree.formats.png.deflate import compress
 from huetree.kernels.formats import scanlines
 
 COLOR_TYPES = {1: chunks.GREY, 2: chunks.GREY_ALPHA, 3: chunks.RGB, 4: chunks.RGBA}
-NO_FILTER, BEST_FILTER_PER_ROW = 0, 5
+NO_FILTER, BEST_FILTER_PER_ROW = 0, -1
 # A chunk's length must fit 31 bits.
 MAX_CHUNK_BYTES = 1 << 30
 

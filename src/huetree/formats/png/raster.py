@@ -1,4 +1,4 @@
-"""From a PNG's compressed rows to its pixels, twice as fast as libpng."""
+"""From a PNG's compressed rows to its pixels."""
 
 from typing import Any
 

@@ -41,11 +41,13 @@ BitReader = cython.struct(
 def put(writer: cython.pointer[BitWriter], code: cython.uint, width: cython.int) -> cython.void:
     writer.pending |= code << writer.filled
     writer.filled += width
-    while writer.filled >= 8:
-        writer.out[writer.length] = writer.pending & 0xFF
-        writer.length += 1
-        writer.pending >>= 8
-        writer.filled -= 8
+    # Storing both bytes, full or not, spares a branch that cannot be predicted.
+    target = writer.out + writer.length
+    pending, whole = writer.pending, writer.filled >> 3
+    writer.length += whole
+    writer.pending >>= 8 * whole
+    writer.filled &= 7
+    target[0], target[1] = pending & 0xFF, pending >> 8 & 0xFF
 
 
 @cython.cfunc
@@ -56,7 +58,8 @@ def find(slots: cython.p_uint, string: cython.uint, value: cython.uint) -> cytho
     """The slot for a string and one more value. It holds their key and code, or 0 if new."""
     key: cython.uint = string << 8 | value
     golden_ratio: cython.uint = 0x9E3779B1
-    slot: cython.uint = (key * golden_ratio) >> (32 - SLOT_BITS)
+    # Only the value is multiplied, since each look-up must wait for the string of the last.
+    slot: cython.uint = (value * golden_ratio) >> (32 - SLOT_BITS) ^ string << SLOT_BITS - CODE_BITS
     while slots[slot] and slots[slot] >> CODE_BITS != key:
         slot = (slot + 1) & ((1 << SLOT_BITS) - 1)
     return slot
@@ -105,6 +108,23 @@ def longest(
         search.string, search.end = string, at
 
 
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def longest_plain(
+    search: cython.pointer[Search], string: cython.uint, at: cython.Py_ssize_t
+) -> cython.void:
+    """`longest` where no value has a counterpart."""
+    while at < search.count:
+        code = extended(search.slots, string, search.values[at])
+        if not code:
+            break
+        string = code
+        at += 1
+    search.string, search.end = string, at
+
+
 def compressed_bound(count: int) -> int:
     """Room for `count` values: at worst a longest code each, and a few that clear the table."""
     return int((count + count // 16 + 8) * CODE_BITS // 8)
@@ -135,8 +155,14 @@ def compress(
                 put(cython.address(writer), clear, width)
                 memset(slots, 0, cython.sizeof(slots))
                 width, next_code = bits + 1, clear + 2
-            search.forks = MAX_FORKS
-            longest(cython.address(search), values[search.end], search.end + 1)
+            if search.others == search.values:
+                longest_plain(cython.address(search), values[search.end], search.end + 1)
+            else:
+                # A copy, so that the recursion does not force the plain search out of registers.
+                forking = search
+                forking.forks = MAX_FORKS
+                longest(cython.address(forking), values[search.end], search.end + 1)
+                search.string, search.end = forking.string, forking.end
             put(cython.address(writer), search.string, width)
             if search.end < search.count and next_code < MAX_CODES:
                 remember(slots, search.string, values[search.end], next_code)

@@ -1,9 +1,16 @@
+# cython: infer_types=True
 """PNG's row filters, to and from a file."""
 
 import cython
 from cython.cimports.libc.stdlib import abs as absolute
 from cython.cimports.libc.string import memmove
 
+# PNG's filter types. Each predicts a byte from its neighbours, and stores the residue.
+NONE = cython.declare(cython.const[cython.int], 0)
+SUB = cython.declare(cython.const[cython.int], 1)
+UP = cython.declare(cython.const[cython.int], 2)
+AVERAGE = cython.declare(cython.const[cython.int], 3)
+PAETH = cython.declare(cython.const[cython.int], 4)
 FILTERS = cython.declare(cython.const[cython.int], 5)
 
 
@@ -32,25 +39,50 @@ def filter_row(
     method: cython.int,
     out: cython.p_uchar,
 ) -> cython.void:
-    """Write one row's residues."""
+    """Write one row's residues. Each filter has its own loop, which the compiler vectorises."""
     at: cython.Py_ssize_t
+    # The first pixel has zeros to its left.
     for at in range(step):
-        out[at] = row[at] - (0 if method < 2 else above[at] >> 1 if method == 3 else above[at])
-    if method == 0:
+        out[at] = row[at] - (0 if method < UP else above[at] >> (method == AVERAGE))
+    if method == NONE:
         for at in range(step, length):
             out[at] = row[at]
-    elif method == 1:
+    elif method == SUB:
         for at in range(step, length):
             out[at] = row[at] - row[at - step]
-    elif method == 2:
+    elif method == UP:
         for at in range(step, length):
             out[at] = row[at] - above[at]
-    elif method == 3:
+    elif method == AVERAGE:
         for at in range(step, length):
             out[at] = row[at] - ((row[at - step] + above[at]) >> 1)
     else:
         for at in range(step, length):
             out[at] = row[at] - paeth(row[at - step], above[at], above[at - step])
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def best_filter(
+    row: cython.p_const_uchar,
+    above: cython.p_const_uchar,
+    length: cython.Py_ssize_t,
+    step: cython.Py_ssize_t,
+    residues: cython.p_uchar,
+) -> cython.int:
+    """The filter that leaves the least sum of absolute residues, as the specification suggests."""
+    method: cython.int
+    best: cython.int = NONE
+    least: cython.uint = 0
+    for method in range(FILTERS):
+        filter_row(row, above, length, step, method, residues)
+        size: cython.uint = 0
+        for at in range(length):
+            size += absolute(cython.cast(cython.schar, residues[at]))
+        if method == NONE or size < least:
+            best, least = method, size
+    return best
 
 
 def filter_rows(
@@ -60,29 +92,16 @@ def filter_rows(
     method: cython.int,
     out: cython.uchar[:, ::1],
 ) -> None:
-    """Filter with `method`, 0 to 4, or for 5 with whichever leaves each row the least residues."""
-    y: cython.Py_ssize_t
-    at: cython.Py_ssize_t
-    trial: cython.int
-    length: cython.Py_ssize_t = rows.shape[1]
+    """Filter all rows with `method`, or if that is negative, each with its best."""
+    length = rows.shape[1]
+    above = cython.address(zeros[0])
     with cython.nogil:
         for y in range(rows.shape[0]):
-            row: cython.p_const_uchar = cython.address(rows[y, 0])
-            above: cython.p_const_uchar = (
-                cython.address(rows[y - 1, 0]) if y else cython.address(zeros[0])
-            )
-            residues: cython.p_uchar = cython.address(out[y, 1])
-            chosen: cython.int = method
-            least: cython.uint = 0
-            for trial in range(FILTERS if method == FILTERS else 0):
-                filter_row(row, above, length, step, trial, residues)
-                size: cython.uint = 0
-                for at in range(length):
-                    size += absolute(cython.cast(cython.schar, residues[at]))
-                if trial == 0 or size < least:
-                    chosen, least = trial, size
+            row, residues = cython.address(rows[y, 0]), cython.address(out[y, 1])
+            chosen = method if method >= NONE else best_filter(row, above, length, step, residues)
             out[y, 0] = chosen
             filter_row(row, above, length, step, chosen, residues)
+            above = row
 
 
 @cython.cfunc
@@ -103,15 +122,15 @@ def unfilter_row(
     lane: cython.Py_ssize_t
     for lane in range(step):
         left[lane] = corner[lane] = 0
-    if method == 2:
+    if method == UP:
         for at in range(length):
             row[at] += above[at]
         return
-    for at in range(length // step if method else 0):
+    for at in range(length // step if method != NONE else 0):
         for lane in range(step):
             up: cython.int = above[at * step + lane]
-            guess: cython.int = left[lane] if method == 1 else (left[lane] + up) >> 1
-            if method == 4:
+            guess: cython.int = left[lane] if method == SUB else (left[lane] + up) >> 1
+            if method == PAETH:
                 guess = paeth(left[lane], up, corner[lane])
             left[lane], corner[lane] = (row[at * step + lane] + guess) & 0xFF, up
             row[at * step + lane] = cython.cast(cython.uchar, left[lane])
@@ -124,8 +143,7 @@ def unfilter(
 
     Return whether every filter was a known one.
     """
-    y: cython.Py_ssize_t
-    length: cython.Py_ssize_t = zeros.shape[0]
+    length = zeros.shape[0]
     above: cython.p_const_uchar = cython.address(zeros[0])
     method: cython.int = 0
     with cython.nogil:
@@ -134,11 +152,13 @@ def unfilter(
             if method >= FILTERS:
                 break
             row: cython.p_uchar = cython.address(data[y * length])
+            # Close the gaps that the filter types of this row and those above have left.
             memmove(row, row + y + 1, length)
-            if step == 3 and method == 4:
-                unfilter_row(row, above, length, 3, 4)
-            elif step == 4 and method == 4:
-                unfilter_row(row, above, length, 4, 4)
+            # Constant arguments make the compiler write a loop for each common case.
+            if step == 3 and method == PAETH:
+                unfilter_row(row, above, length, 3, PAETH)
+            elif step == 4 and method == PAETH:
+                unfilter_row(row, above, length, 4, PAETH)
             elif step == 3:
                 unfilter_row(row, above, length, 3, method)
             elif step == 4:
