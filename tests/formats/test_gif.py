@@ -77,6 +77,11 @@ def test_a_graphic_control_serves_one_image():
     assert frames[:, 0, 0].tolist() == [[255, 0, 0, 255], [0, 0, 255, 255], [0, 0, 255, 255]]
 
 
+def test_a_pil_image_gives_the_frames_of_its_file():
+    blocks = square(6, 0), frame_control(5, 2, None), square(2, 2), square(1, 3, 4)
+    assert np.array_equal(frames_of(Image.open(gif(*blocks))), frames_of(gif(*blocks)))
+
+
 def test_the_last_loop_count_holds_wherever_it_stands():
     file = gif(loop_extension(5), square(6, 0), loop_extension(2), square(1, 1))
     assert load_frames(file).plays == 3

@@ -48,7 +48,8 @@ def load_frames(
     if is_file(given):
         return _of_file(given, max_pixels)
     if is_pil(given):
-        return _of_pil(given)
+        gif = _file_of_gif(given)
+        return _of_pil(given) if gif is None else _of_file(gif, max_pixels)
     if isinstance(given, Animation):
         frames = _of_images(given.frames, given.durations, given.plays, max_pixels)
         return replace(frames, stand_in=None if given.stand_in is None else load(given.stand_in))
@@ -74,6 +75,18 @@ def _of_file(source: FileSource, max_pixels: int) -> Frames:
 
     with reopen() as file:
         return replace(Frames.of_file(file), timed=timed)
+
+
+def _file_of_gif(image: Any) -> io.BytesIO | None:
+    """The open file behind an animated GIF, whose frames Pillow would compose wrongly."""
+    file = getattr(image, "_fp", None) if image.format == "GIF" else None
+    if not isinstance(file, io.IOBase) or file.closed or not image.is_animated:
+        return None
+    position = file.tell()
+    file.seek(0)
+    data = file.read()
+    file.seek(position)
+    return io.BytesIO(data)
 
 
 def _of_pil(image: Any) -> Frames:

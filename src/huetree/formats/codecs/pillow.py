@@ -14,6 +14,7 @@ from PIL import Image
 from huetree.formats.codecs.exif import ORIENTATION, read_exif, resolution_in, rights_in
 from huetree.formats.color.profiles import cmyk_to_srgb
 from huetree.formats.decoder import Decoder
+from huetree.formats.errors import ImageError
 from huetree.formats.picture import Picture, Tags, resolution, upright
 from huetree.formats.png.chunks import PNG_UNIT, RIGHTS
 
@@ -119,4 +120,10 @@ class WebpDecoder(PillowDecoder):
     def __init__(self, file: IO[bytes]) -> None:
         from PIL.WebPImagePlugin import WebPImageFile
 
-        super().__init__(WebPImageFile(file))
+        try:
+            super().__init__(WebPImageFile(file))
+        except Image.DecompressionBombError:
+            raise ImageError(
+                "it is over the limit of Pillow's WebP reader, twice PIL.Image.MAX_IMAGE_PIXELS: "
+                "raise that, or convert it to PNG"
+            ) from None
