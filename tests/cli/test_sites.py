@@ -225,6 +225,14 @@ def test_an_output_that_is_a_loop_of_links_is_one_line(huetree, command, flags):
     assert (run.status, len(run.lines), "loop.png" in run.lines[0]) == (1, 1, True)
 
 
+def test_a_raw_file_is_copied_with_a_note(huetree):
+    put("site/a.raf", b"FUJIFILMCCD-RAW " + bytes(99))
+    run = huetree("shrink site -o out")
+    assert (run.status, "raw" in run.lines[0].partition("unchanged")[2]) == (0, True)
+    assert huetree("shrink site/a.raf -o b.raf").status == 0
+    assert Path("out/a.raf").read_bytes() == Path("site/a.raf").read_bytes()
+
+
 def test_derived_names_keep_what_a_name_says(huetree):
     shutil.copy("photo.png", "button.9.png")
     huetree("shrink button.9.png")

@@ -63,6 +63,6 @@ def _reporter(quiet: bool, line: Callable[[Outcome], str] | None) -> Report:
             if outcome.skipped != HIDDEN and not quiet:
                 say(f"{outcome.input} is left out: {outcome.skipped}")
         elif line and not quiet:
-            say(in_flags(line(outcome)))
+            say(line(outcome))
 
     return report

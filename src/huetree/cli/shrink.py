@@ -9,11 +9,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from huetree.cli.batch import batch_options, finish, records_of
-from huetree.cli.console import progress, say, size_text
+from huetree.cli.console import in_flags, progress, say, size_text
 from huetree.cli.options import add_common, add_inputs_and_output, given, whole_number
+from huetree.formats.metadata.stripping import STRIPS
 from huetree.jobs.batches.inputs import HIDDEN
 from huetree.jobs.batches.outcomes import Outcome
-from huetree.jobs.batches.shrink import STRIPS, shrink_files
+from huetree.jobs.batches.shrink import shrink_files
 
 EXAMPLES = """\
   huetree shrink logo.png                    writes logo-small.png
@@ -54,7 +55,9 @@ def _describe(figures: Mapping[str, Any]) -> str:
         how = "{colors} colours, score {score:.0f}" if figures["colors"] else "{how}"
         parts = [_saving(figures["input_bytes"], figures["output_bytes"]), how.format_map(figures)]
     removed = f"; removed {', '.join(figures['removed'])}" if figures["removed"] else ""
-    return ", ".join(parts) + removed + (f"; {figures['note']}" if figures["note"] else "")
+    return (
+        ", ".join(parts) + removed + (f"; {in_flags(figures['note'])}" if figures["note"] else "")
+    )
 
 
 def _totals(outcomes: Sequence[Outcome]) -> str:

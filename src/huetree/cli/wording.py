@@ -7,9 +7,9 @@ import re
 from collections.abc import Collection
 
 # The checks of plain arguments start with a bare name.
-_OPTION = re.compile(r"`([^`]+)`|\b[a-z_]+(?= must be )")
-_ARGUMENT = re.compile(r'(?:ht\.\w+\(\w+, )?(\w+)(?:="?([^"()]*)"?)?\)?')
-_COMMAND = re.compile(r"ht\.(quantize|shrink|poster|compare|segment|cluster)\w*")
+_OPTION = r"`([^`]+)`|\b[a-z_]+(?= must be )"
+_ARGUMENT = r'(?:ht\.\w+\(\w+, )?(\w+)(?:="?([^"()]*)"?)?\)?'
+_COMMAND = r"ht\.(quantize|shrink|poster|compare|segment|cluster)\w*"
 
 
 def flag_of(name: str) -> str:
@@ -25,9 +25,9 @@ def with_flags(message: str, flags: Collection[str]) -> str:
 
     def rewritten(found: re.Match[str]) -> str:
         code = found[1] or found[0]
-        if command := _COMMAND.fullmatch(code):
+        if command := re.fullmatch(_COMMAND, code):
             return f"huetree {command[1]}"
-        argument = _ARGUMENT.fullmatch(code)
+        argument = re.fullmatch(_ARGUMENT, code)
         if not argument:
             return found[0]
         name, value = argument.groups()
@@ -39,4 +39,4 @@ def with_flags(message: str, flags: Collection[str]) -> str:
             return flag_of(name)
         return f"{flag_of(name)} {value.lower() if value in ('None', 'False') else value}"
 
-    return _OPTION.sub(rewritten, message)
+    return re.sub(_OPTION, rewritten, message)

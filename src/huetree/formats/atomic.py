@@ -9,18 +9,18 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
-from typing import IO, NamedTuple, TypeAlias
+from typing import IO, TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
-class _Rules(NamedTuple):
-    sources: tuple[os.stat_result, ...] = ()
-    force: bool = True
-    as_copy: bool = False
+class _Rules:
+    def __init__(self, sources: Iterable[PathLike], force: bool, as_copy: bool) -> None:
+        self.sources = [Path(source).stat() for source in filter(os.path.isfile, sources)]
+        self.force, self.as_copy = force, as_copy and bool(self.sources)
 
 
-_UNRESTRICTED = _Rules()
+_UNRESTRICTED = _Rules((), force=True, as_copy=False)
 _rules = ContextVar("rules", default=_UNRESTRICTED)
 _unfinished: set[Path] = set()
 _starting = threading.Lock()
@@ -33,8 +33,7 @@ def made_from(sources: Iterable[PathLike], *, force: bool, as_copy: bool = False
     Without `force`, no file is replaced, even one that appears during the write. `as_copy` gives
     the file the very mode of its source.
     """
-    found = tuple(Path(source).stat() for source in sources if os.path.isfile(source))  # noqa: PTH113
-    token = _rules.set(_Rules(found, force, as_copy and bool(found)))
+    token = _rules.set(_Rules(sources, force, as_copy))
     try:
         yield
     finally:
@@ -121,15 +120,12 @@ def _create(temporary: Path, old: os.stat_result | None, rules: _Rules) -> IO[by
 
 def _set_permissions(new: Path, path: Path, old: os.stat_result | None, rules: _Rules) -> None:
     if old:
-        import shutil
-
         in_place = any(os.path.samestat(old, source) for source in rules.sources)
         _chown(new, -1, old.st_gid)
         if not _chown(new, old.st_uid, -1) and in_place:
             raise PermissionError(errno.EPERM, "replacing it would change its owner: write a copy")
-        # Some disks have no modes, here and below.
-        with suppress(PermissionError):
-            shutil.copystat(path, new)
+        _copy_attributes(path, new)
+        _chmod(new, stat.S_IMODE(old.st_mode))
         if in_place:
             return
     mode = stat.S_IMODE(new.stat().st_mode)
@@ -138,8 +134,21 @@ def _set_permissions(new: Path, path: Path, old: os.stat_result | None, rules: _
     groups = [join_group(new, source) for source in rules.sources]
     for source in rules.sources:
         mode &= allowed_by(source, groups[-1])
-    with suppress(PermissionError):
-        new.chmod(mode)
+    _chmod(new, mode)
+
+
+def _copy_attributes(old: Path, new: Path) -> None:
+    """Copy the extended attributes, among them any access control list, where Python can."""
+    if hasattr(os, "listxattr"):
+        with suppress(OSError):
+            for name in os.listxattr(old):
+                with suppress(PermissionError):
+                    os.setxattr(new, name, os.getxattr(old, name))
+
+
+def _chmod(path: Path, mode: int) -> None:
+    with suppress(OSError):  # Some disks have no modes.
+        path.chmod(mode)
 
 
 def _chown(path: Path, user: int, group: int) -> bool:

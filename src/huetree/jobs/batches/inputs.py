@@ -181,12 +181,17 @@ def is_image(path: Path, *, raw: bool = False) -> bool:
     """
     if path.suffix.lower() in SUFFIXES:
         return True
+    format = identify(signature_of(path))
+    return format not in (None, "netpbm") and (format != "tiff" or raw or not path.suffix)
+
+
+def signature_of(path: Path) -> bytes:
+    """A file's first bytes, or none if it cannot be read."""
     try:
         with path.open("rb") as file:
-            format = identify(file.read(SIGNATURE_BYTES))
+            return file.read(SIGNATURE_BYTES)
     except OSError:
-        return False
-    return format not in (None, "netpbm") and (format != "tiff" or raw or not path.suffix)
+        return b""
 
 
 def identity(name: PathLike) -> str:

@@ -3,9 +3,9 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from huetree.core.checks import check_threads
 from huetree.core.threads import available_cores, spread
@@ -22,8 +22,7 @@ PIXELS_AT_ONCE = 32_000_000
 PIXELS_FOR_THREADS = 4_000_000
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Runner:
+class Runner(NamedTuple):
     """The options that all batches share."""
 
     force: bool

@@ -3,22 +3,29 @@
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from huetree.core.checks import check_choice, check_number
 from huetree.formats.atomic import PathLike
+from huetree.formats.metadata.raw import has_raw_signature
+from huetree.formats.metadata.stripping import STRIPS, Strip
 from huetree.formats.reading import MAX_PIXELS, open_image
 from huetree.formats.writing import FORMATS
-from huetree.jobs.batches.inputs import STANDARD_STREAM, Input, Listing, Paths, is_image, names_of
+from huetree.jobs.batches.inputs import (
+    STANDARD_STREAM,
+    Input,
+    Listing,
+    Paths,
+    is_image,
+    names_of,
+    signature_of,
+)
 from huetree.jobs.batches.outcomes import Outcome, Progress, Report, ignore
 from huetree.jobs.batches.outputs import output_folder
 from huetree.jobs.batches.running import Runner
 from huetree.jobs.batches.tasks import Job, Product, Task, plan
 from huetree.jobs.shrink import shrink
 from huetree.shrinking.shrunk import Shrunk
-
-Strip = Literal["none", "location", "all"]
-STRIPS: tuple[Strip, ...] = ("none", "location", "all")
 
 
 def shrink_files(
@@ -68,9 +75,11 @@ class _Shrink(Job):
         return result, _figures(task.input.size(), len(result), result)
 
     def pass_through(self, item: Input) -> Product | None:
-        if item.in_folder and not is_image(Path(item.name), raw=True):
-            with suppress(OSError):
-                return None, _figures(item.size(), item.size(), Shrunk(b""))
+        path = Path(item.name)
+        if not item.in_folder or is_image(path, raw=True) or has_raw_signature(signature_of(path)):
+            return None
+        with suppress(OSError):
+            return None, _figures(item.size(), item.size(), Shrunk(b""))
         return None
 
 
@@ -87,10 +96,15 @@ def _figures(before: int, after: int, result: Shrunk) -> dict[str, Any]:
 
 
 def _check_same_format(item: Input, suffix: str) -> None:
+    if suffix.lower() == item.relative.suffix.lower():
+        return
     with open_image(item.source()) as file:
-        names = {file.format, item.relative.suffix.lower()[1:], ""}
+        names = {file.format, ""}
     name = suffix.lower()[1:]
-    if name not in names and (FORMATS | {"jpg": "jpeg"}).get(name) != file.format:
+    if (
+        name not in names
+        and (FORMATS | dict.fromkeys(("jpg", "jpe", "jfif"), "jpeg")).get(name) != file.format
+    ):
         raise ValueError(
             f"shrink keeps the format, here {file.format.upper()}, so it cannot write {suffix}: "
             "`ht.quantize` converts"
