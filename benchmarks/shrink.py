@@ -1,6 +1,7 @@
 """`huetree shrink` against pngquant followed by oxipng: bytes, looks and time.
 
-pngquant runs with `--quality 70-100 --skip-if-larger`, and oxipng at its default level.
+pngquant runs with `--quality 70-100 --skip-if-larger`, and oxipng at its default level. The peers
+also reduce grey and few-colour files and change their colour type, which `shrink` never does.
 """
 
 import shutil
@@ -10,13 +11,21 @@ from pathlib import Path
 
 import oxipng
 
-from benchmarks.tools import HUETREE, best_time, find_images, print_table, run_process, ssimulacra2
+from benchmarks.tools import (
+    HUETREE,
+    best_time,
+    find_images,
+    held_out,
+    print_table,
+    run_process,
+    ssimulacra2,
+)
 
 FOLDERS = ["graphics"]
 
 
 def run(folders):
-    images = [path for path in find_images(folders) if path.suffix == ".png"]
+    images = [path for path in held_out(find_images(folders)) if path.suffix == ".png"]
     with tempfile.TemporaryDirectory() as ours, tempfile.TemporaryDirectory() as theirs:
         seconds = run_process([*HUETREE, "shrink", *images, "-o", ours])[0]
         their_seconds = best_time(lambda: peers(images, theirs), 1)[0]

@@ -212,11 +212,27 @@ def test_a_gif_keeps_its_comment_and_extensions(quality):
     assert result.count(extension) == result.count(b"NETSCAPE2.0") == 1
 
 
+def test_a_stand_in_shares_the_palette_of_its_animation():
+    data = saved(FRAMES[0], "png", **CLIP | {"default_image": True, "duration": 50})
+    result = shrink(data, quality=60)
+    image = Image.open(io.BytesIO(result))
+    assert (result.how, image.default_image, image.n_frames) == ("palette", True, 3)
+    assert perceptual_score(PHOTO, shown(result, "RGB")) >= 60
+
+
 def test_an_oversized_file_is_refused_before_it_is_read():
-    file = io.BytesIO(png_header_only(40_000, 40_000) + bytes(1 << 20))
+    class Measured(io.BytesIO):
+        farthest = 0
+
+        def read(self, size=-1):
+            data = super().read(size)
+            self.farthest = max(self.farthest, self.tell())
+            return data
+
+    file = Measured(png_header_only(40_000, 40_000) + bytes(1 << 22))
     with pytest.raises(ht.ImageError, match="over the limit"):
         ht.shrink(file)
-    assert file.tell() < 1000
+    assert file.farthest < 1 << 20
 
 
 def test_the_result_is_bytes_with_an_account():

@@ -242,10 +242,12 @@ def raw_file(kind):
         else:
             tiff.write(PHOTO, subifds=1, extratags=tags)
             tiff.write(PHOTO[..., 0], photometric="cfa")
-    return file.getvalue()
+    # Sony's first directory describes no picture: rename its width and height.
+    sizes = b"[\0\1]\1(?=\4\0\1\0\0\0)"
+    return re.sub(sizes, b"\xff\0", file.getvalue(), count=2) if kind == "ARW" else file.getvalue()
 
 
-@pytest.mark.parametrize("kind", ["DNG", "NEF", "RAF"])
+@pytest.mark.parametrize("kind", ["DNG", "NEF", "ARW", "RAF"])
 def test_camera_raw_is_left_alone_and_says_so(kind):
     result = shrink(raw_file(kind))
     assert (result, result.how, result.removed) == (raw_file(kind), "original", ())

@@ -1,11 +1,10 @@
 """The smallest file that still looks right."""
 
 from huetree.core.checks import check_choice, check_integer, check_number, check_threads
-from huetree.formats.metadata.raw import has_raw_signature
+from huetree.formats.metadata.raw import is_raw
 from huetree.formats.metadata.stripping import STRIPS, Strip
 from huetree.formats.reading import (
     MAX_PIXELS,
-    SIGNATURE_BYTES,
     FileSource,
     name_of,
     open_binary,
@@ -13,6 +12,9 @@ from huetree.formats.reading import (
 )
 from huetree.shrinking.shrunk import Shrunk
 from huetree.shrinking.smallest import RAW_NOTE, left_alone, smallest_file
+
+# Enough for the directories of a raw file, whose header an image decoder may refuse.
+HEADER_BYTES = 1 << 18
 
 
 def shrink(
@@ -49,8 +51,8 @@ def shrink(
     strip = check_choice("strip", strip, STRIPS)
     max_pixels = check_integer("max_pixels", max_pixels, 1)
     with open_binary(source) as binary:
-        start = binary.read(SIGNATURE_BYTES)
-        if has_raw_signature(start):
+        start = binary.read(HEADER_BYTES)
+        if is_raw(start, name_of(source)):
             return left_alone(start + binary.read(), RAW_NOTE, strip)
         binary.seek(0)
         with open_image(binary, max_pixels, name_of(source)) as file:

@@ -9,7 +9,7 @@ from huetree.formats.color.distinct import distinct_colors, with_alpha
 from huetree.formats.errors import ImageError
 from huetree.formats.metadata.c2pa import is_signed
 from huetree.formats.metadata.privacy import DAMAGED, UnsafeEditError
-from huetree.formats.metadata.raw import is_raw_tiff
+from huetree.formats.metadata.raw import is_raw
 from huetree.formats.metadata.stripping import Strip, strip_metadata
 from huetree.formats.reading import ImageFile, open_image
 from huetree.shrinking.container import Container
@@ -36,7 +36,7 @@ def smallest_file(
     file: ImageFile, data: bytes, quality: float, strip: Strip, threads: int | None
 ) -> Shrunk:
     """Shrink an open file whose bytes are `data`."""
-    if is_raw_tiff(data, file.name):
+    if is_raw(data, file.name):
         return left_alone(data, RAW_NOTE, strip)
     if file.format in CONTAINERS:
         may_lose = _has_many_colors(file) and not file.name.lower().endswith(NINE_PATCH_SUFFIX)

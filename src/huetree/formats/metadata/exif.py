@@ -66,10 +66,10 @@ def strip_exif(block: bytes, stripper: Stripper) -> bytes:
 def strip_tiff(data: bytes, stripper: Stripper) -> bytes:
     """A TIFF file. Nothing moves, since private tags may hold offsets."""
     ifds = Ifds(data)
-    unused = ifds.in_use()
     _strip_directories(ifds, stripper, is_file=True)
     if ifds.data == data:
         return data
+    unused = Ifds(data).in_use()
     unused[ifds.in_use()] = False
     np.frombuffer(ifds.data, np.uint8)[unused] = 0
     return bytes(ifds.data)

@@ -55,12 +55,12 @@ def _strip_boxes(data: bytes, out: bytearray, start: int, end: int, stripper: St
             # QuickTime's `meta` box lacks the version that ISO's starts with.
             versioned = name == b"meta" and not any(out[first : first + 4])
             _strip_boxes(data, out, first + 4 * versioned, last, stripper)
-        elif name in PRIVATE_BOXES and first <= last:
-            out[first - 4 : last] = b"free" + bytes(last - first)
+        elif name in PRIVATE_BOXES:
+            _free(out, first, last)
             stripper.drop(PRIVATE_BOXES[name])
         elif name == b"uuid" and out.startswith(C2PA_UUID, first):
             if not stripper.edit("c2pa", data[first:last]):
-                out[first - 4 : last] = b"free" + bytes(last - first)
+                _free(out, first, last)
         elif name == b"XMP_":
             _strip_block(out, [slice(first, last)], "xmp", stripper)
         elif name == b"uuid" and out.startswith(XMP_UUID, first):
@@ -76,11 +76,14 @@ def _strip_keyed_values(data: bytes, out: bytearray, places: Places, stripper: S
         for number, key in enumerate(keys, 1)
     }
     for name, first, last in boxes_in(data, *places[b"ilst"]):
-        # The value follows the header, type and locale of a `data` box.
-        value = slice(first + 16, last)
-        if (kind := kinds.get(int.from_bytes(name))) and any(out[value]):
-            out[value] = bytes(len(out[value]))
+        if kind := kinds.get(int.from_bytes(name)):
+            _free(out, first, min(last, places[b"ilst"][1]))
             stripper.drop(kind)
+
+
+def _free(out: bytearray, start: int, end: int) -> None:
+    """Turn the box with this content into one that readers skip."""
+    out[start - 4 : max(start, end)] = b"free".ljust(end - start + 4, b"\0")
 
 
 def _strip_items(data: bytes, out: bytearray, places: Places, stripper: Stripper) -> None:

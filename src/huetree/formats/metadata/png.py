@@ -65,9 +65,10 @@ def _strip_text(name: bytes, body: bytes, stripper: Stripper) -> bytes:
     keyword = body.partition(b"\0")[0]
     if keyword != XMP_KEYWORD and keyword.lower() not in RAW_PROFILES:
         # ImageMagick repeats each tag as text, as in "exif:GPSLatitude". Keywords without a
-        # namespace are often a program's own, such as the "model" that generated a picture.
+        # namespace are often a program's own, such as its "State" or the "model" that drew it.
         namespace, _, local = keyword.rpartition(b":")
-        if (namespace or local[:1].isupper()) and (kind := private_kind(local)):
+        is_tag = namespace or (local[:1].isupper() and local != b"State")
+        if is_tag and (kind := private_kind(local)):
             return stripper.drop(kind)
         return stripper.drop(OTHER) if stripper.everything else body
     header, is_deflated = _text_header(name, body, keyword)

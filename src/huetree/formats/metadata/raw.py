@@ -24,12 +24,16 @@ def has_raw_signature(start: bytes) -> bool:
     return RAW_SIGNATURE.match(start) is not None
 
 
-def is_raw_tiff(data: bytes, name: str) -> bool:
-    if not data.startswith(SIGNATURES):
-        return False
+def is_raw(data: bytes, name: str) -> bool:
+    """Whether a file is camera raw, as far as `data`, its start or all of it, shows."""
+    if not data.startswith(SIGNATURES) or has_raw_signature(data):
+        return has_raw_signature(data)
     if name.lower().rpartition(".")[2] in RAW_SUFFIXES:
         return True
-    ifds = Ifds(data)
+    try:
+        ifds = Ifds(data)
+    except ValueError:
+        return False
     return any(
         field.tag in RAW_TAGS
         or (field.tag in RAW_VALUES and RAW_VALUES[field.tag].intersection(ifds.numbers(field)))
