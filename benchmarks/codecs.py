@@ -25,7 +25,7 @@ def run(folders):
     pngs = [path.read_bytes() for path in stills if path.suffix == ".png"]
     pngs = [data for data in pngs if b"acTL" not in data]
     indexed = [ht.quantize(io.BytesIO(data), alpha="binary") for data in pngs]
-    gifs = [encode_gif(each.indices, each.palette.colors) for each in indexed]
+    gifs = [encode_gif(each.indices, each.palette.colors, each.tags) for each in indexed]
     clips = [path.read_bytes() for path in find_images(folders) if path.suffix == ".gif"]
     rows = compare(
         "read PNG", pngs, huetree=read, libpng=imagecodecs.png_decode, Pillow=pillow_read
@@ -37,7 +37,7 @@ def run(folders):
     rows += compare(
         "write GIF",
         indexed,
-        huetree=lambda each: encode_gif(each.indices, each.palette.colors),
+        huetree=lambda each: encode_gif(each.indices, each.palette.colors, each.tags),
         giflib=lambda each: imagecodecs.gif_encode(each.indices),
         Pillow=pillow_write,
     )

@@ -111,3 +111,11 @@ def test_rights_in_compressed_text_chunks():
     owner = (b"iTXt", b"Copyright\0\1\0en\0\0" + zlib.compress(OWNER.encode()))
     artist = (b"zTXt", b"Author\0\0" + zlib.compress("Café".encode("latin-1")))
     assert rights_of(with_chunks(saved(scene(), "png"), owner, artist)) == (OWNER, "Café")
+
+
+def test_rights_reach_every_kind_of_animation():
+    first = io.BytesIO(saved(scene(), "png", exif=rights_exif()))
+    animation = ht.quantize_animation([first, scene(seed=1)], 4)
+    assert rights_of(animation.encode("webp")) == (OWNER, ARTIST)
+    comment = Image.open(io.BytesIO(animation.encode("gif"))).info["comment"]
+    assert comment.decode() == f"{OWNER}\n{ARTIST}"

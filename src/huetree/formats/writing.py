@@ -119,7 +119,7 @@ def encode_indexed(
     if format == "gif":
         from huetree.formats.gif.encoding import encode_gif
 
-        return _with_credits(encode_gif(indices.astype(np.uint8, copy=False), colors), tags)
+        return encode_gif(indices.astype(np.uint8, copy=False), colors, tags)
     if len(colors) <= MAX_INDEXED_COLORS:
         indices = indices.astype(np.uint8, copy=False)
         if format == "png":
@@ -236,18 +236,6 @@ def _encode_few_colors(picture: Picture) -> bytes:
     if found is None:
         raise ValueError(f"GIF holds {MAX_INDEXED_COLORS} colours, and this has more: use PNG")
     return encode_indexed(*found, picture.tags, "gif")
-
-
-def _with_credits(gif: bytes, tags: Tags) -> bytes:
-    """A GIF with the copyright and the artist in a comment, which is its only place for them."""
-    text = "\n".join(filter(None, (tags.copyright, tags.artist))).encode(errors="replace")
-    if not text:
-        return gif
-    pieces = (text[start : start + 255] for start in range(0, len(text), 255))
-    comment = b"!\xfe" + b"".join(bytes([len(piece)]) + piece for piece in pieces) + b"\0"
-    # Some readers stop at the first picture, so it goes right after the header and the palette.
-    start = 13 + (3 << (gif[10] & 7) + 1)
-    return gif[:start] + comment + gif[start:]
 
 
 def _pillow_options(tags: Tags) -> dict[str, Any]:

@@ -42,6 +42,7 @@ def stream_gif(animation: IndexedFrames, threads: int | None) -> Iterator[bytes]
     yield encoding.screen(animation.shape, table, background=clear or 0)
     if animation.plays != 1:
         yield encoding.loop_extension(repeats=max(animation.plays - 1, 0))
+    yield encoding.rights_comment(animation.tags)
     encode = partial(_encode, clear=clear, entries=len(table))
     yield from animation.in_batches(encode, _patches(animation, clear), threads)
     yield TRAILER

@@ -10,12 +10,13 @@ DESCRIPTOR = struct.Struct("<cHHHHB")
 # Of a graphic control extension: flags, delay in hundredths of a second and transparent index.
 CONTROL = struct.Struct("<BHB")
 EXTENSION, IMAGE, TRAILER = b"!", b",", b";"
-GRAPHIC_CONTROL, APPLICATION = b"\xf9", b"\xff"
+GRAPHIC_CONTROL, COMMENT, APPLICATION = b"\xf9", b"\xfe", b"\xff"
 LOOP_APPLICATIONS, ICC_APPLICATION = (b"NETSCAPE2.0", b"ANIMEXTS1.0"), b"ICCRGBG1012"
 HAS_TABLE, INTERLACED = 0x80, 0x40
 # Disposal methods: what becomes of a frame's rectangle once its time is over.
 KEEP, CLEAR, RESTORE = 1, 2, 3
 MAX_COLORS = 256
+BLOCK_BYTES = 255
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,12 @@ def read_blocks(data: bytes) -> list[Block]:
         blocks.append(Block(kind, at, body, end + terminated, terminated))
         at = end + terminated
     return blocks
+
+
+def as_sub_blocks(content: bytes) -> bytes:
+    """Content cut into sub-blocks, with their terminator."""
+    pieces = (content[at : at + BLOCK_BYTES] for at in range(0, len(content), BLOCK_BYTES))
+    return b"".join([*(len(piece).to_bytes() + piece for piece in pieces), b"\0"])
 
 
 def sub_blocks(data: bytes, block: Block) -> list[bytes]:

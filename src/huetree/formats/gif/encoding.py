@@ -6,17 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.formats.gif import blocks as gif
+from huetree.formats.picture import Tags
 from huetree.kernels.formats import lzw
 
 MAX_SIDE = 65535
-BLOCK_BYTES = 255
 
 
-def encode_gif(indices: NDArray[np.uint8], colors: NDArray[np.uint8]) -> bytes:
+def encode_gif(indices: NDArray[np.uint8], colors: NDArray[np.uint8], tags: Tags) -> bytes:
     """A still GIF."""
     clear = transparent_index(colors)
     control = b"" if clear is None else frame_control(0, gif.KEEP, clear)
-    header = screen(indices.shape, colors)
+    header = screen(indices.shape, colors) + rights_comment(tags)
     return header + control + image_block(with_one_transparent_index(indices, colors)) + gif.TRAILER
 
 
@@ -56,12 +56,20 @@ def screen(shape: tuple[int, ...], colors: NDArray[np.uint8], background: int = 
 
 
 def loop_extension(repeats: int) -> bytes:
-    return _extension(gif.APPLICATION, gif.LOOP_APPLICATIONS[0], struct.pack("<BH", 1, repeats))
+    name, count = gif.LOOP_APPLICATIONS[0], struct.pack("<BH", 1, repeats)
+    return gif.EXTENSION + gif.APPLICATION + bytes([len(name)]) + name + gif.as_sub_blocks(count)
+
+
+def rights_comment(tags: Tags) -> bytes:
+    """The copyright and the artist as a comment, which is GIF's only place for them."""
+    text = "\n".join(filter(None, (tags.copyright, tags.artist))).encode(errors="replace")
+    return text and gif.EXTENSION + gif.COMMENT + gif.as_sub_blocks(text)
 
 
 def frame_control(hundredths: int, disposal: int, transparent: int | None) -> bytes:
     flags = disposal << 2 | (transparent is not None)
-    return _extension(gif.GRAPHIC_CONTROL, gif.CONTROL.pack(flags, hundredths, transparent or 0))
+    control = gif.CONTROL.pack(flags, hundredths, transparent or 0)
+    return gif.EXTENSION + gif.GRAPHIC_CONTROL + gif.as_sub_blocks(control)
 
 
 def image_block(
@@ -79,11 +87,4 @@ def image_data(values: NDArray[np.uint8], others: NDArray[np.uint8] | None = Non
     bits = max(int(max(values.max(), others.max())).bit_length(), 2)
     out = np.empty(lzw.compressed_bound(len(values)), np.uint8)
     codes = out[: lzw.compress(values, others, bits, out)]
-    whole = len(codes) // BLOCK_BYTES * BLOCK_BYTES
-    blocks = np.insert(codes[:whole].reshape(-1, BLOCK_BYTES), 0, BLOCK_BYTES, axis=1).tobytes()
-    rest = bytes([len(codes) - whole]) + codes[whole:].tobytes() if whole < len(codes) else b""
-    return bytes([bits]) + blocks + rest + b"\0"
-
-
-def _extension(label: bytes, *parts: bytes) -> bytes:
-    return gif.EXTENSION + label + b"".join(bytes([len(part)]) + part for part in parts) + b"\0"
+    return bytes([bits]) + gif.as_sub_blocks(codes.tobytes())
