@@ -126,6 +126,22 @@ def test_modes_are_kept(huetree, site, file, folder):
         assert {name: mode_of(f"out/{name}") for name in modes} == modes
 
 
+def test_a_group_that_cannot_be_kept_gets_no_access(huetree, site, monkeypatch):
+    if os.geteuid() != 0:
+        pytest.skip("only the superuser can give files away")
+    for name, mode in {"v2": 0o750, "v2/index.html": 0o640, "v2/photo.png": 0o666}.items():
+        os.chown(f"site/{name}", 1234, 5678)
+        Path("site", name).chmod(mode)
+
+    def refuse(*_):
+        raise PermissionError
+
+    monkeypatch.setattr(os, "chown", refuse)
+    assert huetree("shrink site -o out").status == 0
+    assert (mode_of("out/v2"), mode_of("out/v2/index.html")) == (0o700, 0o600)
+    assert "would change its owner" in huetree("shrink site -o site -fq").lines[0]
+
+
 def test_results_of_a_private_folder_are_private_but_a_used_folder_keeps_its_mode(huetree, site):
     for name in ("site", "site/v2"):
         Path(name).chmod(0o700)

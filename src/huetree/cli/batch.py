@@ -5,13 +5,20 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from huetree.cli.console import complain, in_flags, print_json, say
+from huetree.jobs.batches import outputs
 from huetree.jobs.batches.inputs import HIDDEN, STANDARD_STREAM, is_pipe
 from huetree.jobs.batches.outcomes import Outcome, Report
 
 
-def check_json(args: argparse.Namespace, *outputs: str | None) -> None:
-    if args.json and STANDARD_STREAM in outputs:
+def check_json(args: argparse.Namespace, *targets: str | None) -> None:
+    if args.json and STANDARD_STREAM in targets:
         raise ValueError("--json needs standard output for itself: give the output a file name")
+
+
+def check_outputs(targets: Sequence[str | None], args: argparse.Namespace) -> None:
+    """Refuse, before any work, outputs that cannot be written as the flags ask."""
+    check_json(args, *targets)
+    outputs.check_outputs(targets, args.force)
 
 
 def batch_options(args: argparse.Namespace, describe: Callable[[Any], str]) -> dict[str, Any]:

@@ -4,8 +4,8 @@ import argparse
 import io
 
 from huetree.cli import fitting
+from huetree.cli.batch import check_outputs
 from huetree.cli.console import print_json, progress, say
-from huetree.cli.files import check_outputs
 from huetree.cli.options import add_common, whole_number
 from huetree.core.checks import check_used
 from huetree.formats.inputs import load_for_palette

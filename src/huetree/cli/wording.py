@@ -8,7 +8,7 @@ from collections.abc import Collection
 
 # The checks of plain arguments start with a bare name.
 _OPTION = r"`([^`]+)`|\b[a-z_]+(?= must be )"
-_ARGUMENT = r'(?:ht\.\w+\(\w+, )?(\w+)(?:="?([^"()]*)"?)?\)?'
+_ARGUMENT = r"""(?:ht\.\w+\(\w+, )?(\w+)(?:=['"]?([^'"()]*)['"]?)?\)?"""
 _COMMAND = r"ht\.(quantize|shrink|poster|compare|segment|cluster)\w*"
 
 

@@ -75,4 +75,5 @@ def _make(folder: Path, source: os.stat_result, as_copy: bool, is_top: bool) -> 
         mode = stat.S_IMODE(source.st_mode)
     group = join_group(folder, source)
     # Some folders let others reach files that they may not list.
-    return mode & (allowed_by(source, group) | source.st_mode & 0o011)
+    passage = 0o011 if source.st_mode & stat.S_IXOTH else stat.S_IXGRP * (group == source.st_gid)
+    return mode & (allowed_by(source, group) | source.st_mode & passage)

@@ -12,7 +12,13 @@ from huetree.formats.color.profiles import to_srgb
 from huetree.formats.inputs import load_for_palette
 from huetree.formats.picture import Picture
 from huetree.formats.reading import MAX_PIXELS, ImageFile, open_image
-from huetree.formats.writing import FORMATS, MAX_INDEXED_COLORS, choose_format, encode_indexed
+from huetree.formats.writing import (
+    FORMATS,
+    MAX_INDEXED_COLORS,
+    choose_format,
+    encode_indexed,
+    warn_if_misplaced,
+)
 from huetree.jobs.batches.inputs import STANDARD_STREAM, Input, Listing, Paths, names_of
 from huetree.jobs.batches.options import checked_options
 from huetree.jobs.batches.outcomes import Outcome, Progress, Report, ignore, stage
@@ -151,6 +157,7 @@ class _Quantize(Job):
             picture = to_srgb(picture)
         result = self._paint(picture, threads=threads, **options)
         del picture  # The encoder can use its memory.
+        warn_if_misplaced(result.tags, format)
         data = encode_indexed(
             result.indices,
             result.palette.colors,
