@@ -183,6 +183,7 @@ class _Quantize(Job):
         from huetree.animation.frames import Frames
         from huetree.jobs.quantize_animation import quantize_animation
 
+        file.check_size()
         frames = Frames.of_file(file)
         if self.palette is not None:
             options = _only(options, "space", "dither", "alpha") | {"palette": self.palette}
