@@ -77,7 +77,7 @@ def test_any_array_gives_the_nearest_count_of_clusters(given, superpixels, count
 
 
 def test_an_error_below_that_of_the_superpixels_gets_a_warning():
-    with pytest.warns(UserWarning, match="more superpixels"):
+    with pytest.warns(UserWarning, match="raise `superpixels`"):
         assert ht.cluster(noise(9, 9), superpixels=5).cut(max_sigma=0).count == 5
 
 

@@ -81,15 +81,15 @@ def settle_alpha(
 def _is_mostly_opaque(picture: Picture, mask: NDArray[np.bool_]) -> bool:
     """Whether most values of the alpha band that are above zero are fully opaque."""
     band = picture.pixels[..., picture.alpha_band]
-    tops = [1.0] if band.dtype.kind == "f" else [white_of(picture) or np.iinfo(band.dtype).max]
+    is_float = band.dtype.kind == "f"
+    tops = {1 if is_float else white_of(picture) or np.iinfo(band.dtype).max}
     if picture.marked_alpha is not None:
-        tops.append(255)  # GDAL writes this for opaque in most types.
+        tops.add(255)  # GDAL writes this for opaque in most types.
     visible, opaque = 0, 0
     for block in blocks(band.shape):
-        part = np.where(mask[block], band[block], 0)
-        visible += int(np.count_nonzero(part > 0))
-        opaque += sum(
-            int(np.count_nonzero((part >= top - FLOAT_SLACK) & (part <= top + FLOAT_SLACK)))
-            for top in set(tops)
-        )
+        part, keep = np.ascontiguousarray(band[block]), mask[block]
+        visible += int(np.count_nonzero((part > 0) & keep))
+        for top in tops:
+            is_top = np.abs(part - top) <= FLOAT_SLACK if is_float else part == top
+            opaque += int(np.count_nonzero(is_top & keep))
     return 2 * opaque > visible or not visible

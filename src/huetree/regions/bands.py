@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.core.arrays import Block, blocks
+from huetree.core.arrays import blocks
 from huetree.core.color import Space
-from huetree.core.moments import moment_rows
-from huetree.core.region_properties import region_errors, region_moments
 from huetree.formats.picture import Picture
 
 # Pixels are numbered in 32 bits, and so are the four edges that each may have.
@@ -51,30 +49,6 @@ class Bands:
     @cached_property
     def area(self) -> int:
         return int(np.count_nonzero(self.mask))
-
-    @cached_property
-    def contrast(self) -> float:
-        """The mean squared distance from the mean, in the kernels' units; 1 for a flat image."""
-        return self.error(self.mask) / max(self.area, 1) or 1.0
-
-    def scaled(self, values: NDArray[Any]) -> NDArray[np.float64]:
-        """Some of the values, in the kernels' units."""
-        return np.asarray(np.subtract(values, self.low, dtype=np.float64) / self.span)
-
-    def unit_values(self, block: Block) -> NDArray[np.float64]:
-        """A block of the image in the kernels' units, with 0 where it is masked."""
-        part, keep = self.values[block], self.mask[block]
-        return self.scaled(part if keep.all() else np.where(keep[..., None], part, self.low))
-
-    def moments(self, labels: NDArray[Any], count: int) -> NDArray[np.float64]:
-        """For each label from 0, its area and its mean, in the kernels' units and layout."""
-        found = region_moments(self.values, labels, count)
-        found[0, 1:] = self.low
-        return moment_rows(found[:, 0], self.scaled(found[:, 1:]))
-
-    def error(self, labels: NDArray[Any], count: int = 1) -> float:
-        """The total squared error of a partition, in the kernels' units."""
-        return float(region_errors(self.values, labels, count).sum()) / self.span / self.span
 
     def sigma(self, error: Any) -> Any:
         """The root mean square per value, in the image's units, of errors in the kernels'."""

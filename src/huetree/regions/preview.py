@@ -27,5 +27,7 @@ def preview(bands: Bands) -> NDArray[np.uint8]:
     else:
         pixels = np.empty((*bands.mask.shape, 3 if bands.light_bands >= 3 else 1), np.uint8)
         for block in blocks(pixels.shape):
-            pixels[block] = to_eight_bits(bands.unit_values(block)[..., : pixels.shape[2]])
+            part = bands.values[block][..., : pixels.shape[2]]
+            part = np.where(bands.mask[block][..., None], part, bands.low)
+            pixels[block] = to_eight_bits(np.subtract(part, bands.low, dtype=float) / bands.span)
     return pixels if pixels.shape[2] > 2 else pixels[..., [0, 0, 0, 1][: pixels.shape[2] + 2]]

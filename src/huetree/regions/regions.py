@@ -22,6 +22,7 @@ from huetree.formats.masks import both
 from huetree.formats.picture import Picture, Tags
 from huetree.formats.writing import Target, choose_format, encode_pixels, save_picture, write_to
 from huetree.regions.bands import Bands
+from huetree.regions.features import Features
 from huetree.regions.preview import preview
 
 # Yellow stands out on most pictures.
@@ -69,7 +70,7 @@ class Regions:
     @cached_property
     def ranks(self) -> NDArray[np.int32]:
         """`(H, W)`: the rank of each pixel's region by mean brightness, from 1 for the darkest."""
-        moments = self._bands.moments(self.labels, self.count)
+        moments = Features.of(self._bands).moments(self.labels, self.count)
         ranks = look_up(brightness_ranks(moments, self._bands.light_bands), self.labels)
         ranks.flags.writeable = False
         return ranks

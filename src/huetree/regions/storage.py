@@ -22,6 +22,7 @@ from huetree.formats.reading import BANDS_PER_PIXEL, FileSource, name_of, open_b
 from huetree.formats.writing import Target, write_to
 from huetree.regions.bands import MAX_MAGNITUDE, Bands, check_size, find_bands
 from huetree.regions.building import MAX_SMOOTHNESS
+from huetree.regions.features import Features
 
 KIND = "huetree hierarchy"
 VERSION = 2
@@ -175,7 +176,7 @@ def _check_error(tree: Tree, least_error: float, bands: Bands, threads: int | No
     if bands.span * MAX_MAGNITUDE < 1:
         return  # Squares of such values round to nothing.
     claimed = tree.errors(tree.roots)[tree.roots] + least_error
-    measured = bands.error(tree.labels(tree.roots, threads), tree.roots)
+    _, measured = Features.of(bands).measure(tree.labels(tree.roots, threads), tree.roots)
     if not math.isclose(claimed, measured, rel_tol=ERROR_TOLERANCE, abs_tol=1e-6):
         raise ValueError("its tree was not built from its image")
 
