@@ -121,8 +121,9 @@ def _create(temporary: Path, old: os.stat_result | None, rules: _Rules) -> IO[by
 def _set_permissions(new: Path, path: Path, old: os.stat_result | None, rules: _Rules) -> None:
     if old:
         in_place = any(os.path.samestat(old, source) for source in rules.sources)
-        _chown(new, -1, old.st_gid)
-        if not _chown(new, old.st_uid, -1) and in_place:
+        group_matters = old.st_mode >> 3 & 0o7 != old.st_mode & 0o7
+        group_kept = _chown(new, -1, old.st_gid) or not group_matters
+        if not (_chown(new, old.st_uid, -1) and group_kept) and in_place:
             raise PermissionError(errno.EPERM, "replacing it would change its owner: write a copy")
         _copy_attributes(path, new)
         _chmod(new, stat.S_IMODE(old.st_mode))
