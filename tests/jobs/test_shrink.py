@@ -220,6 +220,13 @@ def test_a_stand_in_shares_the_palette_of_its_animation():
     assert perceptual_score(PHOTO, shown(result, "RGB")) >= 60
 
 
+def test_a_damaged_stand_in_is_refused():
+    chunks = read_chunks(io.BytesIO(DATA_FILES["stand-in"]))
+    data = join_chunks((name, body[:99] if name == b"IDAT" else body) for name, body in chunks)
+    with pytest.raises(ht.ImageError, match="cut short"):
+        shrink(data)
+
+
 def test_an_oversized_file_is_refused_before_it_is_read():
     class Measured(io.BytesIO):
         farthest = 0

@@ -2,6 +2,8 @@
 
 import io
 import math
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,17 +14,14 @@ from huetree.formats.metadata.privacy import DAMAGED, UnsafeEditError
 from huetree.formats.metadata.raw import is_raw
 from huetree.formats.metadata.stripping import Strip, strip_metadata
 from huetree.formats.reading import ImageFile, open_image
-from huetree.shrinking.container import Container
-from huetree.shrinking.gif import GifContainer
-from huetree.shrinking.png import PngContainer
 from huetree.shrinking.shrunk import Shrunk
-from huetree.shrinking.webp import WebpContainer
 
-CONTAINERS: dict[str, type[Container]] = {
-    "png": PngContainer,
-    "gif": GifContainer,
-    "webp": WebpContainer,
-}
+if TYPE_CHECKING:
+    from huetree.shrinking.container import Container
+
+# Each format whose pixels are stored anew, and its class in the module of that name. They load the
+# palette code, which a JPEG does not need.
+CONTAINERS = {"png": "PngContainer", "gif": "GifContainer", "webp": "WebpContainer"}
 # A picture of no more colours is often a mask, a map of classes, or a result of `shrink`.
 FEW_COLORS = 256
 # Looks are not traded for less than this share of the bytes.
@@ -55,7 +54,8 @@ def smallest_file(
         # Programs differ in what they make of a flawed file, unless the flaw has just gone.
         if file.decoder.flaws and DAMAGED not in removed:
             raise UnsafeEditError(file.decoder.flaws[0])
-        container = CONTAINERS[file.format](data)
+        module = import_module(f"huetree.shrinking.{file.format}")
+        container: Container = getattr(module, CONTAINERS[file.format])(data)
     except UnsafeEditError as error:
         return Shrunk(data, plain.how, removed=removed, note=f"not recompressed: {error}")
 
@@ -84,9 +84,10 @@ def _check_undamaged(file: ImageFile) -> None:
 
 
 def _has_many_colors(file: ImageFile) -> bool:
-    """Whether over 256 colours of 8 bits show. It decodes every frame, so damage is reported."""
+    """Whether over 256 colours of 8 bits show. It decodes every image, so damage is reported."""
     seen: set[bytes] = set()
     many = False
+    file.stand_in()
     for picture, _ in file.frames():
         pixels = picture.pixels
         if many or pixels.dtype != np.uint8:
@@ -100,7 +101,7 @@ def _has_many_colors(file: ImageFile) -> bool:
 
 
 def _palette_file(
-    container: Container,
+    container: "Container",
     file: ImageFile,
     quality: float,
     removed: tuple[str, ...],
