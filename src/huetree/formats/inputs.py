@@ -150,7 +150,8 @@ def _without_spare_channels(picture: Picture) -> Picture:
 
 def _warn_if_shallow(colors: NDArray[Any]) -> None:
     most = int(colors.max())
-    if 0 < most.bit_length() <= MOST_CAMERA_BITS:
+    # Bytes that were widened to 16 bits are multiples of 257, and are as dark as they seem.
+    if most.bit_length() <= MOST_CAMERA_BITS and (colors % 257).any():
         bits = max(8, most.bit_length() + most.bit_length() % 2)
         warnings.warn(
             f"these 16-bit values end at {most:,} of 65,535, so the picture is nearly black: if "
