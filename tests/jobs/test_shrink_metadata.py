@@ -201,10 +201,12 @@ def test_imagemagick_s_copies_in_png_text_are_stripped(name, block):
     assert kept == {"model": "mine"}
 
 
-def test_xmp_in_a_gif_is_stripped():
-    extension = b"!\xff\x0bXMP DataXMP" + XMP + b"\x01" + bytes(range(255, -1, -1)) + b"\0"
-    result = shrink(saved(PHOTO, "gif")[:-1] + extension + b";")
-    assert (b"Secret" in result, result.count(b"Public")) == (False, 2)
+def test_xmp_and_iptc_in_a_gif_are_stripped():
+    xmp = b"!\xff\x0bXMP DataXMP" + XMP + b"\x01" + bytes(range(255, -1, -1)) + b"\0"
+    iptc = b"!\xff\x0bMGKIPTC0000" + bytes([len(IPTC)]) + IPTC + b"\0"
+    result = shrink(saved(PHOTO, "gif")[:-1] + xmp + iptc + b";")
+    assert (b"Secret" in result, result.count(b"Public")) == (False, 3)
+    assert result.endswith(b"MGKIPTC0000\x0b" + IPTC[11:] + b"\0;")
 
 
 @pytest.mark.parametrize("strip", ["location", "all"])

@@ -3,7 +3,6 @@
 from huetree.formats.gif import blocks as gif
 from huetree.formats.metadata.privacy import ATTACHED, OTHER, Stripper
 
-COMMENT, BLOCK_BYTES = b"\xfe", 255
 DISPLAY_APPLICATIONS = (*gif.LOOP_APPLICATIONS, gif.ICC_APPLICATION)
 BLOCK_APPLICATIONS = {b"XMP DataXMP": "xmp", b"MGKIPTC0000": "iptc", b"MGK8BIM0000": "photoshop"}
 # XMP is not cut into sub-blocks. Wherever a reader that skips it lands, this leads to the end.
@@ -21,7 +20,7 @@ def is_metadata(data: bytes, block: gif.Block) -> bool:
     """Whether a block is a comment, or an application's extension that does not time the frames."""
     name = application_of(data, block)
     if name is None:
-        return data.startswith(gif.EXTENSION + COMMENT, block.start)
+        return data.startswith(gif.EXTENSION + gif.COMMENT, block.start)
     return name not in gif.LOOP_APPLICATIONS
 
 
@@ -49,5 +48,4 @@ def _strip_application(data: bytes, block: gif.Block, name: bytes, stripper: Str
     old = b"".join(gif.sub_blocks(data, block)[1:])
     if (new := stripper.edit(BLOCK_APPLICATIONS[name], old)) == old:
         return whole
-    pieces = (new[at : at + BLOCK_BYTES] for at in range(0, len(new), BLOCK_BYTES))
-    return new and b"".join([whole[:named], *(bytes([len(each)]) + each for each in pieces), b"\0"])
+    return new and whole[:named] + gif.as_sub_blocks(new)
