@@ -4,6 +4,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from region_twins import noise, same_partition
+from scipy.ndimage import gaussian_filter
 from skimage.measure import label
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.neighbors import kneighbors_graph
@@ -67,6 +68,19 @@ def test_a_volume_of_several_tiles_gives_connected_regions_and_their_error(conne
     labels = tree.labels(200)
     assert label(labels, connectivity=1 + (6, 18, 26).index(connectivity)).max() == 200
     assert tree.errors(200)[200] == pytest.approx(features.measure(labels, 200)[1], rel=1e-5)
+
+
+def test_smoothness_keeps_a_volume_from_turning_into_a_sponge_and_heeds_the_spacing():
+    features = features_of(gaussian_filter(noise(32, 48, 48), 1))
+
+    def faces(smoothness, spacing=None):
+        grid = Grid(3, 6, spacing)
+        labels = building.build_grid_tree(features, features.mask, grid, smoothness, 1).labels(64)
+        return np.array([(np.diff(labels, axis=axis) != 0).mean() for axis in range(3)])
+
+    assert faces(4).sum() < 0.6 * faces(0).sum()
+    across, *within = faces(4, (4, 1, 1))
+    assert across > 1.4 * max(within)
 
 
 def test_any_graph_gets_the_tree_of_constrained_ward():

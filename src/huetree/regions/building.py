@@ -24,6 +24,8 @@ MAX_SMOOTHNESS = 1000
 SOFTNESS = 0.03
 # A tile's graph should stay in cache, yet have few of its pixels on the rim, where they must wait.
 TILE_SIDE = 256
+# A cube has far more of its pixels on the rim than a square, so it is so many times as large.
+VOLUME_TILE_FACTOR = 4
 # With many bands, tiles shrink to hold this many values.
 VALUES_PER_TILE = 1 << 21
 
@@ -81,8 +83,9 @@ def find_criterion(features: Features, grid: Grid, smoothness: float) -> tuple[C
 
 def cut_tiles(features: Features) -> list[list[slice]]:
     """The spans of the tiles along each axis."""
-    side = min(TILE_SIDE, math.isqrt(VALUES_PER_TILE // features.values.shape[-1]))
-    return cut_axes(features.mask.shape, side**2)
+    *shape, bands = features.values.shape
+    pixels = TILE_SIDE**2 * (VOLUME_TILE_FACTOR if sum(size > 1 for size in shape) > 2 else 1)
+    return cut_axes(tuple(shape), min(pixels, math.isqrt(VALUES_PER_TILE // bands) ** 2))
 
 
 def fill_unmasked(target: NDArray[np.int32], labels: NDArray[Any], values: NDArray[Any]) -> None:

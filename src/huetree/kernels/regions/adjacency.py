@@ -24,11 +24,12 @@ def list_pairs(
     count: cython.int = 1
     first: cython.int = start
     at: cython.int
+    slot: cython.uint
     with cython.nogil:
         # Row 0 is a pair that matches nothing, for the table to start with.
         pairs[0, 0] = pairs[0, 1] = 0
-        for at in range(RECENT_PAIRS):
-            recent[at] = 0
+        for slot in range(RECENT_PAIRS):
+            recent[slot] = 0
         while first < stop:
             for side in range(steps.shape[0]):
                 step = steps[side]
@@ -42,7 +43,7 @@ def list_pairs(
                     a, b = min(a, b), max(a, b)
                     if not a:
                         continue
-                    slot: cython.uint = (cython.cast(cython.uint, a) * 67 + b) % RECENT_PAIRS
+                    slot = (cython.cast(cython.uint, a) * 67 + b) % RECENT_PAIRS
                     row = recent[slot]
                     is_new: cython.bint = (pairs[row, 0] != a) | (pairs[row, 1] != b)
                     pairs[count, 0], pairs[count, 1], lengths[count] = a, b, 0

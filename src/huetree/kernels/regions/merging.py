@@ -1,4 +1,5 @@
 # cython: infer_types=True
+# build: avx2
 """Merging adjacent regions, cheapest first, in rounds over a flat list of edges.
 
 In a round each region chooses its cheapest edge, and sets a limit to the cost it will pay. A choice
@@ -15,7 +16,14 @@ from cython.cimports.huetree.kernels.core.merges import (
     join,
     ward_cost,
 )
-from cython.cimports.huetree.kernels.regions.region_graph import Edge, find_root, priority
+from cython.cimports.huetree.kernels.regions.contraction import renumber_edges
+from cython.cimports.huetree.kernels.regions.region_graph import (
+    EDGE_BATCH,
+    Edge,
+    find_levels,
+    find_root,
+    priority,
+)
 from cython.cimports.libc.stdlib import qsort
 
 EDGE_COLUMNS = cython.sizeof(Edge) // cython.sizeof(cython.int)
@@ -42,8 +50,6 @@ GREEDY_REGIONS = cython.declare(cython.const[cython.int], 256)
 # A round has stalled if it merges fewer than one region in this many.
 TILE_STALL = cython.declare(cython.const[cython.int], 8)
 STALL = cython.declare(cython.const[cython.int], 16)
-# Parallel edges lie close together in the list, so a small table finds nearly all of them.
-RECENT_EDGES = cython.declare(cython.const[cython.uint], 4096)
 
 
 @cython.cfunc
@@ -157,20 +163,30 @@ class Merger:
     @cython.exceptval(check=False)
     def choose(self) -> cython.void:
         """Find each region's cheapest edge."""
-        edges, moments, choices = self.edges, self.moments, self.choices
-        width, tension, dimensions = self.width, self.tension, self.dimensions
+        edges, choices = self.edges, self.choices
+        levels = cython.declare(cython.int[EDGE_BATCH])
         at: cython.Py_ssize_t
         for at in range(self.count):
             choices[at] = NO_CHOICE
-        for at in range(self.edge_count):
-            a, b = edges[at].a, edges[at].b
-            row_a, row_b = moments + a * width, moments + b * width
-            cost: cython.double = ward_cost(row_a, row_b, width)
-            level: cython.longlong = priority(
-                cost, row_a[0], row_b[0], edges[at].length, tension, dimensions
+        first: cython.Py_ssize_t = 0
+        while first < self.edge_count:
+            count: cython.Py_ssize_t = min(EDGE_BATCH, self.edge_count - first)
+            find_levels(
+                edges + first,
+                count,
+                self.moments,
+                self.width,
+                self.tension,
+                self.dimensions,
+                levels,
             )
-            choices[a] = min(choices[a], level << 32 | at)
-            choices[b] = min(choices[b], level << 32 | at)
+            for at in range(first, first + count):
+                a, b = edges[at].a, edges[at].b
+                choice: cython.longlong = (
+                    cython.cast(cython.longlong, levels[at - first]) << 32 | at
+                )
+                choices[a], choices[b] = min(choices[a], choice), min(choices[b], choice)
+            first += count
 
     @cython.cfunc
     @cython.nogil
@@ -292,34 +308,4 @@ class Merger:
             parents[at] = parents[parent]
             kept += parent == at
         self.count = kept
-        self.renumber_edges()
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def renumber_edges(self) -> cython.void:
-        """Drop the edges inside regions, and join those that run between the same two."""
-        edges, numbers = self.edges, self.parents
-        recent_pairs = cython.declare(cython.longlong[4096])
-        recent_places = cython.declare(cython.int[4096])
-        needs_lengths: cython.bint = self.tension > 0
-        kept: cython.Py_ssize_t = 0
-        at: cython.Py_ssize_t
-        for at in range(RECENT_EDGES):
-            recent_pairs[at] = 0
-        for at in range(self.edge_count):
-            a, b = numbers[edges[at].a], numbers[edges[at].b]
-            edge = Edge(min(a, b), max(a, b), edges[at].length)
-            pair: cython.longlong = cython.cast(cython.longlong, edge.a) << 32 | edge.b
-            # A direct-mapped cache. An edge that it misses stays until a later round.
-            slot: cython.uint = (cython.cast(cython.uint, edge.a) * 67 + edge.b) % RECENT_EDGES
-            new: cython.bint = recent_pairs[slot] != pair
-            recent_pairs[slot] = pair
-            edges[kept] = edge
-            if needs_lengths and a != b:
-                if new:
-                    recent_places[slot] = kept
-                else:
-                    edges[recent_places[slot]].length += edge.length
-            kept += new & (a != b)
-        self.edge_count = kept
+        self.edge_count = renumber_edges(self.edges, self.edge_count, parents, self.tension > 0)

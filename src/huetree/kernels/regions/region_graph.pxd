@@ -2,7 +2,8 @@
 
 from libc.math cimport sqrtf
 
-from huetree.kernels.core.merges cimport LevelBits, level_of
+from huetree.kernels.core.merges cimport LevelBits, distance, level_of
+from huetree.kernels.core.moments cimport merge_cost
 
 
 cdef struct Edge:
@@ -14,6 +15,8 @@ cdef struct Edge:
 cdef enum:
     # At the tension that suits superpixels, this lets the boundary term outweigh the cost.
     BOUNDARY_WEIGHT = 32
+    # Edges are priced so many at a time, which stay in the fastest cache.
+    EDGE_BATCH = 128
 
 
 cdef inline float usual_border(float size, int dimensions) noexcept nogil:
@@ -23,7 +26,7 @@ cdef inline float usual_border(float size, int dimensions) noexcept nogil:
     # A float's bits grow with its logarithm. Unlike `powf`, this is the same on every system.
     cdef LevelBits bits
     bits.cost = size
-    bits.level -= (bits.level - level_of(1)) // dimensions
+    bits.level -= <int>((bits.level - level_of(1)) * (<float>1 / dimensions))
     return bits.cost
 
 
@@ -42,6 +45,26 @@ cdef inline int priority(
         contrast = sqrtf(narrowness * <float>cost / weight)
         cost += BOUNDARY_WEIGHT * tension * weight * (contrast + tension * narrowness)
     return level_of(cost)
+
+
+cdef inline void find_levels(
+    const Edge* edges, Py_ssize_t count, const double* moments, Py_ssize_t width,
+    double tension, int dimensions, int* levels,
+) noexcept nogil:
+    """The priorities of a batch. Gathered first, their divisions and roots are vectorised."""
+    cdef double[EDGE_BATCH] apart, a, b
+    cdef float[EDGE_BATCH] lengths
+    cdef const double* row_a
+    cdef const double* row_b
+    cdef Py_ssize_t at
+    for at in range(count):
+        row_a, row_b = moments + edges[at].a * width, moments + edges[at].b * width
+        apart[at], a[at], b[at] = distance(row_a, row_b, width), row_a[0], row_b[0]
+        lengths[at] = edges[at].length
+    for at in range(count):
+        levels[at] = priority(
+            merge_cost(apart[at], a[at], b[at]), a[at], b[at], lengths[at], tension, dimensions
+        )
 
 
 cdef inline int find_root(int* parents, int region) noexcept nogil:
