@@ -1,13 +1,18 @@
-"""`segment` beside Higra's Ward tree: time, error, and the cost of cutting and refining."""
+"""`segment` beside Higra's Ward tree: time, error, and the cost of cutting and refining.
+
+Higra merges in the exact greedy order. Ours is approximate, so the error stands beside the time.
+"""
 
 import numpy as np
 
 import huetree as ht
-from benchmarks.tools import best_time, find_images, geometric_mean, print_table
+from benchmarks.tools import best_time, find_images, geometric_mean, held_out, print_table
 
 FOLDERS = ["photos"]
 COUNTS = [100, 1000, 10_000]
 REFINED_COUNTS = [100, 1000]
+# The best of so many, for both sides.
+RUNS = 2
 
 
 def higra_sigmas(pixels):
@@ -18,7 +23,7 @@ def higra_sigmas(pixels):
     graph, values = higra.get_4_adjacency_graph(pixels.shape[:2]), pixels.reshape(area, -1) * 1.0
     seconds, (_, costs) = best_time(
         lambda: higra.binary_partition_tree_ward_linkage(graph, values, altitude_correction="none"),
-        1,
+        RUNS,
     )
     errors = np.cumsum(costs[area:])[::-1]
     return seconds, np.sqrt(errors[np.array(COUNTS) - 1] / pixels.size)
@@ -28,14 +33,15 @@ def measure(path):
     """One row of the table of building, and one of the table of refining."""
     pixels = ht.read(path)
     theirs, their_sigmas = higra_sigmas(pixels)
-    ours, tree = best_time(lambda: ht.segment(pixels), 5)
+    ours, tree = best_time(lambda: ht.segment(pixels), RUNS)
     cut = max(best_time(lambda count=count: tree.cut(count))[0] for count in COUNTS)
     building = [path.stem, theirs, 1000 * ours, theirs / ours]
     building += [*tree.sigma(COUNTS) / their_sigmas, cut / ours]
     refining = [path.stem]
     for count in REFINED_COUNTS:
-        seconds, regions = best_time(lambda count=count: tree.cut(count, refine=True), 2)
-        refining += [tree.sigma(count), regions.sigma, (ours + seconds) / theirs]
+        seconds, regions = best_time(lambda count=count: tree.cut(count, refine=True), RUNS)
+        refining += [tree.sigma(count), regions.sigma, seconds / ours]
+    refining.append(best_time(lambda: ht.cluster(pixels), RUNS)[0] / ours)
     return building, refining
 
 
@@ -44,10 +50,10 @@ def with_mean(rows):
 
 
 def run(folders):
-    building, refining = zip(*map(measure, find_images(folders)), strict=True)
+    building, refining = zip(*map(measure, held_out(find_images(folders))), strict=True)
     ratios = [f"σ / Higra's, {count:,}" for count in COUNTS]
     header = ["image", "Higra, s", "huetree, ms", "times as fast", *ratios, "cut / build"]
     print_table(header, with_mean(building))
-    names = ["σ at {:,}", "refined", "build and refine / Higra"]
+    names = ["σ at {:,}", "refined", "refine / build"]
     header = [name.format(count) for count in REFINED_COUNTS for name in names]
-    print_table(["image", *header], with_mean(refining))
+    print_table(["image", *header, "cluster / build"], with_mean(refining))

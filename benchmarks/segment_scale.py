@@ -3,7 +3,14 @@
 import numpy as np
 
 import huetree as ht
-from benchmarks.tools import best_time, find_images, geometric_mean, peak_memory, print_table
+from benchmarks.tools import (
+    best_time,
+    find_images,
+    geometric_mean,
+    held_out,
+    peak_memory,
+    print_table,
+)
 
 FOLDERS = ["photos", "large"]
 LARGE = 2_000_000
@@ -40,9 +47,19 @@ def area_of(pixels):
     return pixels.shape[0] * pixels.shape[1]
 
 
+def refining(pixels):
+    """The times of refining 1,000 regions and of `cluster`, each over that of the build."""
+    build, tree = best_time(lambda: ht.segment(pixels), 1)
+    calls = lambda: tree.cut(1000, refine=True), lambda: ht.cluster(pixels)
+    return [best_time(call, 1)[0] / build for call in calls]
+
+
 def run(folders):
     images = {path: ht.read(path) for path in find_images(folders)}
-    small = [pixels for pixels in images.values() if area_of(pixels) < LARGE]
+    small = [
+        images[path]
+        for path in held_out([path for path in images if area_of(images[path]) < LARGE])
+    ]
     photo = geometric_mean(map(nanoseconds_a_pixel, small or images.values()))
     print(f"A small photo takes {photo:.1f} ns a pixel.\n")
 
@@ -53,8 +70,9 @@ def run(folders):
             peak = peak_memory(f"import huetree; huetree.segment({str(path)!r}).cut(1000)")
             area = area_of(pixels)
             rows.append([path.stem, area / 1e6, best, best / photo, first / photo, peak / area])
+            rows[-1] += refining(pixels)
     header = ["image", "megapixels", "ns a pixel", "/ small photo", "on first run"]
-    print_table([*header, "peak bytes a pixel"], rows)
+    print_table([*header, "peak bytes a pixel", "refine / build", "cluster / build"], rows)
 
     columns = [
         {name: nanoseconds_a_pixel(pixels) / photo for name, pixels in patterns(*shape).items()}

@@ -1,4 +1,4 @@
-"""Superpixels beside scikit-image's SLIC, at the count that SLIC really gives.
+"""Superpixels beside scikit-image's SLIC and fast-slic, at the count that SLIC really gives.
 
 Each image needs an `.npz` of the same name, whose `labels` has one layer a ground truth.
 """
@@ -8,10 +8,12 @@ from functools import partial
 import numpy as np
 
 import huetree as ht
-from benchmarks.tools import best_time, find_images, print_table
+from benchmarks.tools import best_time, find_images, held_out, print_table
 
 FOLDERS = ["segmentations"]
 COUNTS = [400, 1000]
+# The best of so many, for every side, each on one thread.
+RUNS = 2
 SETTINGS = {
     "default": {},
     "smoothness=1": {"smoothness": 1},
@@ -35,17 +37,22 @@ def accuracy(labels, truth):
 
 
 def superpixels(pixels, count, options):
-    return ht.segment(pixels, **options).cut(count).labels
+    return ht.segment(pixels, threads=1, **options).cut(count).labels
 
 
 def measure(path, asked):
-    """For SLIC and then each setting: count, explained variation, accuracy and milliseconds."""
+    """For each SLIC and each setting: count, explained variation, accuracy and milliseconds."""
+    from fast_slic.avx2 import SlicAvx2
     from skimage.segmentation import slic
 
-    pixels, truths = ht.read(path), np.load(path.with_suffix(".npz"))["labels"]
-    runs = [best_time(lambda: slic(pixels, asked), 1)]
+    pixels, truths = ht.read(path).copy(), np.load(path.with_suffix(".npz"))["labels"]
+    runs = [best_time(lambda: slic(pixels, asked), RUNS)]
     count = len(np.unique(runs[0][1]))
-    runs += [best_time(partial(superpixels, pixels, count, each), 1) for each in SETTINGS.values()]
+    fast = partial(SlicAvx2, num_components=count, num_threads=1)
+    runs += [best_time(lambda: fast().iterate(pixels), RUNS)]
+    runs += [
+        best_time(partial(superpixels, pixels, count, each), RUNS) for each in SETTINGS.values()
+    ]
     return [
         [
             len(np.unique(labels)),
@@ -60,10 +67,11 @@ def measure(path, asked):
 def run(folders):
     header = ["real count", "explained", "least lead", "accuracy", "lead", "ms"]
     for asked in COUNTS:
-        figures = np.array([measure(path, asked) for path in find_images(folders)])
+        figures = np.array([measure(path, asked) for path in held_out(find_images(folders))])
         count, explained, accurate, time = figures.mean(axis=0).T
         least_lead = (figures - figures[:, :1])[..., 1].min(axis=0)
         columns = count, explained, least_lead, accurate, accurate - accurate[0], time
         print_table(
-            [f"{asked:,} asked for", *header], zip(["SLIC", *SETTINGS], *columns, strict=True)
+            [f"{asked:,} asked for", *header],
+            zip(["SLIC", "fast-slic", *SETTINGS], *columns, strict=True),
         )
