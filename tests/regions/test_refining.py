@@ -2,7 +2,15 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from region_twins import border_length, coffee, connected_parts, noise, sigma, squared_error
+from region_twins import (
+    border_length,
+    coffee,
+    connected_parts,
+    hard_images,
+    noise,
+    sigma,
+    squared_error,
+)
 from scipy.ndimage import gaussian_filter
 from skimage.measure import label
 
@@ -176,3 +184,18 @@ def test_a_long_tail_is_no_outlier():
 @pytest.mark.parametrize(("count", "most"), [(100, 11.7), (1000, 7.25)])
 def test_lenna_beats_the_paper(data, count, most):
     assert ht.segment(data / "photos" / "lenna.png").cut(count, refine=True).sigma < most
+
+
+@pytest.mark.parametrize("name", hard_images(1, 1))
+@pytest.mark.parametrize("smoothness", [0, 1])
+def test_hard_images_are_refined_from_the_subtrees_of_their_tree(name, smoothness):
+    image, grid = hard_images(140, 270)[name], Grid(2, 4)
+    mask = np.indices(image.shape[:2]).sum(axis=0) > 150
+    features = Features(np.atleast_3d(image), mask, 0.0, float(image.max()) or 1.0, 1)
+    tree = build_grid_tree(features, mask, grid, smoothness, None)
+    count = min(40, len(tree.starts))
+    start = tree.labels(count)
+    labels, error, _ = cycles.refine_labels(features, start, count, grid, smoothness, None, tree)
+    assert np.array_equal(labels > 0, mask)
+    assert labels.max() == connected_parts(labels) == count
+    assert error <= features.measure(start, count)[1]

@@ -71,10 +71,12 @@ class Features:
         """The moments of each label from 0 and the total squared error, in the kernels' units."""
         found = region_moments(self.values, labels, count)
         error = float(region_distances(self.values, labels, found, squared=True).sum())
-        found[0, CHANNELS] = self.origin
-        moments = moment_rows(found[:, WEIGHT], self.scaled(found[:, CHANNELS]))
-        return moments, error / self.span / self.span
+        return self._scaled_moments(found), error / self.span / self.span
 
     def moments(self, labels: NDArray[Any], count: int) -> Moments:
         """As `measure`, without the error."""
-        return self.measure(labels, count)[0]
+        return self._scaled_moments(region_moments(self.values, labels, count))
+
+    def _scaled_moments(self, found: Moments) -> Moments:
+        found[0, CHANNELS] = self.origin
+        return moment_rows(found[:, WEIGHT], self.scaled(found[:, CHANNELS]))

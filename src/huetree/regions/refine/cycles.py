@@ -7,6 +7,7 @@ from huetree.core.arrays import VALUES_PER_BLOCK, look_up
 from huetree.core.moments import Moments, merged_moments
 from huetree.core.region_properties import brightness_ranks
 from huetree.core.threads import spread
+from huetree.core.trees import Tree
 from huetree.kernels.core import leaf_order
 from huetree.regions.bands import Bands
 from huetree.regions.borders import FramedLabels
@@ -14,13 +15,14 @@ from huetree.regions.building import find_criterion
 from huetree.regions.features import Features
 from huetree.regions.grid import Grid
 from huetree.regions.refine.color_moves import refine_clusters
-from huetree.regions.refine.pieces import cut_into_pieces
+from huetree.regions.refine.pieces import cut_into_pieces, take_subtrees
 from huetree.regions.refine.pixel_moves import PixelMoves
 from huetree.regions.refine.subtree_moves import Objective, Pieces, move_subtrees
 
 Labels = NDArray[np.int32]
 
-# A step has stopped helping when it gains less than this share of the error.
+# A step has stopped helping when it gains less than this share of the error and the price
+# of the borders.
 CYCLE_TOLERANCE = 1e-2
 GRAPH_TOLERANCE = 8e-3
 SWEEP_TOLERANCE = 2e-3
@@ -29,12 +31,12 @@ MOST_CYCLES = 2
 # A bound on the time, which photographs stay below.
 MOST_GRAPH_CYCLES = 8
 # Pieces are of at most this size, and smaller if a region would have too few of them.
-PIECE_SIZE = 64
-PIECES_PER_REGION = 20
+PIECE_SIZE = 40
+PIECES_PER_REGION = 26
 # Smaller pieces are left to the moves of single pixels.
-LEAST_PIECE_SIZE = 10
+LEAST_PIECE_SIZE = 8
 # The price of border at which a typical region is about as smooth as merging made it.
-BORDER_PRICE = 0.03
+BORDER_PRICE = 0.025
 # Smoother borders may not cost error. If they do, their price is lowered through these shares.
 PRICE_SHARES = (1, 0.5, 0.2, 0)
 
@@ -47,10 +49,14 @@ def refine_cut(
     smoothness: float,
     threads: int | None,
     spacing: tuple[float, ...] | None = None,
+    tree: Tree | None = None,
 ) -> tuple[Labels, float]:
-    """New labels, numbered from dark to bright, and their error, which is no higher."""
+    """New labels, numbered from dark to bright, and their error, which is no higher.
+
+    If `labels` is a cut of `tree`, its finer cuts save much of the time.
+    """
     grid = None if connectivity is None else Grid(labels.ndim, connectivity, spacing)
-    return refine_labels(Features.of(bands), labels, count, grid, smoothness, threads)[:2]
+    return refine_labels(Features.of(bands), labels, count, grid, smoothness, threads, tree)[:2]
 
 
 def refine_labels(
@@ -60,6 +66,7 @@ def refine_labels(
     grid: Grid | None,
     smoothness: float,
     threads: int | None,
+    tree: Tree | None = None,
 ) -> tuple[Labels, float, Moments]:
     """As `refine_cut`, and the new moments too. Without a grid, the labels are clusters."""
     moments, error = features.measure(labels, count)
@@ -70,7 +77,8 @@ def refine_labels(
         if grid is None:
             refined = refine_clusters(features, labels, count, error)
         else:
-            refined = _refine_regions(features, *trial, grid, share * smoothness, threads)
+            refined = _refine_regions(features, *trial, grid, share * smoothness, threads, tree)
+            tree = None  # A further trial starts from this one, which is no cut of it.
         trial = refined, *features.measure(refined, count)
         if trial[2] <= error:
             labels, moments, error = trial
@@ -97,6 +105,7 @@ def _refine_regions(
     grid: Grid,
     smoothness: float,
     threads: int | None,
+    tree: Tree | None,
 ) -> Labels:
     """Cut the regions into pieces, refine the graph of those, move single pixels, and repeat."""
     criterion, _ = find_criterion(features, grid, smoothness)
@@ -110,13 +119,19 @@ def _refine_regions(
     labels = FramedLabels.empty(start.shape)
     labels.inside[...] = start
     pixels = PixelMoves(features, labels, grid, threads)
-    for _ in range(MOST_CYCLES):
-        pieces, owners = cut_into_pieces(features, labels, grid, smoothness, size, threads)
-        gain = refine_graph(pieces, owners, objective, error)
+    for cycle in range(MOST_CYCLES):
+        if tree and not cycle:
+            pieces, owners = take_subtrees(
+                features, tree, len(moments) - 1, labels, grid, size, threads
+            )
+        else:
+            pieces, owners = cut_into_pieces(features, labels, grid, smoothness, size, threads)
+        total = error + (price and price * pieces.borders.merged(owners).lengths.sum() / 2)
+        gain = refine_graph(pieces, owners, objective, total)
         _relabel(labels, owners, threads)
         moments = merged_moments(pieces.moments, owners)
-        gain += pixels.settle(moments, price, SWEEP_TOLERANCE * error)
-        if gain <= CYCLE_TOLERANCE * error:
+        gain += pixels.settle(moments, price, SWEEP_TOLERANCE * total)
+        if gain <= CYCLE_TOLERANCE * total:
             break
     return labels.inside
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from huetree.core.moments import Moments
 from huetree.core.threads import spread
-from huetree.core.trees import FIRST_LEAF
+from huetree.core.trees import FIRST_LEAF, Tree
 from huetree.kernels.core import leaf_order
 from huetree.regions.borders import Borders, FramedLabels
 from huetree.regions.building import cut_tiles, fill_unmasked, find_criterion
@@ -15,6 +15,22 @@ from huetree.regions.features import Features
 from huetree.regions.grid import Grid, GridTile, Window
 from huetree.regions.refine.subtree_moves import Pieces
 from huetree.regions.tiles import merge_tile
+
+
+def take_subtrees(
+    features: Features,
+    tree: Tree,
+    regions: int,
+    labels: FramedLabels,
+    grid: Grid,
+    size: float,
+    threads: int | None,
+) -> tuple[Pieces, NDArray[np.int32]]:
+    """As `cut_into_pieces`, where the labels are the cut of `tree` into so many `regions`."""
+    count = min(max(int(features.area / size), regions), len(tree.starts))
+    labels.inside[...] = tree.labels(count, threads)
+    borders = Borders.of_labels(labels, count, grid, threads)
+    return Pieces(features.moments(labels.inside, count), borders), tree.ancestors(count, regions)
 
 
 def cut_into_pieces(

@@ -74,7 +74,8 @@ class PixelMoves:
             gain = pixel_moves.sweep(
                 mover, self.values, features.origin, features.span, strip.start, strip.stop
             )
-            changed = 1 + np.unique(np.flatnonzero(own[1:] != moments[1:]) // own.shape[1])
+            changed = 1 + np.flatnonzero(own[1:] != moments[1:]) // own.shape[1]
+            changed = changed[np.diff(changed, prepend=0) > 0]
             change = own[changed] - moments[changed]
             change[:, CHANNELS] *= own[changed, WEIGHT, None]
             return gain, changed, change
