@@ -24,8 +24,9 @@ Labels = NDArray[np.int32]
 # A step has stopped helping when it gains less than this share of the error and the price
 # of the borders.
 CYCLE_TOLERANCE = 1e-2
-GRAPH_TOLERANCE = 8e-3
 SWEEP_TOLERANCE = 2e-3
+# Cycles on the graph run on one thread, and each gains about a tenth as much as the last.
+GRAPH_TOLERANCE = 4e-2
 # A cycle costs more than a build, and a third would gain a few parts in a thousand.
 MOST_CYCLES = 2
 # A bound on the time, which photographs stay below.
