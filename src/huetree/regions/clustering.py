@@ -31,7 +31,7 @@ def cluster_superpixels(bands: Bands, count: int, threads: int | None) -> Hierar
     count = min(max(count, regions.roots), len(regions.starts))
     _check_points(bands, count)
     labels = regions.labels(count, threads)
-    labels, error, moments = refine_labels(features, labels, count, grid, 0.0, threads)
+    labels, error, moments = refine_labels(features, labels, count, grid, 0.0, threads, regions)
     tree = link(moments[1:], np.arange(count), bands.light_bands, threads)
     return Hierarchy(_over_pixels(tree, labels), bands, None, 0.0, error, threads)
 

@@ -88,7 +88,7 @@ class Hierarchy:
             from huetree.regions.refine.cycles import refine_cut
 
             options = self.connectivity, self.smoothness, self._threads
-            labels, measured = refine_cut(self._bands, labels, count, *options)
+            labels, measured = refine_cut(self._bands, labels, count, *options, tree=self._tree)
             # Where nothing helped, the two differ only by rounding.
             error = min(error, measured)
         return Regions(labels, count, float(self._bands.sigma(error)), self._bands)
