@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from huetree.jobs.batches.palette import palette_of_files as palette_of_files
     from huetree.jobs.batches.quantize import quantize_files as quantize_files
     from huetree.jobs.batches.shrink import shrink_files as shrink_files
-    from huetree.jobs.cluster import cluster as cluster
     from huetree.jobs.color_shares import color_shares as color_shares
     from huetree.jobs.compare import compare as compare
     from huetree.jobs.fit_palette import fit_palette as fit_palette
@@ -26,8 +25,9 @@ if TYPE_CHECKING:
     from huetree.jobs.quantize import quantize as quantize
     from huetree.jobs.quantize_animation import quantize_animation as quantize_animation
     from huetree.jobs.read import read as read
+    from huetree.jobs.regions.cluster import cluster as cluster
+    from huetree.jobs.regions.segment import segment as segment
     from huetree.jobs.remap import remap as remap
-    from huetree.jobs.segment import segment as segment
     from huetree.jobs.shrink import shrink as shrink
     from huetree.palettes import dithers as dithers
     from huetree.palettes import methods as methods
@@ -53,7 +53,7 @@ _HOMES = {
     "Poster": "posters.poster",
     "Regions": "regions.regions",
     "Shrunk": "shrinking.shrunk",
-    "cluster": "jobs.cluster",
+    "cluster": "jobs.regions.cluster",
     "color_shares": "jobs.color_shares",
     "compare": "jobs.compare",
     "compare_files": "jobs.batches.compare",
@@ -67,7 +67,7 @@ _HOMES = {
     "quantize_files": "jobs.batches.quantize",
     "read": "jobs.read",
     "remap": "jobs.remap",
-    "segment": "jobs.segment",
+    "segment": "jobs.regions.segment",
     "shrink": "jobs.shrink",
     "shrink_files": "jobs.batches.shrink",
 }

@@ -9,7 +9,7 @@ from region_twins import coffee, images_and_masks, noise, same_partition, sigma
 from scipy.cluster.hierarchy import fcluster, linkage
 
 import huetree as ht
-from huetree.regions import clustering
+from huetree.regions.clusters import clustering
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,7 @@ from skimage.measure import label
 
 import huetree as ht
 from huetree.core.threads import spans
-from huetree.regions import building
+from huetree.regions.merging import building
 
 
 def test_merges_follow_the_greedy_order_not_the_mutual_choices():

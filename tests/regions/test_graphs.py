@@ -10,11 +10,11 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.neighbors import kneighbors_graph
 
 from huetree.core.moments import moment_rows
-from huetree.regions import building
 from huetree.regions.features import Features
-from huetree.regions.graph import Criterion, build_graph_tree, edge_rows
-from huetree.regions.grid import Grid, GridTile, connectivities
-from huetree.regions.tiles import merge_tile
+from huetree.regions.merging import building
+from huetree.regions.merging.graph import Criterion, build_graph_tree, edge_rows
+from huetree.regions.merging.grid import Grid, GridTile, connectivities
+from huetree.regions.merging.tiles import merge_tile
 
 GRIDS = [((9,), 2), ((5, 7), 4), ((5, 7), 8), ((7, 1), 8), ((4, 1, 5), 26), ((2, 3, 2, 3), 32)]
 GRIDS += [((4, 5, 6), connectivity) for connectivity in (6, 18, 26)]

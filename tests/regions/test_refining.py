@@ -16,11 +16,11 @@ from skimage.measure import label
 
 import huetree as ht
 from huetree.core.moments import moment_rows
-from huetree.regions.borders import Borders, FramedLabels
-from huetree.regions.building import build_grid_tree
 from huetree.regions.features import Features
-from huetree.regions.graph import Criterion
-from huetree.regions.grid import Grid, connectivities
+from huetree.regions.merging.borders import Borders, FramedLabels
+from huetree.regions.merging.building import build_grid_tree
+from huetree.regions.merging.graph import Criterion
+from huetree.regions.merging.grid import Grid, connectivities
 from huetree.regions.outliers import find_inliers
 from huetree.regions.refine import cycles
 from huetree.regions.refine.pixel_moves import PixelMoves

@@ -4,7 +4,7 @@ import argparse
 
 from huetree.cli import hierarchies
 from huetree.cli.options import whole_number
-from huetree.jobs.cluster import cluster
+from huetree.jobs.regions.cluster import cluster
 from huetree.regions.hierarchy import USUAL_CLUSTERS
 
 EXAMPLES = """\

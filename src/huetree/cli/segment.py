@@ -3,7 +3,7 @@
 import argparse
 
 from huetree.cli import hierarchies
-from huetree.jobs.segment import segment
+from huetree.jobs.regions.segment import segment
 from huetree.regions.hierarchy import USUAL_REGIONS
 
 EXAMPLES = """\

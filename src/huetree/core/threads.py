@@ -11,6 +11,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
+from huetree.core.progress import advance, stage
+
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
@@ -29,11 +31,12 @@ def spans(length: int, size: int) -> list[slice]:
 
 
 def spread(
-    work: Callable[[Task], Outcome], tasks: Sequence[Task], threads: int | None
+    work: Callable[[Task], Outcome], tasks: Sequence[Task], threads: int | None, share: float = 0.0
 ) -> list[Outcome]:
     """Return `[work(task) for task in tasks]`, computed on up to `threads` threads (None: all).
 
-    The caller's thread works too, so Ctrl-C is seen after one task: keep tasks short.
+    The caller's thread works too, so Ctrl-C is seen after one task: keep tasks short. For
+    `progress`, the tasks are a `stage` of this `share`.
     """
     outcomes: dict[int, Outcome] = {}
     failures: list[BaseException] = []
@@ -44,7 +47,9 @@ def spread(
             for number in waiting:
                 if failures:
                     return
-                outcomes[number] = work(tasks[number])
+                with stage(0):
+                    outcomes[number] = work(tasks[number])
+                advance(len(outcomes) / len(tasks))
         except BaseException as failure:
             failures.append(failure)
 
@@ -58,9 +63,10 @@ def spread(
     with suppress(RuntimeError):  # no room for another thread
         for lock in locks:
             start_new_thread(help_out, (lock,))
-    drain()
-    for lock in locks:
-        lock.acquire()
-    if failures:
-        raise failures[0]
+    with stage(share):
+        drain()
+        for lock in locks:
+            lock.acquire()
+        if failures:
+            raise failures[0]
     return [outcomes[number] for number in range(len(tasks))]

@@ -21,8 +21,8 @@ from huetree.formats.png.chunks import COLOR_CHUNKS
 from huetree.formats.reading import BANDS_PER_PIXEL, FileSource, name_of, open_binary
 from huetree.formats.writing import Target, write_to
 from huetree.regions.bands import MAX_MAGNITUDE, Bands, check_size, find_bands
-from huetree.regions.building import MAX_SMOOTHNESS
 from huetree.regions.features import Features
+from huetree.regions.merging.building import MAX_SMOOTHNESS
 
 KIND = "huetree hierarchy"
 VERSION = 2

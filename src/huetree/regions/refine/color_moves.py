@@ -7,7 +7,7 @@ from huetree.core.arrays import look_up
 from huetree.core.moments import merged_moments, moment_rows
 from huetree.core.threads import spans
 from huetree.kernels.regions import color_moves
-from huetree.regions.distinct_values import find_colors
+from huetree.regions.clusters.distinct_values import find_colors
 from huetree.regions.features import Features
 
 # Sweeps have stopped helping when one gains less than this share of the error.

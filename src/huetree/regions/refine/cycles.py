@@ -10,10 +10,10 @@ from huetree.core.threads import spread
 from huetree.core.trees import Tree
 from huetree.kernels.core import leaf_order
 from huetree.regions.bands import Bands
-from huetree.regions.borders import FramedLabels
-from huetree.regions.building import find_criterion
 from huetree.regions.features import Features
-from huetree.regions.grid import Grid
+from huetree.regions.merging.borders import FramedLabels
+from huetree.regions.merging.building import find_criterion
+from huetree.regions.merging.grid import Grid
 from huetree.regions.refine.color_moves import refine_clusters
 from huetree.regions.refine.pieces import cut_into_pieces, take_subtrees
 from huetree.regions.refine.pixel_moves import PixelMoves

@@ -9,12 +9,12 @@ from huetree.core.moments import Moments
 from huetree.core.threads import spread
 from huetree.core.trees import FIRST_LEAF, Tree
 from huetree.kernels.core import leaf_order
-from huetree.regions.borders import Borders, FramedLabels
-from huetree.regions.building import cut_tiles, fill_unmasked, find_criterion
 from huetree.regions.features import Features
-from huetree.regions.grid import Grid, GridTile, Window
+from huetree.regions.merging.borders import Borders, FramedLabels
+from huetree.regions.merging.building import cut_tiles, fill_unmasked, find_criterion
+from huetree.regions.merging.grid import Grid, GridTile, Window
+from huetree.regions.merging.tiles import merge_tile
 from huetree.regions.refine.subtree_moves import Pieces
-from huetree.regions.tiles import merge_tile
 
 
 def take_subtrees(

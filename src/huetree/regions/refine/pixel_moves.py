@@ -10,9 +10,9 @@ from huetree.core.arrays import for_kernels
 from huetree.core.moments import CHANNELS, WEIGHT, Moments
 from huetree.core.threads import spread
 from huetree.kernels.regions import pixel_moves
-from huetree.regions.borders import FramedLabels
 from huetree.regions.features import Features
-from huetree.regions.grid import Grid, connectivities
+from huetree.regions.merging.borders import FramedLabels
+from huetree.regions.merging.grid import Grid, connectivities
 
 # The ring of pixels round one must fit in the bits of an integer.
 MOST_DIMENSIONS = 3

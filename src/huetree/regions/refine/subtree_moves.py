@@ -10,8 +10,8 @@ from huetree.core.moments import WEIGHT, Moments, merged_moments
 from huetree.core.threads import spans
 from huetree.core.trees import Tree
 from huetree.kernels.regions import piece_moves
-from huetree.regions.borders import Borders
-from huetree.regions.graph import Criterion, build_graph_tree, edge_rows
+from huetree.regions.merging.borders import Borders
+from huetree.regions.merging.graph import Criterion, build_graph_tree, edge_rows
 
 Labels = NDArray[np.int32]
 

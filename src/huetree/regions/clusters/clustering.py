@@ -11,11 +11,11 @@ from huetree.core.arrays import look_up
 from huetree.core.trees import Tree
 from huetree.core.ward_linkage import link, link_colors
 from huetree.regions.bands import Bands
-from huetree.regions.building import build_grid_tree
-from huetree.regions.distinct_values import find_colors
+from huetree.regions.clusters.distinct_values import find_colors
 from huetree.regions.features import Features
-from huetree.regions.grid import Grid
 from huetree.regions.hierarchy import Hierarchy
+from huetree.regions.merging.building import build_grid_tree
+from huetree.regions.merging.grid import Grid
 from huetree.regions.refine.cycles import refine_labels
 
 # The search for the nearest cluster slows down steeply with the number of bands.

@@ -4,8 +4,8 @@ from huetree.core.checks import check_integer, check_threads
 from huetree.core.color import Space
 from huetree.formats.arrays import ChannelAxis
 from huetree.formats.inputs import ImageSource
-from huetree.jobs.region_inputs import load_bands
-from huetree.regions.clustering import cluster_colors, cluster_superpixels
+from huetree.jobs.regions.inputs import load_bands
+from huetree.regions.clusters.clustering import cluster_colors, cluster_superpixels
 from huetree.regions.hierarchy import Hierarchy
 
 

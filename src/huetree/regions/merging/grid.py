@@ -13,7 +13,7 @@ from huetree.core.arrays import for_kernels
 from huetree.core.moments import row_width
 from huetree.core.threads import spans
 from huetree.kernels.regions import pixel_graph
-from huetree.regions.graph import Workspace
+from huetree.regions.merging.graph import Workspace
 
 Offset = tuple[int, ...]
 Window = tuple[slice, ...]

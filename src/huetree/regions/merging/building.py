@@ -11,10 +11,10 @@ from huetree.core.threads import spread
 from huetree.core.trees import Tree, TreeBuilder
 from huetree.regions.bands import Bands
 from huetree.regions.features import Features
-from huetree.regions.graph import Criterion, RegionGraph, Workspace, merge_graph
-from huetree.regions.grid import Grid, GridTile, Window, cut_axes, inner_faces
-from huetree.regions.seams import seam_edges
-from huetree.regions.tiles import merge_tile
+from huetree.regions.merging.graph import Criterion, RegionGraph, Workspace, merge_graph
+from huetree.regions.merging.grid import Grid, GridTile, Window, cut_axes, inner_faces
+from huetree.regions.merging.seams import seam_edges
+from huetree.regions.merging.tiles import merge_tile
 
 # The kernel's tension at smoothness 1, as a share of the image's standard deviation.
 TENSION = 0.25

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from huetree.core.moments import moment_rows
 from huetree.kernels.regions import pixel_graph
 from huetree.regions.features import Features
-from huetree.regions.graph import edge_rows
-from huetree.regions.grid import Grid, inner_faces
+from huetree.regions.merging.graph import edge_rows
+from huetree.regions.merging.grid import Grid, inner_faces
 
 # Along an axis, the pixels that have a neighbour at each offset.
 HAVE_NEIGHBOUR = {0: slice(None), 1: slice(None, -1), -1: slice(1, None)}

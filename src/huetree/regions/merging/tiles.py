@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.kernels.regions import merging
-from huetree.regions.graph import Criterion, RegionGraph, Workspace
+from huetree.regions.merging.graph import Criterion, RegionGraph, Workspace
 
 
 class Tile(Protocol):

@@ -4,9 +4,9 @@ from huetree.core.checks import check_choice, check_number, check_threads
 from huetree.core.color import Space
 from huetree.formats.arrays import ChannelAxis
 from huetree.formats.inputs import ImageSource
-from huetree.jobs.region_inputs import load_bands
-from huetree.regions.building import MAX_SMOOTHNESS, build_tree
+from huetree.jobs.regions.inputs import load_bands
 from huetree.regions.hierarchy import Hierarchy
+from huetree.regions.merging.building import MAX_SMOOTHNESS, build_tree
 
 
 def segment(

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from huetree.core.threads import spans, spread
 from huetree.core.trees import stable_order
 from huetree.kernels.regions import adjacency
-from huetree.regions.grid import Grid, framed_shape
+from huetree.regions.merging.grid import Grid, framed_shape
 
 # The pairs that a task may find stay in cache.
 PAIRS_PER_TASK = 1 << 17

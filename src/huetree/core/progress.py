@@ -1,0 +1,100 @@
+"""Telling a caller how far a long job has come, without handing a callback down every call.
+
+A public function wraps its work in `reporting(progress)`. Code beneath it marks its long steps
+with `stage(share)` or `spread(..., share=)`, and a long loop calls `advance`. A share is always
+one of what is left of the enclosing stage, so no step needs to know who called it, and a loop of
+unknown length never runs past its end. Where nobody listens, all of these do nothing.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import TypeAlias
+
+# It is called on the caller's thread with the share done, and cancels the job by raising.
+Progress: TypeAlias = Callable[[float], object]
+
+# A report is due after so much of the work or, so that it can cancel, after so many seconds.
+LEAST_STEP = 0.005
+LONGEST_SILENCE = 0.1
+
+
+@dataclass
+class _Listener:
+    progress: Progress
+    done: float = 0.0
+    told: float = 0.0
+    told_at: float = 0.0
+    cancellation: BaseException | None = None
+
+    def reach(self, done: float) -> None:
+        self.done = max(self.done, done)
+        is_due = time.monotonic() - self.told_at >= LONGEST_SILENCE
+        # Only the end of the whole job is reported as 1.
+        if is_due or self.done - self.told >= LEAST_STEP:
+            self.tell(min(self.done, 1 - LEAST_STEP))
+
+    def tell(self, share: float) -> None:
+        self.told, self.told_at = self.done, time.monotonic()
+        try:
+            with _entered(None):  # The callback may start jobs of its own.
+                self.progress(share)
+        except BaseException as cancellation:
+            self.cancellation = cancellation
+            raise
+
+
+# The listener, and where the current stage starts and ends. Other threads see None.
+_Stage: TypeAlias = tuple[_Listener, float, float] | None
+_stage: ContextVar[_Stage] = ContextVar("stage", default=None)
+
+
+@contextmanager
+def reporting(progress: Progress | None) -> Iterator[None]:
+    """Report the block to `progress`, from 0 to 1. With None, it is part of any enclosing job."""
+    if progress is None:
+        yield
+        return
+    if not callable(progress):
+        raise TypeError(f"progress must be a function of the share done, not {progress!r}")
+    listener = _Listener(progress)
+    listener.tell(0.0)
+    try:
+        with _entered((listener, 0.0, 1.0)):
+            yield
+    finally:
+        # Code on the way may have taken it for a fault of its own.
+        if listener.cancellation:
+            raise listener.cancellation from None
+    listener.tell(1.0)
+
+
+@contextmanager
+def stage(share: float) -> Iterator[None]:
+    """Give the block this share of what is left of the enclosing stage."""
+    current = _stage.get()
+    if current is None:
+        yield
+        return
+    listener, _, end = current
+    with _entered((listener, listener.done, listener.done + share * (end - listener.done))):
+        yield
+        advance(1.0)
+
+
+def advance(share: float = 0.0) -> None:
+    """Say that this share of the current stage is done. Any call is a chance to cancel."""
+    if current := _stage.get():
+        listener, start, end = current
+        listener.reach(start + share * (end - start))
+
+
+@contextmanager
+def _entered(current: _Stage) -> Iterator[None]:
+    token = _stage.set(current)
+    try:
+        yield
+    finally:
+        _stage.reset(token)

@@ -1,0 +1,1 @@
+"""Clusters, which need not be connected."""
