@@ -1,5 +1,6 @@
 """How a run starts and ends: every failure is one line and an exit status."""
 
+import functools
 import gc
 import io
 import os
@@ -14,7 +15,7 @@ from pathlib import Path
 from huetree.cli.console import complain, try_to_start
 from huetree.formats.atomic import abandon_writes
 from huetree.formats.errors import ImageError
-from huetree.jobs.batches.outcomes import explain
+from huetree.jobs.batches.outcomes import explain, naming_the_file
 
 FAILED, BAD_USAGE, INTERRUPTED = 1, 2, 130
 # Windows lets Ctrl-C through only between waits.
@@ -58,7 +59,10 @@ def guarded(command: Callable[[], int]) -> int:
 
     worker = threading.Thread(target=work, daemon=True)
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_: complain(f"warning: {message}")
+        # Python would show a warning for the first file only. Files are often read twice, though.
+        warnings.simplefilter("always", UserWarning, append=True)
+        once = functools.cache(complain)
+        warnings.showwarning = lambda text, *_: once(f"warning: {naming_the_file(str(text))}")
         try:
             if not try_to_start(worker):
                 work()

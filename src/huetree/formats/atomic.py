@@ -9,15 +9,15 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import IO, NamedTuple, TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
-class _Rules:
-    def __init__(self, sources: Iterable[PathLike], force: bool, as_copy: bool) -> None:
-        self.sources = [Path(source).stat() for source in filter(os.path.isfile, sources)]
-        self.force, self.as_copy = force, as_copy and bool(self.sources)
+class _Rules(NamedTuple):
+    sources: tuple[os.stat_result, ...]
+    force: bool
+    as_copy: bool
 
 
 _UNRESTRICTED = _Rules((), force=True, as_copy=False)
@@ -33,20 +33,27 @@ def made_from(sources: Iterable[PathLike], *, force: bool, as_copy: bool = False
     Without `force`, no file is replaced, even one that appears during the write. `as_copy` gives
     the file the very mode of its source.
     """
-    token = _rules.set(_Rules(sources, force, as_copy))
+    found = tuple(Path(source).stat() for source in filter(os.path.isfile, sources))
+    token = _rules.set(_Rules(found, force, as_copy and bool(found)))
     try:
         yield
     finally:
         _rules.reset(token)
 
 
-def write_atomically(path: PathLike, data: bytes | memoryview | IO[bytes]) -> None:
+def write_atomically(
+    path: PathLike, data: bytes | memoryview | IO[bytes], source: os.stat_result | None = None
+) -> None:
     """Write beside `path`, then rename. Any failure leaves an existing file as it was.
 
     An open file is streamed. A file that is replaced keeps its mode, owner and extended attributes.
+    `source` is the status of the file that the data was made from, as in `made_from`.
     """
+    rules = _rules.get()
+    if source:
+        rules = rules._replace(sources=(*rules.sources, source))
     try:
-        _write(Path(path), data, _rules.get())
+        _write(Path(path), data, rules)
     except OSError as error:
         # Name the target, not the temporary file.
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None

@@ -19,6 +19,8 @@ class Decoder(ABC):
     plays: int = 0
     # Pixels that are decoded but fall outside the picture.
     hidden_pixels: int = 0
+    # Whether it is georeferenced.
+    is_map: bool = False
     # What is wrong with the file without keeping it from being read.
     flaws: tuple[str, ...] = ()
 

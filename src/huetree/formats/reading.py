@@ -63,13 +63,16 @@ class ImageFile:
             height, width, bands = map(int, self.decoder.shape(page or 0))
         return height * width * -(-bands // BANDS_PER_PIXEL) * frames + self.decoder.hidden_pixels
 
-    def check_size(self) -> None:
-        """Refuse, from the header, a file whose first page or frames are over the limits."""
+    def check_size(self, call: str | None = None) -> None:
+        """Refuse, from the header, a file whose first page or frames are over the limits.
+
+        `call` is the public call that takes `max_pixels`, if it is not the one that loads.
+        """
         if self.frame_count > MAX_FRAMES:
             raise ImageError(
                 f"{self.name}: {self.frame_count:,} frames are over the limit of {MAX_FRAMES:,}"
             )
-        self._admit(self.pixel_count())
+        self._admit(self.pixel_count(), call)
 
     def picture(self, page: int | None = None) -> Picture:
         """Decode the only picture, or the page or frame asked for."""
@@ -121,11 +124,11 @@ class ImageFile:
                 warnings.warn(f"{self.name}: {flaw}", stacklevel=3)
         return without_stray_profile(picture)
 
-    def _admit(self, pixels: int) -> None:
+    def _admit(self, pixels: int, call: str | None = None) -> None:
         if pixels == 0:
             raise ImageError(f"{self.name}: the image has no pixels")
         if pixels > self.max_pixels:
-            call = "load_frames" if self.decoder.animated else "load"
+            call = call or ("load_frames" if self.decoder.animated else "load")
             raise ImageError(
                 f"{self.name}: {pixels:,} pixels are over the limit of {self.max_pixels:,}: "
                 f"raise the limit with `ht.{call}(file, max_pixels=N)` if the file is trusted"

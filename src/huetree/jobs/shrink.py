@@ -56,6 +56,6 @@ def shrink(
             return left_alone(start + binary.read(), RAW_NOTE, strip)
         binary.seek(0)
         with open_image(binary, max_pixels, name_of(source)) as file:
-            file.check_size()
+            file.check_size("shrink")
             binary.seek(0)
             return smallest_file(file, binary.read(), quality, strip, threads)

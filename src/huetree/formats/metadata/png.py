@@ -8,6 +8,7 @@ from huetree.formats.metadata.privacy import ATTACHED, DAMAGED, OTHER, Stripper,
 from huetree.formats.png.chunks import (
     COLOR_CHUNKS,
     MAX_INFLATED_BYTES,
+    SIGNATURE,
     TEXT_CHUNKS,
     Chunk,
     join_chunks,
@@ -28,18 +29,45 @@ RAW_PROFILES = {
     ]
 }
 HEX_BYTES_PER_LINE = 36
-END_CHUNK_BYTES = 12
+# A chunk's length, name and checksum, which are all that the closing chunk has.
+FRAMING_BYTES = 12
 
 
 def split_png(data: bytes) -> tuple[list[Chunk], bytes | None]:
     """A file's sound chunks, and what follows its end. That is None if a chunk was damaged."""
     chunks = list(read_chunks(io.BytesIO(data)))
     whole = join_chunks(chunks)
-    return chunks, data[len(whole) :] if data.startswith(whole[:-END_CHUNK_BYTES]) else None
+    return chunks, data[len(whole) :] if data.startswith(whole[:-FRAMING_BYTES]) else None
 
 
 def strip_png(data: bytes, stripper: Stripper) -> bytes:
-    chunks, attached = split_png(data)
+    try:
+        chunks, attached = split_png(data)
+    except ValueError:
+        return _strip_damaged(data, stripper)
+    kept = _strip_chunks(chunks, stripper)
+    if attached is None:
+        attached = stripper.drop(DAMAGED)
+    elif attached and stripper.everything:
+        attached = stripper.drop(ATTACHED)
+    attached = stripper.edit("attached", attached)
+    return join_chunks(kept) + attached if stripper.removed else data
+
+
+def _strip_damaged(data: bytes, stripper: Stripper) -> bytes:
+    """Of a file with damaged pixels, strip each chunk that is whole, and keep all other bytes."""
+    parts, at = [SIGNATURE], len(SIGNATURE)
+    while (end := at + FRAMING_BYTES + int.from_bytes(data[at : at + 4])) <= len(data):
+        old = [(data[at + 4 : at + 8], data[at + 8 : end - 4])]
+        new = _strip_chunks(old, stripper)
+        parts.append(
+            data[at:end] if new == old else join_chunks(new)[len(SIGNATURE) : -FRAMING_BYTES]
+        )
+        at = end
+    return b"".join([*parts, data[at:]])
+
+
+def _strip_chunks(chunks: list[Chunk], stripper: Stripper) -> list[Chunk]:
     kept = []
     for name, old in chunks:
         if name in BLOCK_CHUNKS:
@@ -53,12 +81,7 @@ def strip_png(data: bytes, stripper: Stripper) -> bytes:
             new = old
         if new or not old:
             kept.append((name, new))
-    if attached is None:
-        attached = stripper.drop(DAMAGED)
-    elif attached and stripper.everything:
-        attached = stripper.drop(ATTACHED)
-    attached = stripper.edit("attached", attached)
-    return join_chunks(kept) + attached if stripper.removed else data
+    return kept
 
 
 def _strip_text(name: bytes, body: bytes, stripper: Stripper) -> bytes:

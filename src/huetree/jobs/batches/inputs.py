@@ -3,14 +3,25 @@
 import io
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from huetree.formats.atomic import PathLike
 from huetree.formats.errors import ImageError
-from huetree.formats.reading import SIGNATURE_BYTES, SUFFIXES, FileSource, identify
-from huetree.jobs.batches.outcomes import Outcome
+from huetree.formats.inputs import load_for_palette
+from huetree.formats.picture import Picture
+from huetree.formats.reading import (
+    SIGNATURE_BYTES,
+    SUFFIXES,
+    FileSource,
+    ImageFile,
+    identify,
+    open_binary,
+    open_image,
+)
+from huetree.jobs.batches.outcomes import Outcome, working_on
 
 Paths: TypeAlias = PathLike | Iterable[PathLike]
 
@@ -20,6 +31,7 @@ PUBLISHED = (".well-known", ".htaccess", ".nojekyll")
 PIPED_NAME = "standard input"
 HIDDEN = "hidden"
 NO_IMAGES = "the folder holds no images"
+ANIMATED_FORMATS = ("png", "gif", "webp", "avif")
 # Where a format's name is not its usual extension.
 EXTENSIONS = {"jpeg": "jpg", "netpbm": "pnm"}
 
@@ -46,6 +58,20 @@ class Input(NamedTuple):
         file = io.BytesIO(self.content)
         file.name = self.name
         return file
+
+    @contextmanager
+    def opened_for_palette(
+        self, max_pixels: int, page: int | None
+    ) -> Iterator[ImageFile | Picture]:
+        """An animation as an open file, or anything else as `quantize` loads it."""
+        with open_binary(self.source()) as binary, working_on(self.name):
+            format = identify(binary.read(SIGNATURE_BYTES))
+            binary.seek(0)
+            if page is None and format in ANIMATED_FORMATS:
+                with open_image(binary, max_pixels, self.name) as file:
+                    yield file if file.decoder.animated else load_for_palette(file.picture())
+            else:
+                yield load_for_palette(binary, page=page, max_pixels=max_pixels)
 
     def size(self) -> int:
         return Path(self.name).stat().st_size if self.content is None else len(self.content)

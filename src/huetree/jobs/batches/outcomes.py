@@ -1,6 +1,8 @@
 """What became of each file of a batch."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeAlias
 
 
@@ -19,6 +21,8 @@ Report: TypeAlias = Callable[[Outcome], object]
 # Is called with the share of the work that is done, and cancels by raising.
 Progress: TypeAlias = Callable[[float], object]
 
+_current = ContextVar("current input", default="")
+
 
 def ignore(_: object) -> None:
     """The default for a `Report` or a `Progress`."""
@@ -27,6 +31,23 @@ def ignore(_: object) -> None:
 def stage(progress: Progress, start: float, end: float) -> Progress:
     """The progress of the part of the work that runs from one share of it to another."""
     return lambda share: progress(start + share * (end - start))
+
+
+@contextmanager
+def working_on(name: str) -> Iterator[None]:
+    """Let `naming_the_file` know which input this thread is busy with."""
+    before = _current.get()
+    _current.set(name)
+    try:
+        yield
+    finally:
+        _current.set(before)
+
+
+def naming_the_file(warning: str) -> str:
+    """A warning, led by the name of the input that this thread is busy with, if any."""
+    name = _current.get()
+    return warning if warning.startswith(name) else f"{name}: {warning}"
 
 
 def explain(error: BaseException) -> str:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from huetree.core.checks import check_choice, check_used
 from huetree.formats.atomic import PathLike
 from huetree.formats.color.profiles import to_srgb
-from huetree.formats.inputs import load_for_palette
 from huetree.formats.picture import Picture
 from huetree.formats.reading import MAX_PIXELS, ImageFile, open_image
 from huetree.formats.writing import (
@@ -66,7 +65,8 @@ def quantize_files(
     Args:
         inputs: one path or many, of images, animations and folders. "-" is standard input.
         output: a file, a folder or "-". With None, each result goes beside its input.
-        format: for outputs without a given name. None is PNG, or an animation's own format.
+        format: for outputs without a given name. None is PNG, but an animation keeps its format
+            and a GeoTIFF stays one.
         shared: fit one palette to all inputs.
         palette: use these colours as they are, as `remap` does.
         force: replace existing files.
@@ -112,12 +112,15 @@ class _Quantize(Job):
         self.options = checked_options(partial(self._paint, threads=1), options)
 
     def extension(self, item: Input) -> str:
-        """That of `format` or of PNG, except that an animated GIF or WebP stays what it is."""
+        """That of `format` or of PNG. An animation keeps its format, and a map stays a TIFF."""
         if self.format:
             return self.format.lower()
         try:
             with open_image(item.source()) as file:
-                return file.format if self._is_animated(file) and file.format in FORMATS else "png"
+                if file.decoder.is_map:
+                    return "tif"
+                is_animated = file.decoder.animated and self.page is None
+                return file.format if is_animated and file.format in FORMATS else "png"
         except Exception:
             return "png"  # The work itself will say what is wrong.
 
@@ -147,16 +150,15 @@ class _Quantize(Job):
         if format == "gif":
             options = {"alpha": "binary"} | options
         effort = options.get("effort", "normal")
-        with open_image(task.input.source(), self.max_pixels) as file:
-            if self._is_animated(file):
-                animation = self._animate(file, format, options, threads)
+        with task.input.opened_for_palette(self.max_pixels, self.page) as opened:
+            if isinstance(opened, ImageFile):
+                animation = self._animate(opened, format, options, threads)
                 data = animation.encode(format, effort=effort, threads=threads)
                 return data, _figures(task, data, animation.frames[0], len(animation))
-            picture = load_for_palette(file.picture(self.page))
         if format in SRGB_FORMATS:
-            picture = to_srgb(picture)
-        result = self._paint(picture, threads=threads, **options)
-        del picture  # The encoder can use its memory.
+            opened = to_srgb(opened)
+        result = self._paint(opened, threads=threads, **options)
+        del opened  # The encoder can use its memory.
         warn_if_misplaced(result.tags, format)
         data = encode_indexed(
             result.indices,
@@ -190,13 +192,10 @@ class _Quantize(Job):
         frames = frames.to_srgb() if format in SRGB_FORMATS else frames
         return quantize_animation(frames, **options, threads=threads)
 
-    def _is_animated(self, file: ImageFile) -> bool:
-        return file.decoder.animated and self.page is None
-
     def _format_of(self, task: Task) -> str:
         if self.format or task.output != STANDARD_STREAM:
             return choose_format(task.output, self.format)
-        return self.extension(task.input)
+        return choose_format(None, self.extension(task.input))
 
 
 def _only(options: dict[str, Any], *names: str) -> dict[str, Any]:

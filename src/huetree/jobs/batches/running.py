@@ -12,7 +12,7 @@ from huetree.core.threads import available_cores, spread
 from huetree.formats.atomic import made_from, write_atomically
 from huetree.formats.reading import open_image
 from huetree.jobs.batches.inputs import STANDARD_STREAM, Input, Listing
-from huetree.jobs.batches.outcomes import Outcome, Progress, Report, failure
+from huetree.jobs.batches.outcomes import Outcome, Progress, Report, failure, working_on
 from huetree.jobs.batches.outputs import check_outputs, output_folder, write_output
 from huetree.jobs.batches.tasks import Job, Make, Product, Task, check_is_result, mark_result
 
@@ -90,8 +90,9 @@ class Runner(NamedTuple):
                 if not keep_all or task.in_place or not Path(task.input.name).is_file():
                     raise
                 # The copy of a site should be whole, even where the site is broken.
-                store(task, None)
-                message = f"{failure(task.input.name, error).error} (copied with all its metadata)"
+                data, remark = job.salvage(task)
+                store(task, data)
+                message = f"{failure(task.input.name, error).error} ({remark})"
                 return Outcome(task.input.name, task.output, error=message)
             store(task, data)
             return Outcome(task.input.name, task.output, figures)
@@ -99,7 +100,8 @@ class Runner(NamedTuple):
         def attempt(number: int) -> None:
             task = tasks[number]
             try:
-                outcomes[number] = produce(task, ready[number], sizes[number])
+                with working_on(task.input.name):
+                    outcomes[number] = produce(task, ready[number], sizes[number])
             except Exception as error:
                 if task.output == STANDARD_STREAM and isinstance(error, OSError):
                     raise

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.inputs import load_for_palette
 from huetree.formats.picture import Picture
-from huetree.formats.reading import open_image
 from huetree.jobs.batches.inputs import Input
 from huetree.jobs.batches.outcomes import Outcome, Progress, failure
 from huetree.jobs.fit_palette import fit_palette
@@ -22,12 +21,12 @@ class Reader(NamedTuple):
 
     def pictures(self, item: Input) -> Iterator[Picture]:
         """The page, or each frame of an animation, as sRGB."""
-        with open_image(item.source(), self.max_pixels) as file:
-            if file.decoder.animated and self.page is None:
-                for picture, _ in file.frames():
-                    yield to_srgb(load_for_palette(picture))
+        with item.opened_for_palette(self.max_pixels, self.page) as opened:
+            if isinstance(opened, Picture):
+                yield to_srgb(opened)
             else:
-                yield to_srgb(load_for_palette(file.picture(self.page)))
+                for picture, _ in opened.frames():
+                    yield to_srgb(load_for_palette(picture))
 
 
 def fit_shared(

@@ -7,9 +7,10 @@ from typing import Any
 
 from huetree.core.checks import check_choice, check_number
 from huetree.formats.atomic import PathLike
+from huetree.formats.metadata.privacy import DAMAGED, UnsafeEditError
 from huetree.formats.metadata.raw import has_raw_signature
-from huetree.formats.metadata.stripping import STRIPS, Strip
-from huetree.formats.reading import MAX_PIXELS, open_image
+from huetree.formats.metadata.stripping import STRIPS, Strip, strip_metadata
+from huetree.formats.reading import MAX_PIXELS, identify, open_image
 from huetree.formats.writing import FORMATS
 from huetree.jobs.batches.inputs import (
     STANDARD_STREAM,
@@ -26,6 +27,9 @@ from huetree.jobs.batches.running import Runner
 from huetree.jobs.batches.tasks import Job, Product, Task, plan
 from huetree.jobs.shrink import shrink
 from huetree.shrinking.shrunk import Shrunk
+
+# Enough for a phone's photo. A larger file that has failed is streamed, and so not stripped.
+MOST_SALVAGED_BYTES = 16_000_000
 
 
 def shrink_files(
@@ -81,6 +85,17 @@ class _Shrink(Job):
         with suppress(OSError):
             return None, _figures(item.size(), item.size(), Shrunk(b""))
         return None
+
+    def salvage(self, task: Task) -> tuple[bytes | None, str]:
+        # Stripping needs no decoder, so it often works where the pixels are beyond reach.
+        if task.input.size() <= MOST_SALVAGED_BYTES:
+            data = Path(task.input.name).read_bytes()
+            with suppress(UnsafeEditError):
+                data, removed = strip_metadata(data, identify(data) or "", self.strip or "location")
+                if kinds := [kind for kind in removed if kind != DAMAGED]:
+                    return data, f"copied without its {', '.join(kinds)}"
+                return None, "copied as it is"
+        return super().salvage(task)
 
 
 def _figures(before: int, after: int, result: Shrunk) -> dict[str, Any]:

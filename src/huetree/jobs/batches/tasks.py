@@ -51,6 +51,10 @@ class Job(ABC):
         """The product of a file that needs no work, and so need not be read into memory."""
         return None
 
+    def salvage(self, task: Task) -> tuple[bytes | None, str]:
+        """What to copy of a file that failed, with None for all of it, and words for that."""
+        return None, "copied with all its metadata"
+
 
 def plan(
     listing: Listing, output: str | None, ending: str, suffix: Callable[[Input], str]
