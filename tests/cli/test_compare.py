@@ -3,26 +3,13 @@ import io
 import json
 
 import pytest
-from browser import needs_chromium, visit
-from pictures import photo
+from pictures import photo, soft_disc
 from PIL import Image
 
 import huetree as ht
 from huetree.cli import main
 
 NAME = '=1+1 <b>"it\'s" <!--<script>.png'
-LOOK = """Promise.resolve().then(() => {
-  byId("size").selectedIndex = 1;
-  byId("size").dispatchEvent(new Event("change"));
-  const count = (query) => document.querySelectorAll(query).length;
-  const dots = byId("cloud").getContext("2d").getImageData(0, 0, 960, 720).data;
-  return {
-    name: byId("image").options[0].text,
-    captions: [...document.querySelectorAll("figcaption")].map((each) => each.textContent),
-    counts: [count("#table tr"), count("svg"), count("circle")],
-    cloud: new Set(new Uint32Array(dots.buffer)).size,
-  };
-})"""
 
 
 @pytest.fixture(autouse=True)
@@ -59,14 +46,14 @@ def test_a_bad_method_is_bad_usage(methods):
     assert main(["compare", NAME, "--methods", methods]) == 2
 
 
-@needs_chromium
-def test_the_page_shows_results_plots_and_the_cloud(tmp_path):
-    line = ["compare", str(tmp_path / NAME), "-n", "4,8", "--methods", "octree,som"]
-    assert main([*line, "--html", "page.html"]) == 0
-    assert str(tmp_path) not in (tmp_path / "page.html").read_text(encoding="utf-8")
-    seen = visit(tmp_path / "page.html", LOOK)
-    assert seen["name"] == NAME
-    assert [caption.split()[0] for caption in seen["captions"]] == ["original", "octree", "som"]
-    assert seen["captions"][1].endswith("8 colours")
-    assert seen["counts"] == [4, 3, 12]
-    assert seen["cloud"] > 500
+@pytest.mark.filterwarnings("default:.*partly transparent")
+def test_soft_alpha_leaves_methods_out_and_stays_out_of_their_means(capsys):
+    Image.fromarray(soft_disc()).save("disc.png")
+    assert main(["compare", "disc.png", NAME, "-n", "4"]) == 0
+    said = capsys.readouterr()
+    assert "disc.png is partly transparent, so kmeans, " in said.err
+    assert "--alpha binary" in said.err
+    opaque, soft = (table.splitlines() for table in said.out.split("\n\n"))
+    assert (opaque[0], soft[0]) == ("Mean of 1 image", "Mean of 1 partly transparent image")
+    assert [line.split()[0] for line in soft[2:]] == ["auto", "auto-rgb"]
+    assert f"{ht.compare(photo(), 'auto', 4)[0]['mse']:.2f}" in opaque[2]

@@ -4,6 +4,7 @@ from pictures import photo, soft_disc
 from PIL import Image
 
 import huetree as ht
+from huetree.metrics.perceptual_score import perceptual_score
 
 
 def pillow(pixels, colors):
@@ -17,6 +18,7 @@ def test_a_row_holds_the_measures_of_the_result():
     for name in ("mae", "mse", "psnr", "delta_e"):
         assert row[name] == getattr(ht.metrics, name)(photo(), result)
     assert row["q"] == pytest.approx(ht.metrics.borsotti_q(photo(), result))
+    assert row["score"] == perceptual_score(photo(), np.asarray(result))
     assert row["seconds"] > 0
 
 
@@ -42,3 +44,15 @@ def test_soft_alpha_is_rounded_only_when_asked():
     with pytest.raises(ValueError, match="binary"):
         ht.compare(soft_disc(), "octree", 8)
     assert ht.compare(soft_disc(), "octree", 8, alpha="binary")[0]["used"] == 8
+
+
+def test_by_default_soft_alpha_runs_the_methods_that_can():
+    with pytest.warns(UserWarning, match="kmeans, .* ward are left out"):
+        rows = ht.compare(soft_disc(), colors=8)
+    assert [row["method"] for row in rows] == ["auto", "auto-rgb"]
+
+
+@pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA"])
+def test_a_result_may_have_other_channels_than_the_image(mode):
+    [row] = ht.compare(photo()[..., 0], lambda pixels, _: Image.fromarray(pixels).convert(mode), 4)
+    assert (row["mse"], row["score"]) == (0, pytest.approx(100))

@@ -35,9 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--methods",
-        default=",".join(compare.NAMES),
         metavar="A,B",
-        help=f"of {', '.join(compare.NAMES)}, each with any :option=value (default: all)",
+        help=f"of {', '.join(compare.NAMES)}, each with any :option=value "
+        "(default: all that can take the image)",
     )
     parser.add_argument(
         "--seed", type=whole_number(0), default=0, metavar="N", help="for random choices"
@@ -55,7 +55,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     check_json(args, args.csv, args.html)
-    methods = {text.strip(): _method(text.strip()) for text in args.methods.split(",")}
+    methods = None
+    if args.methods is not None:
+        methods = {text.strip(): _method(text.strip()) for text in args.methods.split(",")}
     options = given(args, ("colors", "csv", "html", "alpha", "seed")) | common_options(args, _line)
     with progress("compare") as advance:
         comparison = compare_files(args.inputs, methods, **options, progress=advance)

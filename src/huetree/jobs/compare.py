@@ -1,15 +1,16 @@
 """Palette methods side by side."""
 
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import fields
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from huetree import metrics
 from huetree.core.checks import check_choice, check_integer
@@ -20,6 +21,7 @@ from huetree.formats.writing import Target, write_to
 from huetree.jobs.fit_palette import each_image
 from huetree.jobs.palette_options import Alpha
 from huetree.jobs.quantize import quantize
+from huetree.metrics.perceptual_score import perceptual_score
 from huetree.palettes.histogram import Cells, even_grid, gather, packed
 from huetree.palettes.methods import METHODS, Method
 from huetree.palettes.palette import MAX_COLORS
@@ -36,11 +38,15 @@ Methods: TypeAlias = MethodLike | Iterable[MethodLike] | Mapping[str, MethodLike
 # The default method aims at looks. This is its setting for the error that the others minimise.
 AUTO_RGB = "auto-rgb"
 NAMES = ("auto", AUTO_RGB, *list(METHODS)[1:])
+ON_OFF_ALPHA_ONLY = tuple(name for name, each in METHODS.items() if "soft alpha" not in each.takes)
 SIZES = (16, 64, 256)
 
 
 class Row(TypedDict):
-    """One method on one image at one palette size. `used` counts the colours in the result."""
+    """One method on one image at one palette size.
+
+    `used` counts the colours in the result, and `score` is the perceptual score, up to 100.
+    """
 
     image: str
     method: str
@@ -52,11 +58,12 @@ class Row(TypedDict):
     delta_e: float
     q: float
     seconds: float
+    score: float
 
 
 def compare(
     images: ImageSource | Iterable[ImageSource] | Mapping[str, ImageSource],
-    methods: Methods = NAMES,
+    methods: Methods | None = None,
     colors: int | Iterable[int] = SIZES,
     *,
     html: Target | None = None,
@@ -69,7 +76,8 @@ def compare(
     A method is a name, an object such as `methods.KMeans(metric="l1")`, or a function of
     `(pixels, colors)` that returns a picture. Each runs with its defaults; "auto-rgb" is "auto"
     with `space="rgb", dither=0`. Mappings give images and methods names of your own.
-    `alpha="binary"` rounds the images' transparency first, as the published methods need.
+    By default all methods run, but on a partly transparent image only those that can, with a
+    warning. `alpha="binary"` rounds the transparency first, so that all can.
     `html` is a file for a page with the pictures, plots and tables.
 
     >>> ramp = np.arange(256, dtype=np.uint8).reshape(16, 16)
@@ -78,22 +86,12 @@ def compare(
     [('ours', 4, 16.0), ('top bits', 4, 31.5)]
     """
     experiment = Experiment(methods, colors, alpha, seed, threads)
-    named: Iterable[tuple[Any, ImageSource]] = (
-        images.items()
-        if isinstance(images, Mapping)
-        else (
-            (name_of(image) if is_file(image) else f"image {number}", image)
-            for number, image in enumerate(each_image(images), 1)
-        )
-    )
+    named: Iterable[tuple[Any, ImageSource]]
+    named = images.items() if isinstance(images, Mapping) else _named(each_image(images))
     if html is not None:
         named = list(named)
         experiment.keep_pictures(len(named))
-    rows = [
-        row
-        for name, image in named
-        for row in experiment.run(str(name), Path(str(name)).name, image)
-    ]
+    rows = [row for name, image in named for row in experiment.run(str(name), image)]
     if html is not None:
         write_to(html, experiment.html(rows))
     return rows
@@ -103,9 +101,12 @@ class Experiment:
     """Checked methods and palette sizes, to run on one image after another."""
 
     def __init__(
-        self, methods: Methods, colors: Any, alpha: Alpha, seed: int, threads: int | None
+        self, methods: Methods | None, colors: Any, alpha: Alpha, seed: int, threads: int | None
     ) -> None:
-        self.quantizers, self.sizes = _check_methods(methods, seed, threads), _check_sizes(colors)
+        self.quantizers = _check_methods(NAMES if methods is None else methods, seed, threads)
+        self.sizes, self.threads = _check_sizes(colors), threads
+        # A method that was asked for by name is never left out: it refuses the image instead.
+        self._optional = ON_OFF_ALPHA_ONLY if methods is None else ()
         self.alpha = check_choice("alpha", alpha, ("soft", "binary"))
         self.runs = len(self.quantizers) * len(self.sizes)
         if not self.runs:
@@ -122,20 +123,29 @@ class Experiment:
         assert self._page is not None
         return self._page.html(rows)
 
-    def run(self, name: str, title: str, image: ImageSource) -> Iterator[Row]:
-        """The rows of one image. They carry its `name`, and the page shows only its `title`."""
+    def run(self, name: str, image: ImageSource) -> Iterator[Row]:
+        """The rows of one image."""
         pixels = self._original(image)
+        left_out = self._optional if _is_partly_transparent(pixels) else ()
+        if left_out:
+            warnings.warn(
+                f"{name} is partly transparent, so {', '.join(left_out)} are left out: "
+                '`alpha="binary"` rounds its transparency for all methods',
+                stacklevel=3,
+            )
         if self._page:
-            self._page.add_image(name, title, pixels)
+            self._page.add_image(name, pixels, left_out)
         for method in self.quantizers:
-            for size in self.sizes:
-                yield self._trial(name, pixels, method, size)
+            if method not in left_out:
+                yield from (self._trial(name, pixels, method, size) for size in self.sizes)
 
     def _original(self, image: ImageSource) -> NDArray[np.uint8]:
         """The pixels that every method is given: sRGB, for ΔE, and safe from change."""
         pixels = to_srgb(load_for_palette(image)).pixels
         if self.alpha == "binary":
             pixels = on_or_off(pixels)
+        if pixels.shape[2] in (2, 4):  # What cannot be seen is neither measured nor passed on.
+            pixels = pixels * (pixels[..., -1:] > 0)
         view = pixels[..., 0] if pixels.shape[2] == 1 else pixels.view()
         view.flags.writeable = False
         return view
@@ -160,10 +170,35 @@ class Experiment:
             delta_e=metrics.delta_e(pixels, shown),
             q=metrics.borsotti_q(pixels, labels),
             seconds=seconds,
+            score=perceptual_score(*_with_same_channels(pixels, shown), self.threads),
         )
         if self._page:
             self._page.add_result(row, labels, found.samples)
         return row
+
+
+def _named(images: Iterable[ImageSource]) -> Iterator[tuple[str, ImageSource]]:
+    """Each image under a name of its own."""
+    taken = set()
+    for number, image in enumerate(images, 1):
+        name = name_of(image) if is_file(image) else f"image {number}"
+        yield f"{name} #{number}" if name in taken else name, image
+        taken.add(name)
+
+
+def _is_partly_transparent(pixels: NDArray[np.uint8]) -> bool:
+    return pixels.shape[2:] in ((2,), (4,)) and bool((pixels[..., -1] % 255).any())
+
+
+def _with_same_channels(
+    original: NDArray[np.uint8], result: NDArray[np.uint8]
+) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    """A result may have gained or lost colour or alpha: then both become RGBA."""
+    if np.atleast_3d(original).shape == result.shape:
+        return np.atleast_3d(original), result
+    result = result[..., 0] if result.shape[2] == 1 else result
+    first, second = (Image.fromarray(each).convert("RGBA") for each in (original, result))
+    return np.asarray(first), np.asarray(second)
 
 
 def _check_sizes(colors: Any) -> list[int]:

@@ -1,95 +1,120 @@
 """One offline page on which to slide through the top levels of a hierarchy."""
 
+import math
+import os
 import shlex
-import zlib
-from base64 import b64encode
 from collections.abc import Sequence
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 
+import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.core.region_properties import region_moments
-from huetree.formats.picture import Tags
-from huetree.formats.writing import encode_pixels
 from huetree.regions.hierarchy import Hierarchy
-from huetree.reports.pages import png_address, render
+from huetree.regions.regions import encode_csv
+from huetree.reports.nested_regions import nested_regions
+from huetree.reports.pages import data_url, render
 
 LEVELS = 4000
-# A browser repaints this many pixels while the slider moves. A larger image is thinned out.
-SHOWN_PIXELS = 2_000_000
-SHOWN_SIDE = 16_000
-# More means than this do not fit beside the picture.
-SHOWN_BANDS = 8
+# A photograph of this size makes a page of about 100 MB, which takes a browser a gigabyte.
+MOST_PIXELS = 40_000_000
 # A mask of more parts makes a page that a browser can hardly open.
 MOST_PARTS = 200_000
-MEANS = [f"mean_{band}" for band in range(SHOWN_BANDS)]
-FIGURES = ("area", "spread", "centroid_row", "centroid_column", "top", "left", "bottom", "right")
 
 
 def explorer_page(
-    hierarchy: Hierarchy, source: str = "INPUT", options: Sequence[str] = (), count: int = 100
+    hierarchy: Hierarchy,
+    source: str = "INPUT",
+    options: Sequence[str] = (),
+    count: int = 100,
+    *,
+    unshown: Sequence[str] = (),
 ) -> str:
-    """The page's HTML. It opens at `count` or the nearest that it has.
+    """The page's HTML. It opens at `count`, or says that it cannot and opens at the nearest.
 
     It holds the image without its masked pixels, and the name of `source` without its folder.
     `source` and `options` are those of the command that the page shows for exporting a cut.
+    `unshown` names the flags of your own cut, such as "--refine", that the page must say it lacks.
 
     >>> import huetree as ht
     >>> explorer_page(ht.segment([[0, 1, 9]]), "row.png").startswith("<!doctype html>")
     True
     """
+    _check(hierarchy)
     least, most = hierarchy.min_count, min(hierarchy.min_count + LEVELS - 1, hierarchy.max_count)
-    if least == 0:
-        raise ValueError("there is nothing to show: every pixel is masked, NaN or transparent")
-    if least > MOST_PARTS:
-        raise ValueError(
-            f"a page shows up to {MOST_PARTS:,} separate parts, and the mask leaves {least:,}: "
-            "use another mask"
-        )
+    count = min(max(count, least), hierarchy.max_count)
     finest, image = hierarchy.cut(most), hierarchy.preview()
     image[finest.labels == 0] = 0
-    name, table = PurePath(source).name, finest.table()
+    regions = nested_regions(hierarchy, finest, image)
     height, width = finest.labels.shape
-    step = int(
-        np.ceil(max(np.sqrt(height * width / SHOWN_PIXELS), max(height, width) / SHOWN_SIDE))
-    )
-    labels = zlib.compress(finest.labels[::step, ::step].astype("<i4").tobytes())
+    step = math.ceil(math.sqrt(height * width / MOST_PIXELS))
+    labels = finest.labels[::step, ::step]
     command, noun = ("segment", "regions") if hierarchy.connectivity else ("cluster", "clusters")
-    output = f"{PurePath(source).stem}-{noun}.{finest.format.replace('tiff', 'tif')}"
+    path = PurePath(source)
+    words = ["huetree", command, _no_option(path.name), *options]
+    stem = "input" if source == "-" else _no_option(path.stem)
+    ending = f"-{noun}.{finest.format.replace('tiff', 'tif')}"
+    before, _, after = shlex.quote(f"{stem}-{ending}").rpartition(ending)
     data = {
         "least": least,
         "most": most,
-        "count": min(max(count, least), most),
-        "command": [
-            shlex.join(["huetree", command, _no_option(name), *options]),
-            shlex.join(["-o", _no_option(output)]),
-        ],
-        "sigmas": _short(hierarchy.sigma(np.arange(least, most + 1))),
-        "splits": [hierarchy.split_label(level) for level in range(least, most)],
-        "labels": b64encode(labels).decode(),
-        "colors": region_moments(image, finest.labels, most)[1:, 1:].round().astype(int).tolist(),
-        "means": [_short(table[mean]) for mean in MEANS if mean in table],
-        "figures": {figure: _short(table[figure]) for figure in FIGURES},
+        "count": min(count, most),
+        "noun": noun,
+        "bands": regions.bands,
+        # The count goes between these, so that each cut has a file of its own.
+        "command": [f"{shlex.join(words)} -n ", f" -o {before}", ending + after],
+        "sigmas": [float(f"{each:.9g}") for each in hierarchy.sigma(np.arange(least, most + 1))],
+        "levels": regions.levels.tolist(),
+        "colors": regions.colors.tolist(),
+        "table": encode_csv(regions.table).decode().splitlines(),
+        "shape": [*labels.shape, image.shape[2]],
+        "step": step,
     }
-    shown = encode_pixels(image[::step, ::step], Tags(), "png", effort="fast")
     return render(
         "explorer.html",
-        name=name,
-        noun=noun,
-        size=f"{width} × {height}",
-        image=png_address(shown),
+        name="standard input" if source == "-" else path.name,
+        size=f"{width:,} × {height:,}",
+        asked=count,
+        unshown=unshown,
+        most_pixels=MOST_PIXELS,
+        leaves=_deflated(labels.astype("<i4")),
+        original=_deflated(np.diff(image[::step, ::step], axis=1, prepend=np.uint8(0))),
         data=data,
     )
+
+
+def beside_image(path: str, image: str) -> str:
+    """Another file's path from the image's folder, or a blank to fill if that tells too much.
+
+    >>> beside_image("masks/a.png", "scans/a.png"), beside_image("my/own/masks/a.png", "a.png")
+    ('../masks/a.png', 'FOLDER/a.png')
+    """
+    own, folder = Path(path).absolute(), Path(image).absolute().parent
+    if own.drive == folder.drive:
+        relative = PurePath(os.path.relpath(own, folder))
+        if len(relative.parts) - relative.parts.count("..") <= 2:
+            return relative.as_posix()
+    return f"FOLDER/{own.name}"
+
+
+def _check(hierarchy: Hierarchy) -> None:
+    if len(hierarchy.shape) != 2:
+        raise ValueError("a page shows only 2-D images: look at a volume in the napari plug-in")
+    if hierarchy.min_count == 0:
+        raise ValueError("there is nothing to show: every pixel is masked, NaN or transparent")
+    if hierarchy.min_count > MOST_PARTS:
+        raise ValueError(
+            f"a page shows up to {MOST_PARTS:,} separate parts, and the mask leaves "
+            f"{hierarchy.min_count:,}: use another mask"
+        )
 
 
 def _no_option(path: str) -> str:
     return f"./{path}" if path.startswith("-") and path != "-" else path
 
 
-def _short(values: NDArray[Any]) -> list[float]:
-    """Numbers that take few characters in JSON."""
-    if values.dtype.kind == "i":
-        return list(values.tolist())
-    return [float(f"{value:.7g}") for value in values.tolist()]
+def _deflated(values: NDArray[Any]) -> str:
+    """Not a PNG: a script reads those through a canvas, which limits their size and rounds."""
+    packed = imagecodecs.deflate_encode(values.tobytes(), level=2)
+    return data_url(bytes(packed), "application/zlib")

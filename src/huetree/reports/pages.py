@@ -9,9 +9,10 @@ def render(template: str, **values: object) -> str:
     """Fill a template. Every value is escaped, so a user's text stays text."""
     loader = PackageLoader("huetree.reports")
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment.get_template(template).render(values)
 
 
-def png_address(data: bytes) -> str:
-    """An address that holds the PNG file itself."""
-    return f"data:image/png;base64,{b64encode(data).decode()}"
+def data_url(data: bytes, media_type: str) -> str:
+    """An address that holds the file itself."""
+    return f"data:{media_type};base64,{b64encode(data).decode()}"

@@ -3,30 +3,58 @@
 import csv
 import io
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 Rows = Sequence[Mapping[str, Any]]
 
-# Each figure of a comparison, with its heading and its format.
+
+class Figure(NamedTuple):
+    """A column of a comparison. `better` is 1 if more is, -1 if less is, and 0 if neither."""
+
+    heading: str
+    format: str
+    better: int
+    meaning: str
+
+
 FIGURES = {
-    "used": ("used", ",.0f"),
-    "mae": ("MAE", ".2f"),
-    "mse": ("MSE", ".2f"),
-    "psnr": ("PSNR", ".2f"),
-    "delta_e": ("ΔE", ".2f"),
-    "q": ("Q", ",.0f"),
-    "seconds": ("seconds", ".4f"),
+    "used": Figure("used", ",.0f", 0, "The number of colours that the result really has."),
+    "mae": Figure("MAE", ".2f", -1, "The mean absolute error of a channel, from 0 to 255."),
+    "mse": Figure("MSE", ".2f", -1, "The mean squared error of a channel. Dithering raises it."),
+    "psnr": Figure("PSNR", ".2f", 1, "The peak signal-to-noise ratio: the MSE in decibels."),
+    "delta_e": Figure("ΔE", ".2f", -1, "The mean distance in CIELAB. About 2 can just be seen."),
+    "q": Figure("Q", ",.0f", -1, "Borsotti's measure, which punishes specks and dithering."),
+    "seconds": Figure("seconds", ".4f", -1, "The time of one run, without reading or saving."),
+    "score": Figure(
+        "score",
+        ".1f",
+        1,
+        "The perceptual score, SSIMULACRA2: how alike the two look. 100 is identical, 90 can "
+        "hardly be told from the original, and 70 is good.",
+    ),
 }
-HEADINGS = ["method", "colours", *(heading for heading, _ in FIGURES.values())]
+HEADINGS = ["method", "colours", *(figure.heading for figure in FIGURES.values())]
 # A spreadsheet runs a cell that begins with one of these.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
-def mean_rows(rows: Rows) -> list[dict[str, Any]]:
+def alike_images(rows: Rows) -> list[dict[str, Rows]]:
+    """The rows of each image, grouped by the methods that ran. A fair mean stays in one group."""
+    images: dict[str, list[Mapping[str, Any]]] = {}
+    for row in rows:
+        images.setdefault(row["image"], []).append(row)
+    groups: dict[frozenset[str], dict[str, Rows]] = {}
+    for name, own in images.items():
+        groups.setdefault(frozenset(row["method"] for row in own), {})[name] = own
+    return [groups[methods] for methods in sorted(groups, key=len, reverse=True)]
+
+
+def mean_rows(images: Mapping[str, Rows]) -> list[dict[str, Any]]:
     """The mean over the images, for each method and size."""
     groups: dict[tuple[str, int], list[Mapping[str, Any]]] = {}
-    for row in rows:
+    for row in chain.from_iterable(images.values()):
         groups.setdefault((row["method"], row["colors"]), []).append(row)
     return [
         {**group[0], **{name: fmean(row[name] for row in group) for name in FIGURES}}
@@ -40,7 +68,7 @@ def cells_of(rows: Rows) -> list[list[str]]:
         [
             row["method"],
             str(row["colors"]),
-            *(format(row[name], form) for name, (_, form) in FIGURES.items()),
+            *(format(row[name], figure.format) for name, figure in FIGURES.items()),
         ]
         for row in sorted(rows, key=lambda row: row["colors"])
     ]

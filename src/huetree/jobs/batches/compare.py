@@ -10,9 +10,9 @@ from huetree.formats.reading import MAX_PIXELS
 from huetree.jobs.batches.inputs import Input, Listing, Paths
 from huetree.jobs.batches.outcomes import Outcome, Progress, Report, failure, ignore
 from huetree.jobs.batches.outputs import check_outputs, write_output
-from huetree.jobs.compare import NAMES, SIZES, Experiment, Methods, Row
+from huetree.jobs.compare import SIZES, Experiment, Methods, Row
 from huetree.jobs.palette_options import Alpha
-from huetree.reports.tables import csv_table, mean_rows, text_table
+from huetree.reports.tables import alike_images, csv_table, mean_rows, text_table
 
 
 class Comparison(NamedTuple):
@@ -22,13 +22,17 @@ class Comparison(NamedTuple):
     outcomes: list[Outcome]
 
     def __str__(self) -> str:
-        images = len({row["image"] for row in self.rows})
-        return f"Mean of {images} images\n" * (images > 1) + text_table(mean_rows(self.rows))
+        groups, tables = alike_images(self.rows), []
+        for number, group in enumerate(groups):
+            kind = "partly transparent " * number
+            title = f"Mean of {len(group)} {kind}image{'s' * (len(group) > 1)}\n"
+            tables.append(title * (len(group) + len(groups) > 2) + text_table(mean_rows(group)))
+        return "\n\n".join(tables)
 
 
 def compare_files(
     inputs: Paths,
-    methods: Methods = NAMES,
+    methods: Methods | None = None,
     colors: int | Iterable[int] = SIZES,
     *,
     csv: PathLike | None = None,
@@ -77,7 +81,7 @@ def compare_files(
 
 def _runs(experiment: Experiment, item: Input, page: int | None, max_pixels: int) -> Iterator[Row]:
     picture = load_for_palette(item.source(), page=page, max_pixels=max_pixels)
-    yield from experiment.run(item.name, str(item.relative), picture)
+    yield from experiment.run(item.name, picture)
 
 
 def _step(runs: Iterator[Row], name: str) -> Row | Outcome | None:

@@ -1,143 +1,182 @@
-const INKS = ["#000000", "#d62728", "#1f77b4", "#2ca02c", "#ff7f0e", "#9467bd", "#8c564b", "#e377c2", "#7f7f7f", "#9a9b12", "#17becf", "#003f7f"];
-const byId = (id) => document.getElementById(id);
-const distinct = (name) => [...new Set(data.overall.points.map((point) => point[name]))];
-const methods = distinct("method");
-const sizes = distinct("colors").sort((a, b) => a - b);
-const inkOf = (method) => INKS[methods.indexOf(method) % INKS.length];
-const view = { method: methods[0], turn: 2.3, tilt: 0.4 };
+const SIDES = ["a", "b"];
+// An image smaller than this opens enlarged.
+const SMALL_SIDE = 256;
 
-// Text goes in as text, never as markup.
-function add(parent, tag, attributes = {}, text = "") {
-  const space = tag === "svg" ? "http://www.w3.org/2000/svg" : parent.namespaceURI;
-  const element = parent.appendChild(document.createElementNS(space, tag));
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.textContent = text;
-  return element;
+const image = () => data.images[element("image").value];
+const means = () => data.means[image().group];
+const chosenSize = () => Number(element("size").value);
+
+// The result that a side shows, or else the original.
+function shownAt(side) {
+  const [method, colors] = [element(side).value, Number(element(`${side}-size`).value)];
+  return image().results.find((result) => result.method === method && result.colors === colors) ?? image();
 }
 
-const colorsOf = (hex) => hex.match(/.{6}/g) ?? [];
-const image = () => data.images[byId("image").selectedIndex];
-const results = () => image().results.filter((result) => result.colors === sizes[byId("size").selectedIndex]);
+const viewer = new Viewer(paintPair);
+const pictures = SIDES.map(() => Object.assign(new Image(), { onload: () => viewer.redraw() }));
+let opened; // The image that the viewer is set up for.
 
-function showResults() {
-  byId("results").replaceChildren();
-  const original = add(byId("results"), "figure");
-  add(original, "img", { src: image().picture, alt: "original" });
-  add(add(original, "figcaption"), "b", {}, "original");
-  for (const result of results()) {
-    const figure = add(byId("results"), "figure", { tabindex: 0, class: result.method === view.method ? "chosen" : "" });
-    add(figure, "img", { src: result.picture, alt: result.method });
-    const colors = colorsOf(result.palette);
-    const strip = add(figure, "canvas", { width: colors.length, height: 1 }).getContext("2d");
-    colors.forEach((color, at) => {
-      strip.fillStyle = "#" + color;
-      strip.fillRect(at, 0, 1, 1);
-    });
-    const caption = add(figure, "figcaption");
-    add(caption, "b", {}, result.method + " ");
-    add(caption, "small", {}, result.caption);
-    figure.onfocus = () => {
-      view.method = result.method;
-      for (const other of byId("results").children) other.classList.toggle("chosen", other === figure);
-      showCloud();
+function paintPair() {
+  const { pen, canvas, scale, corner, size, pane } = viewer;
+  const wipe = Math.round((canvas.width * element("wipe").value) / 100);
+  const shift = pane.map((side, axis) => side * (viewer.panes[axis] - 1));
+  const border = element("wipe").hidden ? shift : [wipe, 0];
+  pen.clearRect(0, 0, canvas.width, canvas.height);
+  // Taking the nearest pixel at an uneven scale would draw patterns in dither.
+  pen.imageSmoothingEnabled = scale < 4 && !Number.isInteger(scale);
+  pen.imageSmoothingQuality = "high";
+  pictures.forEach((picture, side) => {
+    const [left, top] = corner.map((start, axis) => start + side * shift[axis]);
+    if (side) pen.clearRect(...border, canvas.width, canvas.height);
+    pen.save();
+    pen.beginPath();
+    pen.rect(...(side ? border : [0, 0]), canvas.width, canvas.height);
+    pen.clip();
+    if (picture.complete && picture.naturalWidth) pen.drawImage(picture, left, top, size[0] * scale, size[1] * scale);
+    pen.restore();
+  });
+  pen.fillStyle = "#fff";
+  if (border[1]) pen.fillRect(0, border[1] - 1, canvas.width, 2);
+  else pen.fillRect(border[0] - 1, 0, 2, canvas.height);
+}
+
+function arrange() {
+  const beside = element("layout").value === "beside";
+  const stacked = beside && viewer.canvas.clientWidth < viewer.canvas.clientHeight;
+  viewer.panes = stacked ? [1, 2] : beside ? [2, 1] : [1, 1];
+  element("stage").classList.toggle("stacked", stacked);
+  element("wipe").hidden = beside;
+  viewer.redraw();
+}
+
+function showPair() {
+  SIDES.forEach((side, number) => {
+    const menu = element(side);
+    for (const option of menu.options) option.disabled = image().leftOut.includes(option.value);
+    if (menu.selectedOptions[0].disabled) menu.value = image().results[0].method;
+    element(`${side}-size`).disabled = !menu.value;
+    const { picture, method, caption } = shownAt(side);
+    if (pictures[number].src !== picture) pictures[number].src = picture;
+    element(`${side}-caption`).textContent = `${side.toUpperCase()}: ${method ? `${method}, ${caption}` : "original"}`;
+  });
+  for (const button of element("results").querySelectorAll("button")) {
+    button.ariaPressed = button.result === shownAt(button.value);
+  }
+  arrange();
+  turnCloud([0, 0]);
+}
+
+function turnCloud([across, down]) {
+  angles.turn -= across / 150;
+  angles.tilt += down / 150;
+  const { method, palette = "" } = shownAt("b");
+  element("cloud-title").textContent = method ? `Colours, with the palette of ${method}` : "Colours";
+  showCloud(image().cloud, palette);
+}
+
+function addResult(result) {
+  const figure = add(element("results"), "figure");
+  const name = result.method ?? "original";
+  const thumbnail = add(figure, "img", { src: result.thumbnail ?? result.picture, alt: name });
+  if (image().size[0] < SMALL_SIDE / 2) thumbnail.style.imageRendering = "pixelated";
+  const colors = colorsOf(result.palette ?? "");
+  const strip = add(figure, "canvas", { width: colors.length || 1, height: 1 }).getContext("2d");
+  colors.forEach((color, at) => {
+    strip.fillStyle = "#" + color;
+    strip.fillRect(at, 0, 1, 1);
+  });
+  const caption = add(figure, "figcaption");
+  add(caption, "b", {}, name);
+  const buttons = add(caption, "span");
+  for (const side of SIDES) {
+    const letter = side.toUpperCase();
+    const button = add(buttons, "button", { value: side, "aria-label": `Show ${name} as ${letter}` }, letter);
+    button.result = result;
+    button.onclick = () => {
+      element(side).value = result.method ?? "";
+      element(`${side}-size`).value = chosenSize();
+      showPair();
+      remember();
+      viewer.canvas.focus({ preventScroll: true });
+      element("stage").scrollIntoView({ block: "nearest" });
     };
   }
+  add(caption, "p", { class: "note" }, result.caption ?? `${image().size.join(" × ")} pixels`);
 }
 
-function showCloud() {
-  const canvas = byId("cloud"), pen = canvas.getContext("2d");
-  const [sinTurn, cosTurn, sinTilt, cosTilt] = [Math.sin(view.turn), Math.cos(view.turn), Math.sin(view.tilt), Math.cos(view.tilt)];
-  const project = (color) => {
-    const [r, g, b] = color.match(/../g).map((pair) => (parseInt(pair, 16) / 255 - 0.5) * canvas.height * 0.56);
-    const away = r * sinTurn + b * cosTurn;
-    return { color, x: canvas.width / 2 + r * cosTurn - b * sinTurn, y: canvas.height / 2 - g * cosTilt + away * sinTilt, depth: g * sinTilt + away * cosTilt };
-  };
-  pen.clearRect(0, 0, canvas.width, canvas.height);
-  pen.lineWidth = 2;
-  const corner = (bits) => project([4, 2, 1].map((bit) => (bits & bit ? "ff" : "00")).join(""));
-  for (let bits = 0; bits < 8; bits++) {
-    for (const bit of [4, 2, 1].filter((bit) => !(bits & bit))) {
-      const [from, to] = [corner(bits), corner(bits | bit)];
-      pen.strokeStyle = bits ? "#aaa" : "#" + to.color;
-      pen.stroke(new Path2D(`M${from.x} ${from.y}L${to.x} ${to.y}`));
-    }
+// The order is a column's number from 1, and negative for the reverse. The best comes first.
+function showTable(table, all, title) {
+  const headings = [...table.tHead.rows[0].cells];
+  const order = Number(element("sort").value);
+  const figure = (cells, { dataset }) => Number(cells[dataset.cell].replaceAll(",", "").replace("inf", "Infinity"));
+  const rows = all.filter((cells) => Number(cells[1]) === chosenSize());
+  const sorted = headings[Math.abs(order) - 1];
+  for (const heading of headings) heading.ariaSort = null;
+  if (sorted) {
+    const sign = Math.sign(order) * (sorted.dataset.better === "1" ? -1 : 1);
+    sorted.ariaSort = sign > 0 ? "ascending" : "descending";
+    rows.sort((a, b) => sign * (sorted.cellIndex ? figure(a, sorted) - figure(b, sorted) || 0 : a[0].localeCompare(b[0])));
   }
-  const dots = (hex, radius, ringed) => {
-    for (const dot of colorsOf(hex).map(project).sort((a, b) => a.depth - b.depth)) {
-      pen.fillStyle = "#" + dot.color;
-      pen.beginPath();
-      pen.arc(dot.x, dot.y, radius, 0, 2 * Math.PI);
-      pen.fill();
-      if (ringed) pen.stroke();
-    }
-  };
-  const { palette } = results().find((result) => result.method === view.method);
-  pen.strokeStyle = "#fff";
-  dots(image().cloud, 2.5, false);
-  dots(palette, colorsOf(palette).length > 64 ? 5 : 9, true);
-  byId("cloud-title").textContent = `Colours, with the palette of ${view.method}`;
-}
-
-function plot(points, name, title) {
-  const svg = add(byId("plots"), "svg", { viewBox: "0 0 400 300", role: "img", "aria-label": title });
-  const shown = points.filter((point) => point[name] > 0);
-  const scale = (values, from, to) => {
-    const [low, high] = [Math.log(Math.min(...values) / 1.2), Math.log(Math.max(...values) * 1.2)];
-    return (value) => from + ((Math.log(value) - low) / (high - low)) * (to - from);
-  };
-  const x = scale(sizes, 50, 395), y = scale(shown.map((point) => point[name]), 270, 25);
-  add(svg, "text", { x: 50, y: 14, "font-weight": "bold" }, shown.length ? title : `${title}: all 0`);
-  for (const size of sizes) add(svg, "text", { x: x(size), y: 288, "text-anchor": "middle" }, size);
-  for (let power = -5; power < 6; power++) {
-    for (const value of [1, 2, 5].map((digit) => Number(`${digit}e${power}`))) {
-      if (!(y(value) >= 25 && y(value) <= 270)) continue;
-      add(svg, "path", { d: `M50 ${y(value)}H395`, stroke: "#e4e4e4" });
-      add(svg, "text", { x: 45, y: y(value) + 4, "text-anchor": "end" }, value);
-    }
-  }
-  for (const method of methods) {
-    const own = shown.filter((point) => point.method === method).sort((a, b) => a.colors - b.colors);
-    add(svg, "polyline", { points: own.map((point) => [x(point.colors), y(point[name])]).join(" "), fill: "none", stroke: inkOf(method) });
-    for (const point of own) {
-      const dot = add(svg, "circle", { cx: x(point.colors), cy: y(point[name]), r: 3, fill: inkOf(method) });
-      add(dot, "title", {}, `${method}: ${point[name].toPrecision(4)}`);
+  table.caption.textContent = `${title}, at ${chosenSize()} colours`;
+  table.tBodies[0].replaceChildren();
+  for (const cells of rows) {
+    const row = add(table.tBodies[0], "tr");
+    add(row, "th", { scope: "row" }, cells[0]);
+    for (const heading of headings.slice(1)) {
+      const merit = (each) => heading.dataset.better * figure(each, heading);
+      const best = heading.dataset.better !== "0" && rows.every((other) => merit(cells) >= merit(other));
+      add(add(row, "td"), best ? "mark" : "span", {}, cells[heading.dataset.cell]);
     }
   }
 }
 
-function showPlots() {
-  const { points } = byId("scope").selectedIndex ? data.overall : image();
-  byId("plots").replaceChildren();
-  plot(points, "mse", "MSE");
-  plot(points, "delta_e", "ΔE");
-  plot(points, "seconds", "Seconds");
-}
-
-function showTable(id, rows) {
-  byId(id).replaceChildren();
-  rows.forEach((cells, at) => {
-    const row = add(byId(id), "tr", { class: cells[1] === rows[at + 1]?.[1] ? "" : "last" });
-    for (const cell of cells) add(row, "td", {}, cell);
-  });
+function showFigures() {
+  const { images, table } = means();
+  const kind = data.means.length === 1 ? "" : image().group ? " that are partly transparent" : " that all methods take";
+  showTable(element("table"), image().table, "This image");
+  showTable(element("means"), table, `Mean of the ${images} images${kind}`);
+  element("means").parentNode.hidden = element("scope").hidden = images === 1;
+  showPlots((element("scope").value === "mean" ? means() : image()).points);
 }
 
 function show() {
-  showResults();
-  showCloud();
-  showPlots();
-  showTable("table", image().table);
+  const { size, held, leftOut, results, thumbnail } = image();
+  if (opened !== image()) {
+    opened = image();
+    const scale = Math.max(1, Math.floor((SMALL_SIDE * devicePixelRatio) / Math.max(...held)));
+    Object.assign(viewer, { size: held, centre: held.map((side) => side / 2), scale: Math.min(scale, MOST_ZOOM), fitted: false });
+  }
+  element("cropped").hidden = !thumbnail;
+  element("held").textContent = `${held.join(" × ")} of ${size.join(" × ")}`;
+  element("left-out").hidden = !leftOut.length;
+  element("left-out-names").textContent = leftOut.join(", ");
+  element("results").replaceChildren();
+  [image(), ...results.filter((result) => result.colors === chosenSize())].forEach(addResult);
+  showPair();
+  showFigures();
 }
 
-for (const { name } of data.images) add(byId("image"), "option", {}, name);
-for (const size of sizes) add(byId("size"), "option", {}, size);
-for (const method of methods) add(byId("legend"), "span", { style: `color: ${inkOf(method)}` }, `● ${method}`);
-for (const id of ["image", "size", "scope"]) byId(id).onchange = show;
-byId("cloud").onpointermove = (event) => {
-  if (!event.buttons) return;
-  view.turn -= event.movementX / 150;
-  view.tilt += event.movementY / 150;
-  showCloud();
+element("image").onchange = show;
+element("size").onchange = () => {
+  for (const side of SIDES) element(`${side}-size`).value = chosenSize();
+  show();
 };
-showTable("overall", data.overall.table);
-if (data.images.length === 1) for (const idle of [byId("scope"), byId("overall").parentNode]) idle.style.display = "none";
-show();
+for (const id of ["a", "b", "a-size", "b-size", "layout"]) element(id).onchange = showPair;
+element("scope").onchange = showFigures;
+element("wipe").oninput = () => viewer.redraw();
+addEventListener("resize", arrange);
+for (const heading of document.querySelectorAll("thead th")) {
+  heading.onclick = () => {
+    const order = heading.cellIndex + 1;
+    element("sort").value = Number(element("sort").value) === order ? -order : order;
+    showFigures();
+    remember();
+  };
+}
+element("cloud").onpointermove = (event) => void (event.buttons && turnCloud([event.movementX, event.movementY]));
+element("cloud").onkeydown = (event) => {
+  if (!(event.key in ARROWS) || event.altKey || event.metaKey) return;
+  event.preventDefault();
+  turnCloud(ARROWS[event.key].map((sign) => sign * 20));
+};
+openPage(show);
