@@ -26,17 +26,24 @@ def has_location(data):
     return bool(tags.get_ifd(GPS))
 
 
-@pytest.mark.parametrize("format", ["jpeg", "png"])
+@pytest.mark.parametrize("format", ["jpeg", "png", "avif"])
 def test_a_file_cut_short_is_copied_without_its_location(huetree, format):
     Path("site").mkdir()
-    Path("site/cut").write_bytes(data := located(format)[:-500])
+    Path("site/cut").write_bytes(data := located(format)[:-300])
     assert has_location(data)
     run = huetree("shrink site -o out/")
     assert (run.status, "copied without its location" in run.lines[0]) == (1, True)
     copy = Path("out/cut").read_bytes()
-    assert (has_location(copy), copy[-1000:]) == (False, data[-1000:])
+    assert (has_location(copy), copy[-300:]) == (False, data[-300:])
     assert huetree("shrink site -o whole/ --strip none").status == 1
     assert Path("whole/cut").read_bytes() == data
+
+
+def test_a_video_is_said_to_keep_its_location(huetree):
+    Path("site").mkdir()
+    Path("site/clip.mov").write_bytes(b"\0\0\0\x14ftypqt  \0\0\0\0qt  ")
+    assert "with any location in it" in huetree("shrink site -o out/").lines[0]
+    assert huetree("shrink site -o whole/ --strip none").lines[0].endswith(": unchanged")
 
 
 def test_a_heic_loses_its_location_without_the_extra(huetree, monkeypatch):

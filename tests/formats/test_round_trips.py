@@ -1,6 +1,7 @@
 """Whatever is written is read back equal, with its rights."""
 
 import io
+import struct
 import zlib
 
 import numpy as np
@@ -118,4 +119,23 @@ def test_rights_reach_every_kind_of_animation():
     animation = ht.quantize_animation([first, scene(seed=1)], 4)
     assert rights_of(animation.encode("webp")) == (OWNER, ARTIST)
     comment = Image.open(io.BytesIO(animation.encode("gif"))).info["comment"]
-    assert comment.decode() == f"{OWNER}\n{ARTIST}"
+    assert comment.decode() == f"Copyright: {OWNER}\nAuthor: {ARTIST}"
+    assert rights_of(animation.encode("gif")) == (OWNER, ARTIST)
+
+
+def test_rights_that_stand_only_in_iptc():
+    datasets = {116: [OWNER], 80: ["One", "Other"]}
+    block = b"".join(
+        struct.pack(">BBBH", 0x1C, 2, number, len(text.encode())) + text.encode()
+        for number, texts in datasets.items()
+        for text in texts
+    )
+    body = b"Photoshop 3.0\08BIM\4\4\0\0" + len(block).to_bytes(4) + block
+    jpeg = saved(scene(), "jpeg")
+    data = jpeg[:2] + b"\xff\xed" + (len(body) + 2).to_bytes(2) + body + jpeg[2:]
+    assert rights_of(data) == (OWNER, "One; Other")
+
+
+def test_rights_in_the_xmp_of_a_gif():
+    extension = b"!\xff\x0bXMP DataXMP" + XMP + b"\1" + bytes(range(255, -1, -1)) + b"\0"
+    assert rights_of(saved(scene(), "gif")[:-1] + extension + b";") == (OWNER, ARTIST)

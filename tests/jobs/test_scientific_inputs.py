@@ -7,7 +7,6 @@ import pytest
 import rasterio
 import tifffile
 import xarray
-from PIL import Image
 from samples import noise
 
 import huetree as ht
@@ -233,10 +232,7 @@ def test_a_microscope_s_spacing_is_kept(tmp_path, kind):
 def test_rights_are_kept(format):
     file, tags = io.BytesIO(), Tags(copyright="© 2020 " + "Å" * 200, artist="Ørn")
     ht.quantize(Picture(BANDS[0], tags), 4).save(file, format)
-    if format == "gif":
-        assert Image.open(file).info["comment"].decode() == f"{tags.copyright}\n{tags.artist}"
-    else:
-        assert ht.load(io.BytesIO(file.getvalue())).tags == tags
+    assert ht.load(io.BytesIO(file.getvalue())).tags == tags
 
 
 @pytest.mark.parametrize("white", [1023, 4095])

@@ -51,6 +51,11 @@ def rights_in(exif: dict[int, Any], xmp: bytes | None) -> dict[str, Any]:
     }
 
 
+def text_of_bytes(value: bytes) -> str | None:
+    """A text whose encoding is not stated, as in IPTC and in a GIF's comment."""
+    return _exif_text(value.decode("latin-1"))
+
+
 def exif_from_tags(tags: Tags) -> bytes | None:
     """The resolution and rights as EXIF, for a format that has no other place for them."""
     from PIL import Image

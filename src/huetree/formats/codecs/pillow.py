@@ -5,13 +5,20 @@ Decoders make the plugin's class themselves, since `Image.open` applies Pillow's
 
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from huetree.formats.codecs.exif import ORIENTATION, read_exif, resolution_in, rights_in
+from huetree.formats.codecs.exif import (
+    ORIENTATION,
+    read_exif,
+    resolution_in,
+    rights_in,
+    text_of_bytes,
+)
 from huetree.formats.color.profiles import cmyk_to_srgb
 from huetree.formats.decoder import Decoder
 from huetree.formats.errors import ImageError
@@ -20,6 +27,8 @@ from huetree.formats.png.chunks import PNG_UNIT, RIGHTS
 
 # Modes whose values NumPy takes as they are.
 PLAIN_MODES = ("L", "LA", "RGB", "RGBA", "1", "I", "F", "I;16", "I;16L", "I;16B", "I;16N")
+# The copyright notice and the by-line, as IPTC numbers them.
+IPTC_RIGHTS = {"copyright": (2, 116), "artist": (2, 80)}
 
 
 def from_pil(image: Image.Image) -> Picture:
@@ -47,10 +56,26 @@ def tags_of(image: Image.Image) -> Tags:
     # A TIFF's own fields are those of EXIF.
     exif = dict(image.getexif()) if image.format == "TIFF" else read_exif(info.get("exif"))
     rights = rights_in(exif, info.get("xmp"))
+    if "photoshop" in info and not all(rights.values()):
+        rights = {field: rights[field] or text for field, text in _iptc_rights(image).items()}
     rights = {field: info.get(RIGHTS[field].decode()) or rights[field] for field in rights}
     return Tags(
         info.get("icc_profile") or None, tuple(chunks), _resolution_of(image, exif), **rights
     )
+
+
+def _iptc_rights(image: Image.Image) -> dict[str, str | None]:
+    from PIL.IptcImagePlugin import getiptcinfo
+
+    datasets: Any = {}
+    with suppress(OSError, SyntaxError, struct.error):
+        datasets = getiptcinfo(image) or {}  # type: ignore[arg-type]
+    found = {field: datasets.get(key) or b"" for field, key in IPTC_RIGHTS.items()}
+    # A dataset that is repeated comes as a list.
+    return {
+        field: text_of_bytes(value if isinstance(value, bytes) else b"\0".join(filter(None, value)))
+        for field, value in found.items()
+    }
 
 
 def orientation_of(image: Image.Image) -> object:

@@ -12,6 +12,11 @@ CONTROL = struct.Struct("<BHB")
 EXTENSION, IMAGE, TRAILER = b"!", b",", b";"
 GRAPHIC_CONTROL, COMMENT, APPLICATION = b"\xf9", b"\xfe", b"\xff"
 LOOP_APPLICATIONS, ICC_APPLICATION = (b"NETSCAPE2.0", b"ANIMEXTS1.0"), b"ICCRGBG1012"
+# XMP is not cut into sub-blocks. Wherever a reader that skips it lands, this leads to the end.
+XMP_TRAILER = b"\x01" + bytes(range(255, -1, -1)) + b"\0"
+XMP_APPLICATION = b"XMP DataXMP"
+# How a comment introduces each field of `Tags`.
+RIGHTS_LABELS = {"copyright": b"Copyright: ", "artist": b"Author: "}
 HAS_TABLE, INTERLACED = 0x80, 0x40
 # Disposal methods: what becomes of a frame's rectangle once its time is over.
 KEEP, CLEAR, RESTORE = 1, 2, 3

@@ -1,13 +1,14 @@
 """Reading GIF, with frames composed as the specification says and Chromium does."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.formats.codecs.exif import rights_in, text_of_bytes
 from huetree.formats.decoder import Decoder
 from huetree.formats.gif import blocks as gif
 from huetree.formats.picture import Picture, Tags
@@ -113,6 +114,10 @@ class GifDecoder(Decoder):
                 control = b"".join(gif.sub_blocks(data, block))
             elif data[block.start + 1 : block.body] == gif.APPLICATION:
                 self._read_application(*gif.sub_blocks(data, block))
+                if data.startswith(gif.XMP_APPLICATION, block.body + 1):
+                    self._read_xmp(data[block.body + 1 : block.end])
+            elif data[block.start + 1 : block.body] == gif.COMMENT:
+                self._read_comment(b"".join(gif.sub_blocks(data, block)))
         rest = data[blocks[-1].end :] if blocks else b""
         if not rest.startswith(gif.TRAILER):
             if control is not None:
@@ -125,12 +130,23 @@ class GifDecoder(Decoder):
 
     def _read_application(self, name: bytes = b"", *parts: bytes) -> None:
         if name == gif.ICC_APPLICATION:
-            self.tags = Tags(b"".join(parts) or None)
+            self.tags = replace(self.tags, icc=b"".join(parts) or None)
         for part in parts if name in gif.LOOP_APPLICATIONS else ():
             if len(part) == 3 and part[0] == 1:
                 # A GIF counts the repeats after the first play.
                 repeats = int.from_bytes(part[1:], "little")
                 self.plays = repeats and repeats + 1
+
+    def _read_xmp(self, extension: bytes) -> None:
+        packet = extension.removeprefix(gif.XMP_APPLICATION).removesuffix(gif.XMP_TRAILER)
+        found = {field: text for field, text in rights_in({}, packet).items() if text}
+        self.tags = replace(self.tags, **found)
+
+    def _read_comment(self, comment: bytes) -> None:
+        for field, label in gif.RIGHTS_LABELS.items():
+            if comment.startswith(label):
+                found: dict[str, Any] = {field: text_of_bytes(comment.removeprefix(label))}
+                self.tags = replace(self.tags, **found)
 
     def _canvases(self) -> Iterator[NDArray[np.uint8]]:
         """One array, which shows each frame in turn. Uncovered screen is transparent."""

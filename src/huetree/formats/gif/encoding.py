@@ -61,9 +61,13 @@ def loop_extension(repeats: int) -> bytes:
 
 
 def rights_comment(tags: Tags) -> bytes:
-    """The copyright and the artist as a comment, which is GIF's only place for them."""
-    text = "\n".join(filter(None, (tags.copyright, tags.artist))).encode(errors="replace")
-    return text and gif.EXTENSION + gif.COMMENT + gif.as_sub_blocks(text)
+    """The copyright and the artist, in a comment each."""
+    texts = {label: getattr(tags, field) for field, label in gif.RIGHTS_LABELS.items()}
+    return b"".join(
+        gif.EXTENSION + gif.COMMENT + gif.as_sub_blocks(label + text.encode(errors="replace"))
+        for label, text in texts.items()
+        if text
+    )
 
 
 def frame_control(hundredths: int, disposal: int, transparent: int | None) -> bytes:

@@ -4,9 +4,11 @@ from huetree.formats.gif import blocks as gif
 from huetree.formats.metadata.privacy import ATTACHED, OTHER, Stripper
 
 DISPLAY_APPLICATIONS = (*gif.LOOP_APPLICATIONS, gif.ICC_APPLICATION)
-BLOCK_APPLICATIONS = {b"XMP DataXMP": "xmp", b"MGKIPTC0000": "iptc", b"MGK8BIM0000": "photoshop"}
-# XMP is not cut into sub-blocks. Wherever a reader that skips it lands, this leads to the end.
-XMP_TRAILER = b"\x01" + bytes(range(255, -1, -1)) + b"\0"
+BLOCK_APPLICATIONS = {
+    gif.XMP_APPLICATION: "xmp",
+    b"MGKIPTC0000": "iptc",
+    b"MGK8BIM0000": "photoshop",
+}
 
 
 def application_of(data: bytes, block: gif.Block) -> bytes | None:
@@ -42,9 +44,9 @@ def strip_gif(data: bytes, stripper: Stripper) -> bytes:
 
 def _strip_application(data: bytes, block: gif.Block, name: bytes, stripper: Stripper) -> bytes:
     whole, named = data[block.start : block.end], block.body - block.start + 1 + len(name)
-    if whole.endswith(XMP_TRAILER):
-        packet = stripper.edit("xmp", whole[named : -len(XMP_TRAILER)])
-        return packet and whole[:named] + packet + XMP_TRAILER
+    if whole.endswith(gif.XMP_TRAILER):
+        packet = stripper.edit("xmp", whole[named : -len(gif.XMP_TRAILER)])
+        return packet and whole[:named] + packet + gif.XMP_TRAILER
     old = b"".join(gif.sub_blocks(data, block)[1:])
     if (new := stripper.edit(BLOCK_APPLICATIONS[name], old)) == old:
         return whole

@@ -14,8 +14,12 @@ from huetree.formats.metadata.privacy import CAMERA, LOCATION, Stripper, private
 Places: TypeAlias = dict[bytes, tuple[int, int]]
 
 CONTAINERS = (b"moov", b"trak", b"udta", b"meta", b"ilst")
-PRIVATE_BOXES = dict.fromkeys([b"\xa9xyz", b"loci"], LOCATION)
-PRIVATE_BOXES |= dict.fromkeys([b"\xa9mak", b"\xa9mod", b"smta", b"CAME", b"LENS"], CAMERA)
+PRIVATE_BOXES = dict.fromkeys([b"\xa9xyz", b"@xyz", b"loci"], LOCATION)
+# Makers have their own names for the make, the model and the serial numbers.
+PRIVATE_BOXES |= dict.fromkeys(
+    b"\xa9mak @mak manu \xa9mod \xa9mdl @mod modl cmnm CNMN smta SNum slno cmid CAME LENS".split(),
+    CAMERA,
+)
 XMP_UUID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 C2PA_UUID = bytes.fromhex("d8fec3d61b0e483c92975828877ec481")
 BOX_NAME = re.compile(rb"[\w ]{4}")
@@ -29,7 +33,7 @@ def strip_isobmff(data: bytes, stripper: Stripper) -> bytes:
     # Phones attach their video in a box of their own, or after the last.
     attached = [(a, b) for name, a, b in boxes_in(data, 0, end) if name in (b"mpvd", b"sefd")]
     for first, last in [*attached, (end, len(data))] if end else []:
-        out[first:last] = stripper.edit("attached", data[first:last])
+        out[first:last] = stripper.edit("attached", bytes(out[first:last]))
     return bytes(out)
 
 

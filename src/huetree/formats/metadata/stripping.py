@@ -1,5 +1,6 @@
 """Removing metadata from a file of any format, without touching its pixels."""
 
+import re
 import struct
 import zlib
 from typing import Literal, TypeAlias
@@ -27,6 +28,18 @@ EDITORS = {
     "attached": jpeg.strip_attached,
 }
 KINDS = (privacy.LOCATION, privacy.CAMERA, privacy.OTHER, privacy.ATTACHED, privacy.DAMAGED)
+# Other files that cameras and editors give a location, by their first bytes.
+UNEDITED = {
+    "JPEG XL": rb"\0\0\0\x0cJXL ",
+    "JPEG 2000": rb"\0\0\0\x0cjP  ",
+    "Photoshop files": rb"8BPS",
+    "video": rb"....(ftyp(?!M4[AB] )|moov|wide)|RIFF....AVI |\x1aE\xdf\xa3",
+}
+
+
+def unedited_kind(start: bytes) -> str | None:
+    """What a file is that has no editor here, if such files often hold a location."""
+    return next((kind for kind, mark in UNEDITED.items() if re.match(mark, start, re.S)), None)
 
 
 def strip_metadata(data: bytes, format: str, strip: Strip) -> tuple[bytes, tuple[str, ...]]:

@@ -67,7 +67,7 @@ class Runner(NamedTuple):
         at_once: int | None,
         budget: "_Budget",
     ) -> list[Outcome]:
-        ready = [job.pass_through(task.input) for task in tasks]
+        ready = [job.pass_through(task) for task in tasks]
         sizes = [
             0 if product or len(tasks) == 1 else _pixels_of(task.input, job.page)
             for task, product in zip(tasks, ready, strict=True)

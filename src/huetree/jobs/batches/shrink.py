@@ -9,7 +9,7 @@ from huetree.core.checks import check_choice, check_number
 from huetree.formats.atomic import PathLike
 from huetree.formats.metadata.privacy import DAMAGED, UnsafeEditError
 from huetree.formats.metadata.raw import has_raw_signature
-from huetree.formats.metadata.stripping import STRIPS, Strip, strip_metadata
+from huetree.formats.metadata.stripping import STRIPS, Strip, strip_metadata, unedited_kind
 from huetree.formats.reading import MAX_PIXELS, identify, open_image
 from huetree.formats.writing import FORMATS
 from huetree.jobs.batches.inputs import (
@@ -27,6 +27,7 @@ from huetree.jobs.batches.running import Runner
 from huetree.jobs.batches.tasks import Job, Product, Task, plan
 from huetree.jobs.shrink import shrink
 from huetree.shrinking.shrunk import Shrunk
+from huetree.shrinking.smallest import left_alone
 
 # Enough for a phone's photo. A larger file that has failed is streamed, and so not stripped.
 MOST_SALVAGED_BYTES = 16_000_000
@@ -72,18 +73,23 @@ class _Shrink(Job):
         result = shrink(
             task.input.source(),
             quality=self.quality,
-            strip=self.strip or ("none" if task.in_place else "location"),
+            strip=self._strip_for(task),
             max_pixels=self.max_pixels,
             threads=threads,
         )
         return result, _figures(task.input.size(), len(result), result)
 
-    def pass_through(self, item: Input) -> Product | None:
-        path = Path(item.name)
-        if not item.in_folder or is_image(path, raw=True) or has_raw_signature(signature_of(path)):
+    def pass_through(self, task: Task) -> Product | None:
+        item, path = task.input, Path(task.input.name)
+        if not item.in_folder or is_image(path, raw=True):
             return None
+        start, result = signature_of(path), Shrunk(b"")
+        if has_raw_signature(start):
+            return None
+        if (kind := unedited_kind(start)) and (strip := self._strip_for(task)) != "none":
+            result = left_alone(b"", f"huetree does not edit {kind}", strip)
         with suppress(OSError):
-            return None, _figures(item.size(), item.size(), Shrunk(b""))
+            return None, _figures(item.size(), item.size(), result)
         return None
 
     def salvage(self, task: Task) -> tuple[bytes | None, str]:
@@ -91,11 +97,14 @@ class _Shrink(Job):
         if task.input.size() <= MOST_SALVAGED_BYTES:
             data = Path(task.input.name).read_bytes()
             with suppress(UnsafeEditError):
-                data, removed = strip_metadata(data, identify(data) or "", self.strip or "location")
+                data, removed = strip_metadata(data, identify(data) or "", self._strip_for(task))
                 if kinds := [kind for kind in removed if kind != DAMAGED]:
                     return data, f"copied without its {', '.join(kinds)}"
                 return None, "copied as it is"
         return super().salvage(task)
+
+    def _strip_for(self, task: Task) -> Strip:
+        return self.strip or ("none" if task.in_place else "location")
 
 
 def _figures(before: int, after: int, result: Shrunk) -> dict[str, Any]:

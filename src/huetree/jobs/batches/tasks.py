@@ -47,7 +47,7 @@ class Job(ABC):
     @abstractmethod
     def make(self, task: Task, threads: int | None) -> Product: ...
 
-    def pass_through(self, item: Input) -> Product | None:
+    def pass_through(self, task: Task) -> Product | None:
         """The product of a file that needs no work, and so need not be read into memory."""
         return None
 
