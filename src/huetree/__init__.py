@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from huetree.jobs.read import read as read
     from huetree.jobs.regions.cluster import cluster as cluster
     from huetree.jobs.regions.segment import segment as segment
+    from huetree.jobs.regions.segment_graph import segment_graph as segment_graph
     from huetree.jobs.remap import remap as remap
     from huetree.jobs.shrink import shrink as shrink
     from huetree.palettes import dithers as dithers
@@ -68,6 +69,7 @@ _HOMES = {
     "read": "jobs.read",
     "remap": "jobs.remap",
     "segment": "jobs.regions.segment",
+    "segment_graph": "jobs.regions.segment_graph",
     "shrink": "jobs.shrink",
     "shrink_files": "jobs.batches.shrink",
 }

@@ -176,13 +176,15 @@ def test_channels_that_a_microscope_saves_as_pages_are_bands(tmp_path, kind):
     for axes, stack in (("ZYX", BANDS), ("ZCYX", np.stack([BANDS, BANDS]))):
         tifffile.imwrite(path, stack, metadata={"axes": axes}, **options)
         with pytest.raises(ht.ImageError, match="pages"):
-            ht.segment(path)
+            ht.read(path)
+        assert len(ht.segment(path).shape) == 3
 
 
 def test_a_stack_with_one_header_is_not_taken_for_its_first_slice(tmp_path):
     tifffile.imwrite(tmp_path / "in.tif", BANDS, imagej=True, truncate=True)
-    with pytest.raises(ht.ImageError, match="volumes are not supported"):
-        ht.segment(tmp_path / "in.tif")
+    with pytest.raises(ht.ImageError, match="a volume"):
+        ht.read(tmp_path / "in.tif")
+    assert ht.segment(tmp_path / "in.tif").cut(2).to_array().shape == BANDS.shape
 
 
 def test_a_map_does_not_lose_its_place_in_silence(tmp_path):
@@ -200,8 +202,7 @@ def test_an_xarray_keeps_its_place(tmp_path):
     )
     ht.cluster(array).cut(3).save_labels(tmp_path / "labels.tif")
     assert check_map(tmp_path / "labels.tif") == 0
-    with pytest.raises(ValueError, match="channel_axis"):
-        ht.segment(array.rename(time="z"))
+    assert ht.segment(array.rename(time="z")).shape == array.shape
 
 
 @pytest.mark.parametrize("command", ["segment", "cluster"])

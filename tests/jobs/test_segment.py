@@ -108,7 +108,7 @@ def test_a_later_change_of_the_array_does_not_reach_the_hierarchy():
         (noise(4, 4), {"alpha": True}, "no alpha"),
         (noise(4, 4), {"channel_axis": 0}, "no axis of bands"),
         (noise(4, 4, 3), {"channel_axis": 3}, "from -3 to 2"),
-        (noise(4, 4, 3), {"channel_axis": None}, "volumes are not supported"),
+        (noise(4, 4, 3), {"channel_axis": 3}, "channel_axis"),
         (COFFEE, {"channel_axis": 0}, "says itself"),
         ([[1, np.inf]], {}, "isfinite"),
         (np.broadcast_to(0, (10**5, 10**5)), {}, "pixels are over the limit"),

@@ -21,46 +21,58 @@ from huetree.cli.files import (
     write_output,
 )
 from huetree.cli.options import add_common, whole_number
+from huetree.cli.wording import flag_of
 from huetree.core.checks import check_number
 from huetree.core.color import SPACES
-from huetree.formats.inputs import load
+from huetree.core.progress import reporting, stage
+from huetree.formats.atomic import already_exists
 from huetree.formats.reading import MAX_PIXELS, open_binary
-from huetree.formats.writing import choose_format
+from huetree.formats.volumes import zarr_stores
+from huetree.formats.volumes.reading import load_raster
+from huetree.formats.volumes.stack import Volume
+from huetree.formats.volumes.writing import check_holds_volumes, raster_format
+from huetree.jobs.regions.inputs import check_spacing
 from huetree.regions.hierarchy import Hierarchy
-from huetree.regions.regions import Regions, encode_csv, label_format
+from huetree.regions.regions import Regions, label_format
+from huetree.regions.tables import encode_csv
 from huetree.reports.curve import encode_plot, plot_sigma, sigma_curve
 
 # Each output's option, and its help.
 OUTPUTS = {
     "output": "the mean-colour picture (default: beside the input, if no other output is named)",
     "overlay": "the boundaries over the image",
-    "labels": "the labels, as a grey PNG or TIFF",
+    "labels": "the labels, as a grey PNG, TIFF, .npy, .nii.gz or .zarr",
     "table": "each region's area, mean, spread, centroid and box, as CSV",
+    "adjacency": "each pair of touching regions, with border length and contrast, as CSV",
     "curve": "sigma at every count, as .csv, or plotted as .png, .svg or .pdf",
     "linkage": "the levels above the cut as a SciPy linkage matrix, in CSV",
     "html": "an offline page with a slider over the count",
     "tree": "the hierarchy and the image as .npz, to give as INPUT later",
 }
-TEXT_OUTPUTS = ("table", "curve", "linkage", "html")
+TEXT_OUTPUTS = ("table", "adjacency", "curve", "linkage", "html")
 SUFFIXES = {"curve": ("csv", "png", "svg", "pdf"), "html": ("html", "htm", ""), "tree": ("npz", "")}
-SUFFIXES |= dict.fromkeys(("table", "linkage"), ("csv", "txt", ""))
+SUFFIXES |= dict.fromkeys(("table", "adjacency", "linkage"), ("csv", "txt", ""))
 # These are absent from the arguments unless given, as a saved hierarchy must refuse them.
 BUILDING_OPTIONS = (
     "mask",
     "space",
     "channel_axis",
     "alpha",
+    "spacing",
+    "band_weights",
     "connectivity",
     "smoothness",
     "superpixels",
 )
+RASTERS = {"output": Regions.save, "overlay": Regions.save_overlay, "labels": Regions.save_labels}
+MOST_THRESHOLDS_SHOWN = 8
 ZIP_SIGNATURE = b"PK\x03\x04"
 
 
 def add_arguments(parser: argparse.ArgumentParser, noun: str, count: int) -> Any:
     """Add the shared options, and return the group for those that shape the hierarchy."""
     parser.add_argument(
-        "input", metavar="INPUT", help="an image, a .npy array, a saved hierarchy, or -"
+        "input", metavar="INPUT", help="an image, a volume, a .npy array, a saved hierarchy, or -"
     )
     level = parser.add_mutually_exclusive_group()
     level.add_argument(
@@ -72,10 +84,23 @@ def add_arguments(parser: argparse.ArgumentParser, noun: str, count: int) -> Any
         metavar="SIGMA",
         help=f"instead, the fewest {noun} with at most this root mean square error",
     )
+    level.add_argument(
+        "--max-cost",
+        type=float,
+        metavar="COST",
+        help="instead, stop before a merge that adds more squared error than this",
+    )
+    if noun == "regions":
+        parser.add_argument(
+            "--min-area",
+            type=whole_number(1),
+            metavar="PIXELS",
+            help="the least size of a region",
+        )
     parser.add_argument(
         "--refine", action="store_true", help="lower the error further, at the same count"
     )
-    parser.set_defaults(default_count=count, noun=noun)
+    parser.set_defaults(default_count=count, noun=noun, min_area=None)
     outputs = parser.add_argument_group("outputs")
     for name, text in OUTPUTS.items():
         short = ["-o"] if name == "output" else []
@@ -98,7 +123,7 @@ def add_arguments(parser: argparse.ArgumentParser, noun: str, count: int) -> Any
         type=_axis,
         default=argparse.SUPPRESS,
         metavar="AXIS",
-        help="the axis of a .npy array that holds its bands: 0 for the first, -1 for the last",
+        help='the axis of an array or stack that holds its bands, or "none" for a volume',
     )
     building.add_argument(
         "--alpha",
@@ -106,47 +131,107 @@ def add_arguments(parser: argparse.ArgumentParser, noun: str, count: int) -> Any
         default=argparse.SUPPRESS,
         help="take the last band for opacity, or for data (default: by how it behaves)",
     )
+    building.add_argument(
+        "--spacing",
+        type=_numbers,
+        default=argparse.SUPPRESS,
+        metavar="Z,Y,X",
+        help="the size of a pixel along each axis (default: as the file states it)",
+    )
+    building.add_argument(
+        "--band-weights",
+        type=lambda text: text if text == "standardize" else _numbers(text),
+        default=argparse.SUPPRESS,
+        metavar="W,W,...",
+        help='a factor for each band, or "standardize"',
+    )
     add_common(parser)
     return building
 
 
 def _axis(text: str) -> int | None:
-    if text.lower() != "none" and text not in ("-3", "-2", "-1", "0", "1", "2"):
-        raise argparse.ArgumentTypeError(f'must be from -3 to 2 or "none", not {text!r}')
+    if text.lower() != "none" and text not in map(str, range(-4, 4)):
+        raise argparse.ArgumentTypeError(f'must be from -4 to 3 or "none", not {text!r}')
     return None if text.lower() == "none" else int(text)
+
+
+def _numbers(text: str) -> tuple[float, ...]:
+    try:
+        return tuple(map(float, text.split(",")))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"must be numbers with commas, not {text!r}") from None
 
 
 def run(args: argparse.Namespace, build: Callable[..., Hierarchy]) -> int:
     start = time.perf_counter()
     targets = {name: getattr(args, name) for name in OUTPUTS if getattr(args, name) is not None}
-    folder = targets.pop("output") if is_folder(args.output or "") else None
+    folder = targets.pop("output") if _is_plain_folder(args.output or "") else None
     formats = {name: _format_of(name, target) for name, target in targets.items()}
-    if args.max_sigma is not None:
-        check_number("--max-sigma", args.max_sigma, 0)
-    check_outputs(list(targets.values()), args)
-    if args.refine and args.linkage:
-        raise ValueError("refined regions are not the leaves of --linkage: leave out --refine")
+    for name in ("max_sigma", "max_cost"):
+        if getattr(args, name) is not None:
+            check_number(name, getattr(args, name), 0)
+    stores = {name: targets[name] for name, format in formats.items() if format == "zarr"}
+    _check_stores(list(stores.values()), args.force)
+    check_outputs([targets[name] for name in targets if name not in stores], args)
+    if args.linkage and (flags := _off_the_tree(args)):
+        raise ValueError(f"these regions are not the leaves of --linkage: leave out {flags[0]}")
     item = single_input(args.input)
-    with progress(item.name):
-        hierarchy = _hierarchy(item, args, build)
-        regions = _cut(hierarchy, args)
+    with progress(item.name) as advance, reporting(advance):
+        with stage(0.25 if args.refine else 0.7):
+            hierarchy = _hierarchy(item, args, build, formats)
+        with stage(0.9 if args.refine else 0.2):
+            regions = _cut(hierarchy, args)
         noun = "regions" if hierarchy.connectivity else "clusters"
         if folder or not targets:
             formats["output"] = regions.format
             extension = regions.format.replace("tiff", "tif")
-            targets["output"] = item.beside(f"-{regions.count}-{noun}.{extension}", folder)
+            targets["output"] = _bare(item).beside(f"-{regions.count}-{noun}.{extension}", folder)
             check_outputs([targets["output"]], args)
         # All are made before any is written, so that a refusal leaves nothing behind.
-        files = {name: _encode(name, formats[name], hierarchy, regions, args) for name in targets}
+        names = [name for name in targets if name not in stores]
+        files = {name: _encode(name, formats[name], hierarchy, regions, args) for name in names}
+        for name, target in stores.items():
+            Path(target).parent.mkdir(parents=True, exist_ok=True)
+            RASTERS[name](regions, target, "zarr")
         for name, data in files.items():
             write_output(targets[name], data, text=name in TEXT_OUTPUTS)
+    thresholds = None if hierarchy.connectivity else regions.thresholds
     if not args.quiet:
         summary = f"{regions.count:,} {noun}, sigma {regions.sigma:.4g}"
+        if thresholds is not None and 0 < len(thresholds) <= MOST_THRESHOLDS_SHOWN:
+            summary += f", thresholds {' '.join(f'{value:g}' for value in thresholds)}"
         say(f"{item.name} -> {', '.join(targets.values())}: {summary}")
-    figures = {"count": regions.count, "sigma": regions.sigma}
+    figures: dict[str, Any] = {"count": regions.count, "sigma": regions.sigma}
     figures |= {"min_count": hierarchy.min_count, "max_count": hierarchy.max_count}
+    if thresholds is not None:
+        figures["thresholds"] = thresholds.tolist()
     seconds = round(time.perf_counter() - start, 3)
     return finish([{"input": item.name, **targets, **figures, "seconds": seconds}], args)
+
+
+def _is_plain_folder(name: str) -> bool:
+    return is_folder(name) and Path(name).suffix.lower() != ".zarr"
+
+
+def _check_stores(targets: list[str], force: bool) -> None:
+    """As `check_outputs`, for Zarr stores, which are folders."""
+    if len({Path(target).resolve() for target in targets}) < len(targets):
+        raise ValueError(f"two outputs have the same name: {', '.join(targets)}")
+    for target in targets:
+        zarr_stores.check_replaceable(target)
+        if Path(target).exists() and not force:
+            raise already_exists(target)
+
+
+def _bare(item: Input) -> Input:
+    """The input with one extension, where it has two."""
+    is_double = item.relative.name.lower().endswith(".nii.gz")
+    return item._replace(relative=item.relative.with_suffix("")) if is_double else item
+
+
+def _off_the_tree(args: argparse.Namespace) -> list[str]:
+    """The flags that make a cut which is no level of the hierarchy."""
+    return [flag_of(name) for name in ("refine", "min_area") if getattr(args, name)]
 
 
 def _format_of(name: str, target: str) -> str | None:
@@ -154,7 +239,7 @@ def _format_of(name: str, target: str) -> str | None:
     if target == STANDARD_STREAM:
         return None
     if name in ("output", "overlay"):
-        return choose_format(target)
+        return raster_format(target)
     if name == "labels":
         return label_format(target)
     suffix = Path(target).suffix.lower().lstrip(".")
@@ -164,11 +249,14 @@ def _format_of(name: str, target: str) -> str | None:
     return suffix
 
 
-def _hierarchy(item: Input, args: argparse.Namespace, build: Callable[..., Hierarchy]) -> Hierarchy:
+def _hierarchy(
+    item: Input,
+    args: argparse.Namespace,
+    build: Callable[..., Hierarchy],
+    formats: dict[str, str | None],
+) -> Hierarchy:
     options = {name: getattr(args, name) for name in BUILDING_OPTIONS if name in args}
-    with open_binary(item.source()) as file:
-        is_saved = file.read(len(ZIP_SIGNATURE)) == ZIP_SIGNATURE
-    if is_saved:
+    if _is_saved(item):
         if unused := [*options, *["page"] * (args.page is not None)]:
             flag = unused[0].replace("_", "-")
             raise ValueError(f"--{flag} needs an image: {item.name} is a finished hierarchy")
@@ -176,19 +264,36 @@ def _hierarchy(item: Input, args: argparse.Namespace, build: Callable[..., Hiera
         if saved.connectivity and args.noun == "clusters":
             raise ValueError(f"{item.name} holds connected regions: use huetree segment")
         return saved
-    read = partial(load, max_pixels=args.max_pixels)
+    read = partial(load_raster, max_pixels=args.max_pixels)
+    axis, steps = options.pop("channel_axis", "auto"), check_spacing(options.get("spacing"))
+    raster = read(item.source(), page=args.page, channel_axis=axis, prefer_volume=len(steps) == 3)
+    if is_volume := isinstance(raster, Volume):
+        for format in filter(None, map(formats.get, RASTERS)):
+            check_holds_volumes(format)
     if "mask" in options:
-        options["mask"] = read(options["mask"], channel_axis="last")
-    picture = read(item.source(), page=args.page, channel_axis=options.pop("channel_axis", "auto"))
-    return build(picture, threads=args.threads, **options)
+        options["mask"] = read(options["mask"], channel_axis="last", prefer_volume=is_volume)
+    return build(raster, threads=args.threads, **options)
+
+
+def _is_saved(item: Input) -> bool:
+    if zarr_stores.is_store(item.name):
+        return False
+    with open_binary(item.source()) as file:
+        return file.read(len(ZIP_SIGNATURE)) == ZIP_SIGNATURE
 
 
 def _cut(hierarchy: Hierarchy, args: argparse.Namespace) -> Regions:
     count = args.count
-    if count is None and args.max_sigma is None:
+    if count is None and args.max_sigma is None and args.max_cost is None:
         # Nobody asked for this count, so it gives way without a warning.
         count = max(min(args.default_count, hierarchy.max_count), hierarchy.min_count, 1)
-    return hierarchy.cut(count, max_sigma=args.max_sigma, refine=args.refine)
+    return hierarchy.cut(
+        count,
+        max_sigma=args.max_sigma,
+        max_cost=args.max_cost,
+        min_area=args.min_area,
+        refine=args.refine,
+    )
 
 
 def _encode(
@@ -204,6 +309,8 @@ def _encode(
             regions.save_labels(file, format)
         case "table":
             regions.save_table(file)
+        case "adjacency":
+            file.write(encode_csv(regions.adjacency()))
         case "curve" if format in ("csv", None):
             file.write(encode_csv(sigma_curve(hierarchy)))
         case "curve":
@@ -213,7 +320,9 @@ def _encode(
         case "html":
             from huetree.reports.explorer import explorer_page
 
-            page = explorer_page(hierarchy, args.input, _repeated(args), regions.count)
+            page = explorer_page(
+                hierarchy, args.input, _repeated(args), regions.count, unshown=_off_the_tree(args)
+            )
             file.write(page.encode(errors="replace"))
         case "tree":
             hierarchy.save(file)
@@ -228,7 +337,9 @@ def _repeated(args: argparse.Namespace) -> list[str]:
     """The options that build the same hierarchy again, without the names of the user's folders."""
     given = {name: getattr(args, name) for name in BUILDING_OPTIONS if name in args}
     if "mask" in given:
-        given["mask"] = Path(given["mask"]).name
+        from huetree.reports.explorer import beside_image
+
+        given["mask"] = beside_image(given["mask"], args.input)
     if args.page is not None:
         given["page"] = args.page
     if args.max_pixels != MAX_PIXELS:
@@ -237,6 +348,8 @@ def _repeated(args: argparse.Namespace) -> list[str]:
 
 
 def _as_flag(name: str, value: object) -> str:
+    if isinstance(value, tuple):
+        value = ",".join(map(str, value))
     if isinstance(value, bool):
         return f"--{name}" if value else f"--no-{name}"
     return f"--{name}={'none' if value is None else value}"

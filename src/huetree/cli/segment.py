@@ -11,6 +11,7 @@ EXAMPLES = """\
   huetree segment photo.jpg -n 50 --labels labels.png --table regions.csv
   huetree segment scan.tif --mask tissue.png --max-sigma 8 --overlay borders.png
   huetree segment photo.jpg -n 1000 --smoothness 1 --space lab --labels superpixels.png
+  huetree segment brain.nii.gz -n 500 --smoothness 1 --labels parcels.nii.gz
   huetree segment photo.jpg --html explore.html  choose the count by eye
   huetree segment photo.jpg --tree photo.npz     build once,
   huetree segment photo.npz -n 2000              and cut again
@@ -22,9 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     building.add_argument(
         "--connectivity",
         type=int,
-        choices=(4, 8),
+        choices=(4, 8, 6, 18, 26),
         default=argparse.SUPPRESS,
-        help="8 lets regions connect at corners (default: 4)",
+        help="8 lets regions connect at corners, as 18 and 26 do in a volume (default: 4 or 6)",
     )
     building.add_argument(
         "--smoothness",

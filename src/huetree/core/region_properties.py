@@ -12,19 +12,39 @@ from huetree.core.trees import stable_order
 from huetree.kernels.core import region_sums
 
 
-def region_moments(values: NDArray[Any], labels: NDArray[Any], count: int) -> NDArray[np.float64]:
-    """`(count + 1, 1 + C)`: the area and the mean of each label. Label 0 gets no mean."""
+def region_moments(
+    values: NDArray[Any], labels: NDArray[Any], count: int, weights: NDArray[Any] | None = None
+) -> NDArray[np.float64]:
+    """`(count + 1, 1 + C)`: the area and the mean of each label. Label 0 gets no mean.
+
+    Only the nodes of a graph, which lie along one axis, may have `weights`.
+    """
     moments = np.zeros((count + 1, 1 + values.shape[-1]))
-    for part, part_labels in _parts(values, labels):
-        region_sums.add_moments(part, part_labels, moments)
+    if weights is None:
+        for part, part_labels in _parts(values, labels):
+            region_sums.add_moments(part, part_labels, moments)
+    else:
+        for column, band in enumerate([1, *values.T]):
+            moments[:, column] = np.bincount(labels, weights * band, count + 1)
     moments[0, CHANNELS] = 0
-    moments[:, CHANNELS] /= np.maximum(moments[:, [WEIGHT]], 1)
+    moments[:, CHANNELS] /= np.where(moments[:, [WEIGHT]], moments[:, [WEIGHT]], 1)
     return moments
 
 
-def region_errors(values: NDArray[Any], labels: NDArray[Any], count: int) -> NDArray[np.float64]:
-    """The squared error of each region, for labels from 1."""
-    return region_distances(values, labels, region_moments(values, labels, count), squared=True)
+def region_errors(
+    values: NDArray[Any],
+    labels: NDArray[Any],
+    count: int,
+    weights: NDArray[Any] | None = None,
+    moments: NDArray[np.float64] | None = None,
+) -> NDArray[np.float64]:
+    """The squared error of each region, for labels from 1. Known `moments` save a pass."""
+    moments = region_moments(values, labels, count, weights) if moments is None else moments
+    if weights is None:
+        return region_distances(values, labels, moments, squared=True)
+    bands = zip(values.T, moments[:, CHANNELS].T, strict=True)
+    squares = sum((band - means[labels]) ** 2 for band, means in bands)
+    return np.asarray(np.bincount(labels, weights * squares, count + 1)[1:], np.float64)
 
 
 def region_distances(
@@ -38,12 +58,13 @@ def region_distances(
 
 
 def region_places(labels: NDArray[np.int32], count: int) -> NDArray[np.int64]:
-    """For labels from 1: the sums of their rows and columns, then top, left, bottom and right."""
-    places = np.zeros((count + 1, 6), np.int64)
-    places[:, 2:4] = labels.shape
-    for ys, xs in blocks(labels.shape):
-        region_sums.add_places(labels[ys, xs], ys.start, xs.start, places)
-    return places[1:]
+    """`(3, axes, count)`: the sum of each region's places, the least, and one past the most."""
+    places = np.zeros((count + 1, 3, 3), np.int64)
+    places[..., 1] = max(labels.shape)
+    for z, plane in enumerate(labels.reshape(-1, *labels.shape[-2:])):
+        for ys, xs in blocks(plane.shape):
+            region_sums.add_places(plane[ys, xs], z, ys.start, xs.start, places)
+    return places[1:, -labels.ndim :].T.copy()
 
 
 def brightness_ranks(moments: NDArray[np.float64], light_bands: int) -> NDArray[np.int32]:

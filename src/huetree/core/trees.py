@@ -151,7 +151,7 @@ class TreeBuilder:
             leaf_order.read_keys(keys[span], places, costs, starts[span], gains[span])
             leaf_order.renumber(leaves[span], places)
 
-        spread(fill, spans(len(leaves), LEAVES_PER_TASK), threads)
+        spread(fill, spans(len(leaves), LEAVES_PER_TASK), threads, 1)
         starts[: len(roots)].sort()
         return Tree(self.slots, starts, gains, len(roots))
 
@@ -167,4 +167,4 @@ def _sort(keys: NDArray[np.int64], threads: int | None) -> None:
     pieces = [keys]
     while len(pieces[0]) > LEAVES_PER_TASK and len(pieces) < MOST_SORT_PIECES:
         pieces = [half for halves in spread(halve, pieces, threads) for half in halves]
-    spread(np.ndarray.sort, pieces, threads)
+    spread(np.ndarray.sort, pieces, threads, 0.5)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.core.moments import WEIGHT, moment_rows
+from huetree.core.progress import advance
 from huetree.core.trees import MERGE_COLUMNS, Tree, TreeBuilder, leaf_nodes
 from huetree.kernels.core import kd_order, neighbour_chain
 
@@ -57,5 +58,6 @@ def link(
         left = count // SHRINKAGE
         while linkage.count > left:
             linkage.merge(left, WORK_PER_CALL)
+            advance(0.9 * (1 - linkage.count / len(merges)))
         order = np.flatnonzero(moments[:, WEIGHT])[:left]
     return builder.finish(merges, threads)

@@ -39,7 +39,7 @@ class Archive:
 
     def __init__(self, file: IO[bytes]) -> None:
         self._size = file.seek(0, io.SEEK_END)
-        with _as_damage():
+        with as_damage():
             self._zip = zipfile.ZipFile(file)
             if "header" not in self:
                 raise ValueError("it was not written by huetree")
@@ -60,20 +60,20 @@ class Archive:
             raise ValueError("it is compressed by another method than deflate")
         if entry.file_size > self._size * (MAX_DEFLATE_RATIO if entry.compress_type else 1):
             raise ValueError("it claims more bytes than it has")
-        with _as_damage(), self._zip.open(entry) as member:
+        with as_damage(), self._zip.open(entry) as member:
             return npy_shape(member, entry.file_size)
 
     def read(self, name: str, most_values: int) -> NDArray[Any]:
         if math.prod(self.shape(name)) > most_values:
             raise ValueError(f"its {name} array is too large")
-        with _as_damage(), self._zip.open(f"{name}.npy") as member:
+        with as_damage(), self._zip.open(f"{name}.npy") as member:
             array = np.lib.format.read_array(member, allow_pickle=False)
         return np.asarray(array, array.dtype.newbyteorder("="), order="C")
 
 
 def npy_shape(file: IO[bytes], size: int) -> tuple[int, ...]:
     """The shape of the numbers in a `.npy` file of `size` bytes, from its header alone."""
-    with _as_damage():
+    with as_damage():
         if np.lib.format.read_magic(file) != (1, 0):
             # Later versions serve only for records of many fields.
             raise ValueError("an array is in an unknown layout")
@@ -86,11 +86,11 @@ def npy_shape(file: IO[bytes], size: int) -> tuple[int, ...]:
 
 
 @contextmanager
-def _as_damage() -> Iterator[None]:
-    """The zip and npy readers have many ways to fail on bad bytes."""
+def as_damage() -> Iterator[None]:
+    """Readers of other libraries have many ways to fail on bad bytes."""
     try:
         yield
-    except (ValueError, MemoryError):
+    except (ValueError, MemoryError, ImportError):
         raise
     except Exception as error:
         raise ValueError(f"it is damaged or cut short ({error})") from error

@@ -44,13 +44,13 @@ def from_array(source: Any, channel_axis: ChannelAxis, max_pixels: int) -> Pictu
     check_pixels(pixels, type(source).__name__)
     labelled = is_instance(source, "xarray", "DataArray")
     names = [str(name).lower() for name in source.dims] if labelled else []
-    axis = _axis_of_bands(pixels.shape, names, channel_axis)
+    axis = axis_of_bands(pixels.shape, names, channel_axis)
 
     def bands_last(array: Any) -> Any:
         return array if axis == 2 else np.moveaxis(array, axis, 2)
 
     # The results of huetree convert to arrays, and know their tags.
-    tags = _tags_of_labelled(source, axis) if labelled else getattr(source, "tags", None)
+    tags = tags_of_labelled(source, axis) if labelled else getattr(source, "tags", None)
     tags = tags if isinstance(tags, Tags) else Tags()
     mask = has_data(bands_last(pixels), tags.no_data) if labelled else None
     if is_instance(source, "numpy.ma", "MaskedArray") and source.mask.any():
@@ -99,19 +99,19 @@ def check_same_axis(picture: Picture, channel_axis: ChannelAxis) -> None:
     if channel_axis in ("auto", "last"):
         return
     denies_bands = channel_axis is None and len(shape) == 3
-    if denies_bands or _axis_of_bands(shape, [], channel_axis) != picture.channel_axis:
+    if denies_bands or axis_of_bands(shape, [], channel_axis) != picture.channel_axis:
         raise ValueError(
             f"the image says itself that it has {picture.channels} bands: leave out `channel_axis`"
         )
 
 
-def _axis_of_bands(shape: tuple[int, ...], names: list[str], given: ChannelAxis) -> int:
+def axis_of_bands(shape: tuple[int, ...], names: list[str], given: ChannelAxis) -> int:
     """From 0 to 2. An array without such an axis gets 2."""
     if given is None:
         if len(shape) == 3:
             raise ValueError(
-                f"an array of shape {shape} without an axis of bands is a volume, and volumes are "
-                "not supported yet: pass one slice"
+                f"an array of shape {shape} without an axis of bands is a volume, which only "
+                "`ht.segment` and `ht.cluster` take: pass one slice"
             )
         return 2
     if given not in ("auto", "last"):
@@ -133,7 +133,8 @@ def _axis_of_bands(shape: tuple[int, ...], names: list[str], given: ChannelAxis)
     if given == "auto" and (is_volume or not is_last):
         raise ValueError(
             f"an array of shape {shape} does not say which axis holds its bands: give "
-            "`channel_axis=0` for the first, or `channel_axis=-1` for the last"
+            "`channel_axis=0` for the first, `channel_axis=-1` for the last, or "
+            "`channel_axis=None` for a volume"
         )
     return 2
 
@@ -147,10 +148,15 @@ def _check_size(shape: tuple[int, ...], max_pixels: int) -> None:
         )
 
 
-def _tags_of_labelled(array: Any, axis: int) -> Tags:
-    """The no-data value and the place of an xarray, by the conventions of CF and rioxarray."""
+def no_data_of(array: Any) -> float | None:
+    """The no-data value of an xarray, by the conventions of CF and rioxarray."""
     marks = (array.attrs.get(name) for name in ("_FillValue", "nodata", "missing_value"))
-    no_data = next((np.asarray(mark).item() for mark in marks if isinstance(mark, Real)), None)
+    return next((np.asarray(mark).item() for mark in marks if isinstance(mark, Real)), None)
+
+
+def tags_of_labelled(array: Any, axis: int) -> Tags:
+    """The no-data value and the place of an xarray, by the conventions of rioxarray."""
+    no_data = no_data_of(array)
     crs = next((c.attrs["crs_wkt"] for c in array.coords.values() if "crs_wkt" in c.attrs), None)
     rows, columns = (name for place, name in enumerate(array.dims) if place != axis)
     ys, xs = array[rows].values, array[columns].values

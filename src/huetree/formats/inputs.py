@@ -77,7 +77,8 @@ def load(
     page = None if page is None else check_integer("page", page, 0)
     source: Any = image
     if is_file(source):
-        source = _load_file(source, page, max_pixels)
+        with open_binary(source) as file:
+            source = load_file(file, name_of(source), page, max_pixels)
     elif page is not None:
         raise ValueError("`page` chooses among the pictures of a file, and this is not a file")
     elif is_pil(source):
@@ -160,30 +161,30 @@ def _warn_if_shallow(colors: NDArray[Any]) -> None:
         )
 
 
-def _load_file(source: Any, page: int | None, max_pixels: int) -> Picture | NDArray[Any]:
+def load_file(
+    file: IO[bytes], name: str, page: int | None, max_pixels: int
+) -> Picture | NDArray[Any]:
     """A picture, or the bare array of a `.npy` file."""
-    name = name_of(source)
-    with open_binary(source) as file:
-        is_array = file.read(len(NPY_SIGNATURE)) == NPY_SIGNATURE
-        file.seek(0)
-        if not is_array:
-            with open_image(file, max_pixels, name) as opened:
-                if page is None and getattr(opened.decoder, "pages_are_bands", False):
-                    return _pages_as_bands(opened)
-                return opened.picture(page)
-        from huetree.formats.archive import npy_shape
+    is_array = file.read(len(NPY_SIGNATURE)) == NPY_SIGNATURE
+    file.seek(0)
+    if not is_array:
+        with open_image(file, max_pixels, name) as opened:
+            if page is None and getattr(opened.decoder, "pages_are_bands", False):
+                return _pages_as_bands(opened)
+            return opened.picture(page)
+    from huetree.formats.archive import npy_shape
 
-        size = file.seek(0, io.SEEK_END)
-        try:
-            file.seek(0)
-            if math.prod(npy_shape(file, size)) > max_pixels * BANDS_PER_PIXEL:
-                raise ValueError("it is over the limit: raise `max_pixels`")
-            if page:
-                raise ValueError("an array has no pages")
-            file.seek(0)
-            return np.asarray(np.load(file))
-        except ValueError as error:
-            raise ImageError(f"{name}: {error}") from error
+    size = file.seek(0, io.SEEK_END)
+    try:
+        file.seek(0)
+        if math.prod(npy_shape(file, size)) > max_pixels * BANDS_PER_PIXEL:
+            raise ValueError("it is over the limit: raise `max_pixels`")
+        if page:
+            raise ValueError("an array has no pages")
+        file.seek(0)
+        return np.asarray(np.load(file))
+    except ValueError as error:
+        raise ImageError(f"{name}: {error}") from error
 
 
 def _pages_as_bands(file: ImageFile) -> Picture:

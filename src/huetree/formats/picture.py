@@ -1,6 +1,7 @@
 """Pixels with the tags that say how to show them."""
 
-from dataclasses import dataclass, replace
+import os
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -19,6 +20,11 @@ GEO_TYPES = {
     50844: "d",  # RPCCoefficient
 }
 
+# TIFF holds a spacing as a fraction of 32-bit numbers.
+LEAST_STEP, MOST_STEP = 1e-9, 1e9
+# ImageJ's word for it.
+UNKNOWN_UNIT = "unit"
+
 GeoField: TypeAlias = tuple[int, tuple[float, ...]]
 
 
@@ -27,6 +33,17 @@ class Spacing(NamedTuple):
 
     steps: tuple[float, ...]
     unit: str
+
+
+class Affine(NamedTuple):
+    """Where a scan lies: NIfTI's code for the space, and a 4×4 matrix row by row."""
+
+    code: int
+    matrix: tuple[float, ...]
+
+    @property
+    def array(self) -> NDArray[np.float64]:
+        return np.array(self.matrix, np.float64).reshape(4, 4)
 
 
 @dataclass(frozen=True)
@@ -46,6 +63,16 @@ class Tags:
     # GDAL's XML for the names, scales and units of the bands.
     band_items: str | None = None
     spacing: Spacing | None = None
+    # NIfTI's two affines. Some programs heed the one, and some the other.
+    sform: Affine | None = None
+    qform: Affine | None = None
+    # The status of a source file that not everyone may read. What is saved is no more readable.
+    private_source: os.stat_result | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def affine(self) -> Affine | None:
+        """The one that nibabel heeds."""
+        return self.sform or self.qform
 
     @property
     def colors(self) -> "Tags":
@@ -157,10 +184,10 @@ def resolution(across: float, down: float) -> tuple[float, float] | None:
 
 
 def spacing(steps: Any, unit: object) -> Spacing | None:
-    """A pixel's height and width as `Tags` holds them, or None if no format could store them."""
-    down, across = (float(step) for step in steps)
-    sound = 1e-9 < down < 1e9 and 1e-9 < across < 1e9
-    return Spacing((down, across), unit) if sound and isinstance(unit, str) else None
+    """A pixel's size along each axis as `Tags` holds it, or None if no format could store it."""
+    sizes = tuple(float(step) for step in steps)
+    sound = all(LEAST_STEP <= size <= MOST_STEP for size in sizes)
+    return Spacing(sizes, unit if isinstance(unit, str) else UNKNOWN_UNIT) if sound else None
 
 
 def geo_field(code: int, values: Any) -> GeoField:

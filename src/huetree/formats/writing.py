@@ -61,10 +61,10 @@ def choose_format(target: Target | None, format: str | None = None) -> str:
     return FORMATS[name]
 
 
-def write_to(target: Target, data: bytes | memoryview) -> None:
-    """Write to an open binary file, or atomically to a path."""
+def write_to(target: Target, data: bytes | memoryview, tags: Tags | None = None) -> None:
+    """Write to an open binary file, or atomically to a path that is as private as the source."""
     if isinstance(target, str | os.PathLike):
-        write_atomically(target, data)
+        write_atomically(target, data, tags.private_source if tags else None)
     else:
         target.write(data)
 
@@ -80,7 +80,7 @@ def save_indexed(
 ) -> None:
     format = choose_format(target, format)
     warn_if_misplaced(tags, format)
-    write_to(target, encode_indexed(indices, colors, tags, format, effort=effort))
+    write_to(target, encode_indexed(indices, colors, tags, format, effort=effort), tags)
 
 
 def save_pixels(target: Target, pixels: NDArray[Any], tags: Tags) -> None:
@@ -91,7 +91,7 @@ def save_picture(target: Target, picture: Picture, format: str | None = None) ->
     format = choose_format(target, format)
     data = encode_picture(picture, format)
     warn_if_misplaced(picture.tags, format)
-    write_to(target, data)
+    write_to(target, data, picture.tags)
 
 
 def warn_if_misplaced(tags: Tags, format: str) -> None:

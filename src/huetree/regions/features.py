@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.core.moments import CHANNELS, WEIGHT, Moments, moment_rows
-from huetree.core.region_properties import region_distances, region_moments
+from huetree.core.region_properties import region_errors, region_moments
 from huetree.regions.bands import Bands
 from huetree.regions.outliers import Inliers, find_inliers
 
@@ -25,6 +25,7 @@ class Features:
         values: `(..., C)`, of any type.
         mask: `(...)`, true for the pixels that take part.
         light_bands: how many of the first bands add up to brightness.
+        weights: those of a graph's nodes. None is 1 for each.
     """
 
     values: NDArray[Any]
@@ -32,10 +33,13 @@ class Features:
     low: float
     span: float
     light_bands: int
+    weights: NDArray[np.float64] | None = None
 
     @classmethod
     def of(cls, bands: Bands) -> "Features":
-        return cls(bands.values, bands.mask, bands.low, bands.span, bands.light_bands)
+        return cls(
+            bands.values, bands.mask, bands.low, bands.span, bands.light_bands, bands.weights
+        )
 
     @cached_property
     def inliers(self) -> Inliers:
@@ -69,13 +73,13 @@ class Features:
 
     def measure(self, labels: NDArray[Any], count: int) -> tuple[Moments, float]:
         """The moments of each label from 0 and the total squared error, in the kernels' units."""
-        found = region_moments(self.values, labels, count)
-        error = float(region_distances(self.values, labels, found, squared=True).sum())
+        found = region_moments(self.values, labels, count, self.weights)
+        error = float(region_errors(self.values, labels, count, self.weights, found).sum())
         return self._scaled_moments(found), error / self.span / self.span
 
     def moments(self, labels: NDArray[Any], count: int) -> Moments:
         """As `measure`, without the error."""
-        return self._scaled_moments(region_moments(self.values, labels, count))
+        return self._scaled_moments(region_moments(self.values, labels, count, self.weights))
 
     def _scaled_moments(self, found: Moments) -> Moments:
         found[0, CHANNELS] = self.origin

@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from huetree.core.checks import check_integer, check_number, check_threads
+from huetree.core.progress import Progress, reporting, stage
 from huetree.core.trees import Tree
 from huetree.formats.reading import MAX_PIXELS, FileSource
 from huetree.formats.writing import Target
 from huetree.regions.bands import Bands
+from huetree.regions.features import Features
 from huetree.regions.preview import preview
 from huetree.regions.regions import Regions
 
 # Sums of the same gains in another order differ by less than this.
 ROUNDING = 1e-12
+# Costs are kept as float32.
+COST_ROUNDING = 1e-7
 # The curve is searched from the top, in stretches that grow by this factor.
 SEARCH_GROWTH = 16
 # The counts that are shown when none is asked for.
@@ -30,7 +34,8 @@ class Hierarchy:
     """Nested partitions of an image, as `segment` and `cluster` return them.
 
     Attributes:
-        connectivity: 4 or 8 for connected regions, None for clusters.
+        connectivity: 4 or 8 for connected regions, 6, 18 or 26 in a volume, "graph" for those of
+            `segment_graph`, and None for clusters.
         smoothness: the weight of the boundary term that it was built with.
 
     >>> import huetree as ht
@@ -41,7 +46,7 @@ class Hierarchy:
 
     _tree: Tree
     _bands: Bands
-    connectivity: int | None
+    connectivity: int | str | None
     smoothness: float = 0.0
     # The error of the finest level, in the kernels' units.
     _least_error: float = 0.0
@@ -50,7 +55,7 @@ class Hierarchy:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """The image's height and width."""
+        """That of the labels: `(H, W)`, `(Z, H, W)` or `(N,)`."""
         return self._bands.mask.shape
 
     @property
@@ -64,34 +69,59 @@ class Hierarchy:
         return len(self._tree.starts)
 
     def cut(
-        self, count: int | None = None, *, max_sigma: float | None = None, refine: bool = False
+        self,
+        count: int | None = None,
+        *,
+        max_sigma: float | None = None,
+        max_cost: float | None = None,
+        min_area: float | None = None,
+        refine: bool = False,
+        progress: Progress | None = None,
     ) -> Regions:
-        """Return `count` regions, or the fewest whose sigma is at most `max_sigma`.
+        """Return `count` regions, or as many as `max_sigma` or `max_cost` calls for.
 
         A count that cannot be had gives the nearest that can, and a warning. At every split the
         darker part gets the lower label, so labels convert between levels: see `coarsen`.
 
-        `refine` lowers the error further at the same count, by moving borders and exchanging
-        regions. Refined cuts do not nest, and are numbered from dark to bright.
+        Args:
+            max_sigma: gives the fewest regions whose sigma is at most this.
+            max_cost: stops before the first merge that adds more than this to the sum of squared
+                errors. It gives regions of one grain in images of any size.
+            min_area: no region has fewer pixels, or in a graph less weight. Smaller ones join the
+                neighbour that adds the least error. Alone, it starts from the finest level.
+            refine: lowers the error further at the same count, by moving borders and exchanging
+                regions. Refined cuts do not nest, and are numbered from dark to bright. Clusters
+                of one band become the exact optimum: see `Regions.thresholds`.
+            progress: as in `segment`.
         """
-        if (count is None) == (max_sigma is None):
-            raise TypeError("cut takes either a count or max_sigma, as in cut(100)")
+        levels = sum(level is not None for level in (count, max_sigma, max_cost))
+        if levels > 1 or (levels == 0 and min_area is None):
+            raise TypeError("cut takes one of a count, max_sigma and max_cost, as in cut(100)")
         if not isinstance(refine, bool | np.bool_):
             raise TypeError(f"refine must be True or False, not {refine!r}")
-        if count is None:
-            count = self._fewest_within(check_number("max_sigma", max_sigma, 0))
+        least = 0.0 if min_area is None else check_number("min_area", min_area, 0)
+        if min_area is not None and not self.connectivity:
+            raise ValueError(
+                "clusters are not connected areas: drop `min_area`, or use `ht.segment`"
+            )
+        if count is not None:
+            level = self._possible(check_integer("count", count, 1))
+        elif max_sigma is not None:
+            level = self._fewest_within(max_sigma := check_number("max_sigma", max_sigma, 0))
+        elif max_cost is not None:
+            level = self._left_at(check_number("max_cost", max_cost, 0))
         else:
-            count = self._possible(check_integer("count", count, 1))
-        labels = self._tree.labels(count, self._threads)
-        error = self._errors(count)[count]
-        if refine and count:
-            from huetree.regions.refine.cycles import refine_cut
-
-            options = self.connectivity, self.smoothness, self._threads
-            labels, measured = refine_cut(self._bands, labels, count, *options, tree=self._tree)
-            # Where nothing helped, the two differ only by rounding.
-            error = min(error, measured)
-        return Regions(labels, count, float(self._bands.sigma(error)), self._bands)
+            level = self.max_count
+        with reporting(progress):
+            source = self
+            if least and level:
+                with stage(0.2 if refine else 0.9):
+                    source, level = self._sieved(level, least, count is not None, max_sigma)
+            regions = source._regions(level, refine, least)
+        if least and (small := np.count_nonzero(regions._moments[1:, 0] < least)):
+            message = f"{small:,} regions stay below `min_area`: they touch no other region"
+            warnings.warn(message, stacklevel=2)
+        return regions
 
     @overload
     def sigma(self, counts: int) -> float: ...
@@ -147,7 +177,7 @@ class Hierarchy:
         return rows
 
     def preview(self) -> NDArray[np.uint8]:
-        """The image as `(H, W, 3)` or `(H, W, 4)` sRGB. Other data is stretched to its range."""
+        """The image as sRGB with 3 or 4 channels last. Other data is stretched to its range."""
         return np.array(preview(self._bands), order="C")
 
     def save(self, target: Target) -> None:
@@ -168,14 +198,68 @@ class Hierarchy:
         return Hierarchy(*load_hierarchy(source, max_pixels, threads), threads)
 
     def __repr__(self) -> str:
-        height, width = self.shape
+        size = f"{self.shape[0]:,} nodes"
+        if len(self.shape) > 1:
+            size = "×".join(map(str, self.shape[::-1]))
         kind = "regions" if self.connectivity else "clusters"
-        return f"<Hierarchy of {self.min_count:,} to {self.max_count:,} {kind}, {width}×{height}>"
+        return f"<Hierarchy of {self.min_count:,} to {self.max_count:,} {kind}, {size}>"
 
     def _repr_png_(self) -> bytes | None:
         count = USUAL_REGIONS if self.connectivity else USUAL_CLUSTERS
         count = min(max(count, self.min_count), self.max_count)
-        return self.cut(count)._repr_png_() if count else None
+        return self.cut(count)._repr_png_() if count and len(self.shape) > 1 else None
+
+    def _regions(self, count: int, refine: bool, min_area: float) -> Regions:
+        labels = self._tree.labels(count, self._threads)
+        error = self._errors(count)[count]
+        if refine and count:
+            from huetree.regions.refine.cycles import refine_labels
+
+            features, layout = Features.of(self._bands), self._bands.layout(self.connectivity)
+            # The subtrees of a sieved tree end at its regions, which are too large to be of use.
+            options = self.smoothness, self._threads, None if min_area else self._tree, min_area
+            labels, measured, _ = refine_labels(features, labels, count, layout, *options)
+            # Where nothing helped, the two differ only by rounding.
+            error = min(error, measured)
+        sigma = float(self._bands.sigma(error))
+        return Regions(labels, count, sigma, self._bands, self.connectivity)
+
+    def _sieved(
+        self, count: int, min_area: float, keep_count: bool, max_sigma: float | None
+    ) -> tuple[Hierarchy, int]:
+        """A hierarchy without small regions and the level to cut, in place of this one's `count`.
+
+        To keep the count or the sigma, it starts from ever finer levels until that can be done.
+        """
+        from huetree.regions.small_regions import without_small_regions
+
+        features, layout = Features.of(self._bands), self._bands.layout(self.connectivity)
+        assert layout is not None
+        level, options = count, (layout, min_area, self.smoothness, self._threads)
+        while True:
+            with stage(0.3):
+                labels = self._tree.labels(level, self._threads)
+                found = without_small_regions(features, labels, level, *options)
+            if found is None:
+                return self, count
+            sieved = replace(self, _tree=found[0], _least_error=found[1])
+            most, sigma = sieved.max_count, sieved.sigma(sieved.max_count)
+            if max_sigma is not None and sigma <= max_sigma:
+                return sieved, sieved._fewest_within(max_sigma)
+            if max_sigma is None and (most >= count or not keep_count):
+                return sieved, min(count, most)
+            if level == self.max_count:
+                asked = f"{count:,}" if keep_count else f"sigma {max_sigma:g}"
+                given = f"{most:,} regions" if keep_count else f"sigma {sigma:.4g}"
+                warnings.warn(f"giving {given}, not {asked}: lower `min_area`", stacklevel=3)
+                return sieved, most
+            level = min(2 * level, self.max_count)
+
+    def _left_at(self, max_cost: float) -> int:
+        """The count before the first merge that costs more than this."""
+        unit = self._bands.span * self._bands.unit
+        dear = self._tree.gains > np.float64(max_cost) / unit / unit * (1 + COST_ROUNDING)
+        return max(len(dear) - int(dear[::-1].argmax()) if dear.any() else 0, self.min_count)
 
     def _errors(self, most: int) -> NDArray[np.float64]:
         return self._tree.errors(most) + self._least_error
@@ -186,7 +270,9 @@ class Hierarchy:
         if self.max_count == 0:
             cause = "every pixel is masked, NaN or transparent"
         elif count < self.min_count:
-            cause = "the mask has that many separate parts"
+            cause = f"the {'mask' if len(self.shape) > 1 else 'graph'} has that many separate parts"
+        elif len(self.shape) == 1:
+            cause = "the graph has only that many nodes that differ from their neighbours"
         elif self.connectivity:
             cause = (
                 f"the image has only that many {'pixels' if self.smoothness else 'uniform areas'}"

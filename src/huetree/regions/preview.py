@@ -14,6 +14,12 @@ from huetree.regions.bands import Bands
 
 def preview(bands: Bands) -> NDArray[np.uint8]:
     """The image as sRGB or sRGBA. Data with no agreed white is stretched to its range."""
+    bands.require_grid("picture")
+    shown = _preview_sheet((bands.unweighted or bands).sheet)
+    return shown.reshape(*bands.mask.shape, -1)
+
+
+def _preview_sheet(bands: Bands) -> NDArray[np.uint8]:
     picture = bands.picture
     if is_color(picture, bands.mask):
         shown = np.atleast_3d(picture.pixels)

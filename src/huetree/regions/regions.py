@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -10,24 +9,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from huetree.core.arrays import blocks, look_up
-from huetree.core.region_properties import (
-    brightness_ranks,
-    region_errors,
-    region_moments,
-    region_places,
-)
+from huetree.core.arrays import as_plane, blocks, look_up
+from huetree.core.region_properties import brightness_ranks, region_moments
 from huetree.formats.color.depth import white_of
 from huetree.formats.masks import both
 from huetree.formats.picture import Picture, Tags
-from huetree.formats.writing import Target, choose_format, encode_pixels, save_picture, write_to
+from huetree.formats.volumes.writing import ARRAY_FORMATS, raster_format, save_raster
+from huetree.formats.writing import Target, encode_pixels, write_to
 from huetree.regions.bands import Bands
+from huetree.regions.clusters.thresholds import thresholds_between
 from huetree.regions.features import Features
 from huetree.regions.preview import preview
+from huetree.regions.tables import Columns, adjacency_table, encode_csv, region_table
 
 # Yellow stands out on most pictures.
 BOUNDARY_COLOR = (255, 255, 0, 255)
-ROWS_PER_STEP = 1 << 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +31,6 @@ class Regions:
     """The regions of one cut of a `Hierarchy`. `np.asarray` gives the mean-colour picture.
 
     Attributes:
-        labels: `(H, W)` int32, from 1 to `count`, and 0 where masked. Read-only.
         count: the number of regions.
         sigma: the root mean square difference between a value and its region's mean, in the
             hierarchy's space.
@@ -46,13 +41,23 @@ class Regions:
     ([[1, 1, 2, 2]], [[1, 1, 91, 91]], 1.0)
     """
 
-    labels: NDArray[np.int32] = field(repr=False)
+    # From 1 to `count`. Nothing outside sees this array, so nothing can change it.
+    _labels: NDArray[np.int32] = field(repr=False)
     count: int
     sigma: float
     _bands: Bands = field(repr=False)
+    # That of the hierarchy.
+    _connectivity: int | str | None = field(repr=False)
+    # What each label from 0 is called outside, if not by its own number.
+    _numbers: NDArray[np.int32] | None = field(default=None, repr=False)
 
-    def __post_init__(self) -> None:
-        self.labels.flags.writeable = False
+    @cached_property
+    def labels(self) -> NDArray[np.int32]:
+        """int32, one for each pixel, voxel or node: from 1 to `count`, and 0 where masked.
+
+        This is a copy that you may write to. No other method sees the change.
+        """
+        return self._numbered(self._labels)
 
     @property
     def tags(self) -> Tags:
@@ -61,38 +66,152 @@ class Regions:
 
     @property
     def format(self) -> str:
-        """The format that holds the mean-colour picture whole: "png" if it can, or else "tiff"."""
+        """The format that holds the mean-colour picture whole: "png", "tiff" or "nii.gz"."""
         picture, tags = self._bands.picture, self.tags
+        if tags.affine:
+            return "nii.gz"
         is_plain = picture.is_grey_or_rgb and picture.pixels.dtype in (bool, "uint8", "uint16")
         is_data = picture.white or picture.mask is not None or tags.geo or tags.spacing
-        return "png" if is_plain and not is_data else "tiff"
+        return "png" if is_plain and not is_data and self._labels.ndim == 2 else "tiff"
 
     @cached_property
     def ranks(self) -> NDArray[np.int32]:
-        """`(H, W)`: the rank of each pixel's region by mean brightness, from 1 for the darkest."""
-        moments = Features.of(self._bands).moments(self.labels, self.count)
-        ranks = look_up(brightness_ranks(moments, self._bands.light_bands), self.labels)
-        ranks.flags.writeable = False
-        return ranks
+        """Like `labels`, but numbered by mean brightness, from 1 for the darkest region."""
+        moments = Features.of(self._bands).moments(self._labels, self.count)
+        return look_up(brightness_ranks(moments, self._bands.light_bands), self._labels)
+
+    @property
+    def thresholds(self) -> NDArray[np.float64] | None:
+        """For classes of one band, the `count - 1` values that lie halfway between them.
+
+        So `labels == np.digitize(image, thresholds) + 1`. None if no thresholds give these labels.
+        """
+        if self._bands.values.shape[-1] > 1:
+            return None
+        band = np.atleast_3d(self._bands.picture.pixels)[..., 0]
+        return thresholds_between(band, self._labels, self.count)
 
     def to_array(self) -> NDArray[Any]:
         """Each region in its mean colour, in the image's shape and type.
 
         Masked pixels keep their values, and opaque ones stay opaque.
         """
-        picture = self.as_picture()
-        if picture.channel_axis == 2:
-            return picture.pixels
-        return np.moveaxis(picture.pixels, 2, picture.channel_axis)
+        picture = self._painted()
+        pixels = picture.pixels.reshape(*self._labels.shape, *picture.pixels.shape[2:])
+        return pixels if picture.pixels.ndim == 2 else np.moveaxis(pixels, -1, picture.channel_axis)
 
     def as_picture(self) -> Picture:
         """The mean colours with all that the source says of its values, as `load` gives it."""
-        picture = self._bands.picture
+        self._bands.require_plane("single picture")
+        return self._painted()
+
+    def boundaries(self) -> NDArray[np.bool_]:
+        """True where the next pixel along any axis has another label."""
+        self._bands.require_grid("boundaries")
+        found = np.zeros(self._labels.shape, bool)
+        for axis in range(found.ndim):
+            labels = self._labels.swapaxes(0, axis)
+            found.swapaxes(0, axis)[:-1] |= labels[:-1] != labels[1:]
+        return found
+
+    def overlay(self) -> NDArray[np.uint8]:
+        """The boundaries in yellow over the image, as sRGB with 3 or 4 channels last.
+
+        Each plane of a volume shows the boundaries that lie within it.
+        """
+        shown, labels = np.array(preview(self._bands), order="C"), self._labels
+        found = np.zeros(labels.shape, bool)
+        found[..., :-1] = labels[..., :-1] != labels[..., 1:]
+        found[..., :-1, :] |= labels[..., :-1, :] != labels[..., 1:, :]
+        channels = shown.shape[-1]
+        shown.reshape(-1, channels)[np.flatnonzero(found)] = BOUNDARY_COLOR[:channels]
+        return shown
+
+    def table(self) -> Columns:
+        """Columns with one row a region, as `pandas.DataFrame` takes them.
+
+        They are `label`, `area`, `mean_0` and so on for each of the image's channels, `spread`
+        (the region's own sigma), `centroid_row`, `centroid_column`, and the box `top`, `left`,
+        `bottom`, `right`, whose last two are one past the region, as in a slice.
+
+        A volume adds `centroid_plane`, `front` and `back`, and a graph has no places. These count
+        pixels. A spacing adds `real_area` or `volume`, and `centroid_x` and so on, in its unit.
+        """
+        labels = self._numbered(np.arange(1, self.count + 1))
+        return {"label": labels, **region_table(self._bands, self._labels, self._moments)}
+
+    def adjacency(self) -> Columns:
+        """Columns with one row for each pair of regions that touch.
+
+        `source` is the lower label and `target` the higher. `length` is that of their border: the
+        pixel faces that they share, in the spacing's unit, or in a graph the number of edges.
+        `contrast` is the Euclidean distance between their means, in the hierarchy's space.
+
+        >>> import huetree as ht
+        >>> edges = ht.segment([[0, 9], [0, 9]]).cut(2).adjacency()
+        >>> {name: column.tolist() for name, column in edges.items()}
+        {'source': [1], 'target': [2], 'length': [2.0], 'contrast': [9.0]}
+        """
+        layout = self._bands.layout(self._connectivity)
+        columns = adjacency_table(self._bands, self._labels, self.count, layout)
+        return columns | {end: self._numbered(columns[end]) for end in ("source", "target")}
+
+    def save(self, target: Target, format: str | None = None) -> None:
+        """Write the mean-colour picture. Floats, many bands and volumes need more than PNG."""
+        picture, format = self._painted(), self._format_of(target, format)
+        if format == "tiff" and not self._bands.alpha_masks and self._labels.ndim == 2:
+            # If it were marked as alpha, GDAL would take a band's zeros for no data.
+            picture = replace(picture, all_bands=True)
+        self._save(target, picture, format)
+
+    def save_overlay(self, target: Target, format: str | None = None) -> None:
+        """Write the boundaries over the image."""
+        picture, axes = self._bands.picture, self._labels.ndim
+        mask = picture.mask
+        if self._bands.alpha_masks and picture.marked_alpha:
+            mask = both(mask, picture.pixels[..., picture.marked_alpha] > 0)
+        shown, tags = as_plane(self.overlay(), axes), self.tags.without_values
+        self._save(target, Picture(shown, tags, mask=mask, channel_axis=axes), format)
+
+    def save_labels(self, target: Target, format: str | None = None) -> None:
+        """Write the labels as grey PNG (up to 65,535 regions), or in 32 bits in other formats.
+
+        Those are TIFF, `.npy`, NIfTI and Zarr. In a TIFF of a map or of a masked image, 0 is the
+        no-data value.
+        """
+        tags, mask = self.tags.without_values, self._bands.sheet.mask
+        if tags.geo or self.tags.no_data is not None or not mask.all():
+            tags = replace(tags, no_data=0)
+        labels = self._labels if self._numbers is None else self._numbered(self._labels)
+        format = label_format(target, self._format_of(target, format))
+        self._save(target, Picture(as_plane(labels, labels.ndim), tags, mask=mask), format)
+
+    def save_table(self, target: Target) -> None:
+        """Write `table()` as CSV."""
+        write_to(target, encode_csv(self.table()), self.tags)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("the picture of regions is painted anew each time: allow a copy")
+        return np.asarray(self.to_array(), dtype)
+
+    def _repr_png_(self) -> bytes | None:
+        if self._labels.ndim == 1:
+            return None
+        shown, labels = preview(self._bands), self._labels
+        means = _as_type(region_moments(shown, labels, self.count)[:, 1:], shown.dtype)
+        if labels.ndim == 3:
+            shown, labels = shown[len(labels) // 2], labels[len(labels) // 2]
+        painted = np.where(labels[..., None] > 0, look_up(means, labels), shown)
+        return encode_pixels(painted, Tags(), "png", effort="fast")
+
+    def _painted(self) -> Picture:
+        picture, labels = self._bands.picture, as_plane(self._labels, self._labels.ndim)
         pixels, band = np.atleast_3d(picture.pixels), picture.alpha_band
-        opaque = None if band is None else white_of(picture, self._bands.mask)
-        painted = look_up(_as_type(self._moments[:, 1:], pixels.dtype), self.labels)
+        opaque = None if band is None else white_of(picture, self._bands.sheet.mask)
+        painted = look_up(_as_type(self._moments[:, 1:], pixels.dtype), labels)
         for block in blocks(pixels.shape):
-            masked = self.labels[block] == 0
+            masked = labels[block] == 0
             if masked.any():
                 np.copyto(painted[block], pixels[block], where=masked[..., None])
             if opaque and self._bands.alpha_masks:
@@ -100,104 +219,28 @@ class Regions:
                 np.copyto(painted[block][..., band], alpha, where=alpha == opaque)
         return replace(picture, pixels=painted.reshape(picture.pixels.shape))
 
-    def boundaries(self) -> NDArray[np.bool_]:
-        """`(H, W)`: true where the pixel to the right or below has another label."""
-        found = np.zeros(self.labels.shape, bool)
-        found[:, :-1] = self.labels[:, :-1] != self.labels[:, 1:]
-        found[:-1] |= self.labels[:-1] != self.labels[1:]
-        return found
+    def _numbered(self, labels: NDArray[Any]) -> NDArray[Any]:
+        return labels.copy() if self._numbers is None else look_up(self._numbers, labels)
 
-    def overlay(self) -> NDArray[np.uint8]:
-        """The boundaries in yellow over the image, as `(H, W, 3)` or `(H, W, 4)` sRGB."""
-        shown = np.array(preview(self._bands), order="C")
-        channels = shown.shape[2]
-        shown.reshape(-1, channels)[np.flatnonzero(self.boundaries())] = BOUNDARY_COLOR[:channels]
-        return shown
+    def _format_of(self, target: Target, format: str | None) -> str:
+        return raster_format(target, format, "png" if self._labels.ndim == 2 else self.format)
 
-    def table(self) -> dict[str, NDArray[Any]]:
-        """Columns with one row a region, as `pandas.DataFrame` takes them.
-
-        They are `label`, `area`, `mean_0` and so on for each of the image's channels, `spread`
-        (the region's own sigma), `centroid_row`, `centroid_column`, and the box `top`, `left`,
-        `bottom`, `right`, whose last two are one past the region, as in a slice.
-        """
-        values = self._bands.values
-        area = self._moments[1:, 0].astype(np.int64)
-        errors = region_errors(values, self.labels, self.count)
-        rows, columns, *box = region_places(self.labels, self.count).T
-        return {
-            "label": np.arange(1, self.count + 1),
-            "area": area,
-            **{f"mean_{band}": mean.copy() for band, mean in enumerate(self._moments[1:, 1:].T)},
-            "spread": self._bands.unit * np.sqrt(errors / (area * values.shape[2])),
-            "centroid_row": rows / area,
-            "centroid_column": columns / area,
-            **dict(zip(("top", "left", "bottom", "right"), box, strict=True)),
-        }
-
-    def save(self, target: Target, format: str | None = None) -> None:
-        """Write the mean-colour picture. Floats and many bands need TIFF."""
-        picture, format = self.as_picture(), choose_format(target, format)
-        if format == "tiff" and not self._bands.alpha_masks:
-            # If it were marked as alpha, GDAL would take a band's zeros for no data.
-            picture = replace(picture, all_bands=True)
-        save_picture(target, picture, format)
-
-    def save_overlay(self, target: Target, format: str | None = None) -> None:
-        """Write the boundaries over the image."""
-        picture = self._bands.picture
-        mask = picture.mask
-        if self._bands.alpha_masks and picture.marked_alpha:
-            mask = both(mask, picture.pixels[..., picture.marked_alpha] > 0)
-        save_picture(target, Picture(self.overlay(), self.tags.without_values, mask=mask), format)
-
-    def save_labels(self, target: Target, format: str | None = None) -> None:
-        """Write the labels as a grey PNG (up to 65,535 regions) or a 32-bit TIFF.
-
-        In a TIFF of a map or of a masked image, 0 is the no-data value.
-        """
-        tags, mask = self.tags.without_values, self._bands.mask
-        if tags.geo or self.tags.no_data is not None or not mask.all():
-            tags = replace(tags, no_data=0)
-        save_picture(target, Picture(self.labels, tags, mask=mask), label_format(target, format))
-
-    def save_table(self, target: Target) -> None:
-        """Write `table()` as CSV."""
-        write_to(target, encode_csv(self.table()))
-
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        if copy is False:
-            raise ValueError("the picture of regions is painted anew each time: allow a copy")
-        return np.asarray(self.to_array(), dtype)
-
-    def _repr_png_(self) -> bytes:
-        shown = preview(self._bands)
-        means = _as_type(region_moments(shown, self.labels, self.count)[:, 1:], shown.dtype)
-        painted = np.where(self.labels[..., None] > 0, look_up(means, self.labels), shown)
-        return encode_pixels(painted, Tags(), "png", effort="fast")
+    def _save(self, target: Target, picture: Picture, format: str | None) -> None:
+        self._bands.require_grid("picture")
+        save_raster(target, picture, self._labels.shape, self._format_of(target, format))
 
     @cached_property
     def _moments(self) -> NDArray[np.float64]:
-        return region_moments(np.atleast_3d(self._bands.picture.pixels), self.labels, self.count)
+        values = self._bands.picture.pixels.reshape(*self._labels.shape, -1)
+        return region_moments(values, self._labels, self.count, self._bands.weights)
 
 
 def label_format(target: Target | None, format: str | None = None) -> str:
-    """The format of a label image: only these two give back the numbers as one grey channel."""
-    format = choose_format(target, format)
-    if format not in ("png", "tiff"):
+    """The format of a label image: only these give back the numbers as one grey channel."""
+    format = raster_format(target, format)
+    if format not in ("png", "tiff", *ARRAY_FORMATS):
         raise ValueError(f"{format.upper()} would not keep labels as numbers: use PNG or TIFF")
     return format
-
-
-def encode_csv(columns: dict[str, NDArray[Any]]) -> bytes:
-    """Columns of numbers under their names."""
-    line = ",".join("%d" if values.dtype.kind == "i" else "%.9g" for values in columns.values())
-    file = io.StringIO()
-    print(*columns, sep=",", file=file)
-    for start in range(0, len(next(iter(columns.values()))), ROWS_PER_STEP):
-        parts = (values[start : start + ROWS_PER_STEP].tolist() for values in columns.values())
-        file.writelines(line % row + "\n" for row in zip(*parts, strict=True))
-    return file.getvalue().encode()
 
 
 def _as_type(means: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.core.arrays import blocks
+from huetree.core.arrays import as_plane, blocks
 from huetree.core.checks import check_choice, check_integer, check_number
 from huetree.core.color import SPACES
 from huetree.core.trees import Tree
@@ -16,19 +16,25 @@ from huetree.formats.archive import Archive, encode_archive
 from huetree.formats.color.spaces import values_in
 from huetree.formats.errors import ImageError
 from huetree.formats.masks import without_nan
-from huetree.formats.picture import Picture, Tags, geo_field, resolution, spacing
+from huetree.formats.picture import Affine, Picture, Tags, geo_field, resolution, spacing
 from huetree.formats.png.chunks import COLOR_CHUNKS
 from huetree.formats.reading import BANDS_PER_PIXEL, FileSource, name_of, open_binary
 from huetree.formats.writing import Target, write_to
+from huetree.regions.band_weights import with_band_weights
 from huetree.regions.bands import MAX_MAGNITUDE, Bands, check_size, find_bands
 from huetree.regions.features import Features
 from huetree.regions.merging.building import MAX_SMOOTHNESS
+from huetree.regions.merging.grid import connectivities
+from huetree.regions.nodes import MAX_EDGES, with_edges
 
 KIND = "huetree hierarchy"
 VERSION = 2
 TEXT_TAGS = ("copyright", "artist", "band_items")
 # What version 2 added to the header, as version 1 meant it.
 ADDED = dict.fromkeys((*TEXT_TAGS, "no_data", "spacing", "marked_alpha")) | {
+    "sform": None,
+    "qform": None,
+    "band_weights": None,
     "geo": (),
     "is_rgb": False,
     "channel_axis": 2,
@@ -43,7 +49,7 @@ class Stored(NamedTuple):
 
     tree: Tree
     bands: Bands
-    connectivity: int | None
+    connectivity: int | str | None
     smoothness: float
     least_error: float
 
@@ -60,18 +66,29 @@ def save_hierarchy(stored: Stored, target: Target) -> None:
         "roots": tree.roots,
         "least_error": stored.least_error,
         "alpha_masks": stored.bands.alpha_masks,
+        "band_weights": stored.bands.band_weights,
         "has_mask": picture.mask is not None,
         "icc": b64encode(tags.icc or b"").decode(),
         "png_chunks": [(name.decode(), b64encode(body).decode()) for name, body in tags.png_chunks],
     }
     header |= {
-        name: getattr(tags, name) for name in ("dpi", "geo", "no_data", "spacing", *TEXT_TAGS)
+        name: getattr(tags, name)
+        for name in ("dpi", "geo", "no_data", "spacing", "sform", "qform", *TEXT_TAGS)
     }
     for name in ("white", "all_bands", "marked_alpha", "is_rgb", "channel_axis"):
         header[name] = getattr(picture, name)
-    arrays = {"positions": tree.positions, "starts": tree.starts, "gains": tree.gains}
-    masks = {} if picture.mask is None else {"mask": picture.mask}
-    write_to(target, encode_archive(header, {"pixels": picture.pixels, **arrays, **masks}))
+    arrays: dict[str, NDArray[Any]] = {
+        "positions": tree.positions,
+        "starts": tree.starts,
+        "gains": tree.gains,
+    }
+    if picture.mask is not None:
+        arrays["mask"] = picture.mask
+    if stored.bands.links is not None:
+        arrays["edges"] = np.column_stack(stored.bands.links.pairs()[:2]) - 1
+    if stored.bands.weights is not None:
+        arrays["weights"] = stored.bands.weights
+    write_to(target, encode_archive(header, {"pixels": picture.pixels, **arrays}), tags)
 
 
 def load_hierarchy(source: FileSource, max_pixels: int, threads: int | None) -> Stored:
@@ -99,7 +116,13 @@ def _stored(archive: Archive, threads: int | None) -> Stored:
             f"its version is {header['version']!r}, and this huetree reads up to {VERSION}"
         )
     picture = _picture(header, archive)
-    shape = picture.pixels.shape[:2]
+    shape, plane = archive.shape("positions"), picture.pixels.shape[:2]
+    if not 1 <= len(shape) <= 3 or (math.prod(shape[:-1]), shape[-1]) != plane:
+        raise ValueError(f"its positions have shape {shape}")
+    if picture.tags.spacing and len(picture.tags.spacing.steps) != len(shape):
+        raise ValueError("its spacing is not that of its image")
+    if picture.pixels.ndim > 2:
+        check_integer("channel_axis", picture.channel_axis, 0, len(shape))
     count = min(math.prod(archive.shape("starts")), math.prod(shape))
     tree = Tree(
         _typed(archive, "positions", np.int32, shape),
@@ -108,16 +131,21 @@ def _stored(archive: Archive, threads: int | None) -> Stored:
         check_integer("roots", header["roots"], min(count, 1), count),
     )
     _check_tree(tree)
-    connectivity = check_choice("connectivity", header["connectivity"], (4, 8, None))
+    kinds = ["graph"] if len(shape) == 1 else [*connectivities(len(shape)), None]
+    connectivity = check_choice("connectivity", header["connectivity"], kinds)
     smoothness = check_number("smoothness", header["smoothness"], 0, MAX_SMOOTHNESS)
     least_error = check_number("least_error", header["least_error"], 0)
     space = check_choice("space", header["space"], SPACES)
     # The tree says which pixels took part, whatever the rules for alpha were then.
-    mask = tree.positions > 0
+    mask = tree.positions.reshape(plane) > 0
     if not np.array_equal(without_nan(picture.pixels, mask), mask):
         raise ValueError("its regions hold pixels that are NaN")
     values = values_in(space, picture, mask, threads)
-    bands = find_bands(picture, space, values, mask, bool(header["alpha_masks"]))
+    bands = find_bands(picture, space, values, mask, bool(header["alpha_masks"])).shaped(shape)
+    bands = with_band_weights(bands, header["band_weights"])
+    if connectivity == "graph":
+        weights = archive.read("weights", shape[0]) if "weights" in archive else None
+        bands = with_edges(bands, archive.read("edges", 2 * MAX_EDGES), weights)
     _check_error(tree, least_error, bands, threads)
     return Stored(tree, bands, connectivity, smoothness, least_error)
 
@@ -139,7 +167,7 @@ def _picture(header: dict[str, Any], archive: Archive) -> Picture:
         mask=_typed(archive, "mask", bool, shape[:2]) if header.get("has_mask") else None,
         marked_alpha=alpha,
         is_rgb=bool(header["is_rgb"]) and picture.channels >= 3,
-        channel_axis=check_integer("channel_axis", header["channel_axis"], 6 - 2 * len(shape), 2),
+        channel_axis=check_integer("channel_axis", header["channel_axis"], 0, 3),
     )
 
 
@@ -160,8 +188,18 @@ def _tags(header: dict[str, Any]) -> Tags:
         geo=tuple(geo_field(*field) for field in header["geo"]),
         no_data=header["no_data"],
         spacing=None if header["spacing"] is None else spacing(*header["spacing"]),
+        sform=_affine(header["sform"]),
+        qform=_affine(header["qform"]),
         **{name: header[name] for name in TEXT_TAGS},
     )
+
+
+def _affine(stored: Any) -> Affine | None:
+    if stored is None:
+        return None
+    code, matrix = stored
+    numbers = np.array(matrix, np.float64).reshape(16)
+    return Affine(check_integer("an affine's code", code, 1, 5), tuple(numbers.tolist()))
 
 
 def _typed(archive: Archive, name: str, dtype: type, shape: tuple[int, ...]) -> NDArray[Any]:
@@ -183,7 +221,7 @@ def _check_error(tree: Tree, least_error: float, bands: Bands, threads: int | No
 
 def _check_tree(tree: Tree) -> None:
     """Any order of starts is a tree, if every pixel is in a run and every run has a pixel."""
-    positions, starts = tree.positions, tree.starts
+    positions, starts = as_plane(tree.positions, tree.positions.ndim), tree.starts
     last = int(positions.max())
     if positions.min() < 0 or last > positions.size:
         raise ValueError("its positions are out of range")

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.regions.hierarchy import Hierarchy
-from huetree.regions.regions import encode_csv
+from huetree.regions.tables import encode_csv
 from huetree.reports.nested_regions import nested_regions
 from huetree.reports.pages import data_url, render
 

@@ -56,10 +56,12 @@ def options_for(tags: Tags) -> dict[str, Any]:
     elif tags.spacing:
         # TIFF has no unit below the centimetre. ImageJ's way round that is the best known.
         unit = tags.spacing.unit.encode("unicode_escape").decode().replace(r"\x", r"\u00")
+        *depths, down, across = tags.spacing.steps
+        between_planes = "".join(f"spacing={depth!r}\n" for depth in depths)
         options |= {
-            "resolution": tuple(1 / step for step in reversed(tags.spacing.steps)),
+            "resolution": (1 / across, 1 / down),
             "resolutionunit": "none",
-            "description": f"ImageJ=1.11a\nunit={unit}\n",
+            "description": f"ImageJ=1.11a\nunit={unit}\n{between_planes}",
         }
     return options
 

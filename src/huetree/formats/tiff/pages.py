@@ -18,11 +18,11 @@ from huetree.formats.color.profiles import cmyk_to_srgb
 from huetree.formats.decoder import Decoder
 from huetree.formats.errors import ImageError
 from huetree.formats.masks import as_sample, has_data
-from huetree.formats.picture import Picture, contiguous, upright
+from huetree.formats.picture import GEO_TYPES, Picture, contiguous, upright
 from huetree.formats.tiff.fields import stack_of, tags_of
 
 JPEG_COMPRESSIONS = (tifffile.COMPRESSION.JPEG, tifffile.COMPRESSION.OJPEG)
-VOLUME = "a volume, and volumes are not supported yet: save one slice of it"
+VOLUME = "a volume, which only `ht.segment` and `ht.cluster` take: save one slice of it"
 # A tile may overhang a small image, but a damaged size must not reserve gigabytes.
 MAX_SPARE_TILE_PIXELS = 1 << 26
 
@@ -45,10 +45,12 @@ class TiffDecoder(Decoder):
         # Thumbnails, the upper levels of a pyramid and masks are not pages.
         self.pages = [page for page in pages if not (page.is_reduced or page.is_mask)] or pages
         self.count = len(self.pages)
+        self.is_map = any(code in self.pages[0].tags for code in GEO_TYPES)
         planes, channels = stack_of(self.pages[0])
-        if self.count == 1 and planes > self.pages[0].samplesperpixel:
-            # ImageJ gives a large stack only one header.
-            raise ImageError(VOLUME)
+        # ImageJ gives a large stack only one header.
+        self.is_volume = self.count == 1 and (
+            planes > self.pages[0].samplesperpixel or self.pages[0].imagedepth > 1
+        )
         layouts = {(page.shape, page.dtype) for page in self.pages}
         is_grey = all(
             page.photometric == PHOTOMETRIC.MINISBLACK and page.ndim == 2 for page in self.pages
@@ -62,7 +64,7 @@ class TiffDecoder(Decoder):
 
     def picture(self, page: int) -> Picture:
         stored = self.pages[page]
-        if stored.imagedepth > 1:
+        if self.is_volume or stored.imagedepth > 1:
             raise ImageError(VOLUME)
         if stored.dtype is not None and stored.dtype.kind == "c":
             raise ImageError("its values are complex: save their magnitude")

@@ -1,6 +1,8 @@
 """An image and a mask of any kind as the bands that hierarchies are built on."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,29 +11,50 @@ from huetree.core.checks import check_choice
 from huetree.core.color import SPACES, Space
 from huetree.formats.arrays import ChannelAxis
 from huetree.formats.color.spaces import values_in
-from huetree.formats.inputs import ImageSource, is_file, load
+from huetree.formats.inputs import ImageSource, is_file
 from huetree.formats.masks import both, settle_alpha, without_nan
-from huetree.formats.picture import contiguous
+from huetree.formats.picture import (
+    LEAST_STEP,
+    MOST_STEP,
+    UNKNOWN_UNIT,
+    Picture,
+    Spacing,
+    Tags,
+    contiguous,
+)
+from huetree.formats.volumes.reading import load_raster
+from huetree.formats.volumes.stack import Volume
+from huetree.regions.band_weights import BandWeights, with_band_weights
 from huetree.regions.bands import Bands, check_size, find_bands
+
+# Two affines of one grid differ by their rounding to float32, in a unit that is usually the mm.
+AFFINE_TOLERANCE = 1e-2
 
 
 def load_bands(
-    image: ImageSource,
-    mask: ImageSource | None,
+    image: ImageSource | Volume,
+    mask: ImageSource | Volume | None,
     space: Space | None,
     threads: int | None,
     *,
     channel_axis: ChannelAxis = "auto",
     alpha: bool | None = None,
+    spacing: Sequence[float] | None = None,
+    band_weights: BandWeights | None = None,
 ) -> Bands:
     """Read, check and convert the arguments that `segment` and `cluster` share."""
     space = check_choice("space", "rgb" if space is None else space, SPACES)
     if not isinstance(alpha, bool | np.bool_ | None):
         raise TypeError(f"alpha must be True, False or None, not {alpha!r}")
-    picture = load(image, channel_axis=channel_axis)
+    steps = check_spacing(spacing)
+    raster = load_raster(image, channel_axis=channel_axis, prefer_volume=len(steps) == 3)
+    picture, shape = sheet_and_shape(raster)
     check_size(picture.pixels.shape)
-    shape = picture.pixels.shape[:2]
-    keep = np.ones(shape, bool) if mask is None else _load_mask(mask, shape)
+    if steps:
+        picture = replace(picture, tags=_spaced(picture.tags, steps, shape))
+    keep = np.ones(picture.pixels.shape[:2], bool)
+    if mask is not None:
+        keep = _load_mask(mask, shape, picture.tags)
     pixels = contiguous(picture.pixels)
     # A hierarchy outlives this call, and must not change when the caller's array does.
     if not is_file(image) and np.may_share_memory(pixels, picture.pixels):
@@ -40,18 +63,51 @@ def load_bands(
     picture, alpha_masks = settle_alpha(replace(picture, pixels=pixels), keep, alpha)
     if alpha_masks:
         keep &= pixels[..., picture.alpha_band] > 0
-    return find_bands(picture, space, values_in(space, picture, keep, threads), keep, alpha_masks)
+    bands = find_bands(picture, space, values_in(space, picture, keep, threads), keep, alpha_masks)
+    return with_band_weights(bands.shaped(shape), band_weights)
 
 
-def _load_mask(mask: ImageSource, shape: tuple[int, ...]) -> NDArray[np.bool_]:
-    """True where a mask is neither zero (black), NaN, transparent nor without data."""
-    picture = load(mask, channel_axis="last")
-    values = np.atleast_3d(picture.pixels)
-    if values.shape[:2] != shape:
+def sheet_and_shape(raster: Picture | Volume) -> tuple[Picture, tuple[int, ...]]:
+    """The pixels on two axes, and the shape of their labels."""
+    return raster if isinstance(raster, Volume) else (raster, raster.pixels.shape[:2])
+
+
+def check_spacing(spacing: Any) -> tuple[float, ...]:
+    """The size of a pixel along each axis, or nothing for None."""
+    if spacing is None:
+        return ()
+    steps = np.asarray(spacing)
+    is_numbers = steps.dtype.kind in "uif" and steps.shape in ((2,), (3,))
+    if not (is_numbers and steps.min() >= LEAST_STEP and steps.max() <= MOST_STEP):
         raise ValueError(
-            f"the mask has shape {values.shape[:2]} and the image {shape}: make them the same"
+            f"spacing must be a positive number for each axis, from {LEAST_STEP:g} to "
+            f"{MOST_STEP:g}, not {spacing!r}"
         )
-    keep = np.zeros(shape, bool)
+    return tuple(map(float, steps))
+
+
+def _spaced(tags: Tags, steps: tuple[float, ...], shape: tuple[int, ...]) -> Tags:
+    if len(steps) != len(shape):
+        raise ValueError(
+            f"spacing must be {len(shape)} numbers for shape {shape}, not {len(steps)}"
+        )
+    unit = tags.spacing.unit if tags.spacing else UNKNOWN_UNIT
+    return replace(tags, spacing=Spacing(steps, unit), dpi=None)
+
+
+def _load_mask(mask: ImageSource | Volume, shape: tuple[int, ...], tags: Tags) -> NDArray[np.bool_]:
+    """True where a mask is neither zero (black), NaN, transparent nor without data."""
+    raster = load_raster(mask, channel_axis="last", prefer_volume=len(shape) == 3)
+    picture, own_shape = sheet_and_shape(raster)
+    if own_shape != shape:
+        raise ValueError(
+            f"the mask has shape {own_shape} and the image {shape}: make them the same"
+        )
+    own, other = picture.tags.affine, tags.affine
+    if own and other and not np.allclose(own.matrix, other.matrix, atol=AFFINE_TOLERANCE):
+        raise ValueError("the mask has another affine than the image: resample it to the image")
+    values = np.atleast_3d(picture.pixels)
+    keep = np.zeros(values.shape[:2], bool)
     for channel in range(picture.channels - picture.has_alpha):
         keep |= (values[..., channel] > 0) | (values[..., channel] < 0)
     if picture.has_alpha:

@@ -38,20 +38,26 @@ def add_errors(
                 errors[label] += distance if squared else sqrt(distance)
 
 
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def add_place(axis: cython.p_longlong, place: cython.Py_ssize_t) -> cython.void:
+    axis[0], axis[1], axis[2] = axis[0] + place, min(axis[1], place), max(axis[2], place + 1)
+
+
 def add_places(
     labels: cython.const[cython.int][:, ::1],
+    plane: cython.Py_ssize_t,
     top: cython.Py_ssize_t,
     left: cython.Py_ssize_t,
-    places: cython.longlong[:, ::1],
+    places: cython.longlong[:, :, ::1],
 ) -> None:
-    """Keep each label's sums of rows and columns, their least, and one past their greatest."""
+    """For each label and axis, keep the sum of the places, the least, and one past the most."""
     with cython.nogil:
         for y in range(top, top + labels.shape[0]):
             for x in range(left, left + labels.shape[1]):
                 label = labels[y - top, x - left]
-                places[label, 0] += y
-                places[label, 1] += x
-                places[label, 2] = min(places[label, 2], y)
-                places[label, 3] = min(places[label, 3], x)
-                places[label, 4] = max(places[label, 4], y + 1)
-                places[label, 5] = max(places[label, 5], x + 1)
+                add_place(cython.address(places[label, 0, 0]), plane)
+                add_place(cython.address(places[label, 1, 0]), y)
+                add_place(cython.address(places[label, 2, 0]), x)

@@ -27,6 +27,7 @@ class PieceMover:
     marks: cython.uchar[::1]
     price: cython.double
     least_gain: cython.double
+    min_area: cython.double
 
     def __init__(
         self,
@@ -40,11 +41,13 @@ class PieceMover:
         marks: cython.uchar[::1],
         price: cython.double,
         least_gain: cython.double,
+        min_area: cython.double,
     ) -> None:
         """`borders` and `marks` are zeros, by region and by piece. `price` is that of border."""
         self.pieces, self.starts, self.neighbours = pieces, starts, neighbours
         self.lengths, self.labels, self.moments = lengths, labels, moments
         self.borders, self.marks, self.price, self.least_gain = borders, marks, price, least_gain
+        self.min_area = min_area
 
     def sweep(self, start: cython.int, stop: cython.int, due: cython.uchar[::1]) -> cython.double:
         """Try the pieces that are due. Return the fall in error and in the price of border."""
@@ -77,7 +80,8 @@ class PieceMover:
                     for edge in range(self.starts[piece], self.starts[piece + 1]):
                         if self.labels[self.neighbours[edge]] == own:
                             gain -= self.price * self.lengths[edge]
-                if gain > gains[own] and self.holds_together(piece):
+                is_large: cython.bint = self.pieces[piece, 0] >= self.min_area
+                if gain > gains[own] and is_large and self.may_leave(piece):
                     gains[own], pieces[own] = gain, piece
 
     @cython.cfunc
@@ -118,12 +122,20 @@ class PieceMover:
                 self.borders[label] = 0
                 if gain > best_gain:
                     best_gain, best = gain, label
-        if best == own or not self.holds_together(piece):
+        if best == own or not self.may_leave(piece):
             return 0
         source, target = cython.address(self.moments[own, 0]), cython.address(self.moments[best, 0])
         transfer(part, source, target, width)
         self.labels[piece] = best
         return best_gain
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def may_leave(self, piece: cython.int) -> cython.bint:
+        rest = self.moments[self.labels[piece], 0] - self.pieces[piece, 0]
+        return rest >= self.min_area and self.holds_together(piece)
 
     @cython.cfunc
     @cython.nogil

@@ -31,6 +31,7 @@ class PixelMover:
     strides: cython.const[cython.int][:, ::1]
     margin: cython.int
     least_gain: cython.double
+    min_area: cython.double
     gain: cython.double
 
     def __init__(
@@ -44,6 +45,7 @@ class PixelMover:
         strides: cython.const[cython.int][:, ::1],
         margin: cython.int,
         least_gain: cython.double,
+        min_area: cython.double,
     ) -> None:
         """`ring` holds steps in `labels`, whose first pixel comes after a `margin`.
 
@@ -52,7 +54,7 @@ class PixelMover:
         """
         self.labels, self.moments, self.ring, self.neighbours = labels, moments, ring, neighbours
         self.touching, self.prices, self.strides = touching, prices, strides
-        self.margin, self.least_gain = margin, least_gain
+        self.margin, self.least_gain, self.min_area = margin, least_gain, max(min_area, 1)
         moments[0, 0] = 1
 
     @cython.cfunc
@@ -128,7 +130,7 @@ class PixelMover:
         """Move the pixel on trial to the best region beside it, if that pays and it may leave."""
         own, width = here[0], self.moments.shape[1]
         pixel, source = cython.address(self.moments[0, 0]), cython.address(self.moments[own, 0])
-        if source[0] <= 1:
+        if source[0] - 1 < self.min_area:
             return False
         leaving = leaving_gain(pixel, source, width) - self.border_price(here, own)
         best_gain, best, tried = self.least_gain, own, own

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.core.arrays import look_up
+from huetree.core.progress import stage
 from huetree.core.trees import Tree
 from huetree.core.ward_linkage import link, link_colors
 from huetree.regions.bands import Bands
@@ -26,12 +27,14 @@ MAX_POINTS = {4: 1 << 24, 16: 1 << 18, math.inf: 1 << 16}
 def cluster_superpixels(bands: Bands, count: int, threads: int | None) -> Hierarchy:
     """Link `count` refined regions, or as near to that as the mask and uniform areas allow."""
     features, dimensions = Features.of(bands), bands.mask.ndim
-    grid = Grid(dimensions, 2 * dimensions)
-    regions = build_grid_tree(features, bands.mask, grid, 0.0, threads)
+    grid = Grid(dimensions, 2 * dimensions, bands.spacing)
+    with stage(0.3):
+        regions = build_grid_tree(features, bands.mask, grid, 0.0, threads)
     count = min(max(count, regions.roots), len(regions.starts))
     _check_points(bands, count)
     labels = regions.labels(count, threads)
-    labels, error, moments = refine_labels(features, labels, count, grid, 0.0, threads, regions)
+    with stage(0.95):
+        labels, error, moments = refine_labels(features, labels, count, grid, 0.0, threads, regions)
     tree = link(moments[1:], np.arange(count), bands.light_bands, threads)
     return Hierarchy(_over_pixels(tree, labels), bands, None, 0.0, error, threads)
 

@@ -1,7 +1,7 @@
 """Which labels touch, and along how much border."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -97,3 +97,16 @@ class Borders(NamedTuple):
     @classmethod
     def _empty(cls, count: int, size: int) -> "Borders":
         return cls(np.zeros(count + 2, np.int32), np.empty(size, np.int32), np.empty(size))
+
+
+# Which leaves are neighbours: those on a grid, those that a graph links, or in clusters none.
+Layout: TypeAlias = Grid | Borders | None
+
+
+def borders_between(
+    layout: Grid | Borders, labels: NDArray[np.int32], count: int, threads: int | None
+) -> Borders:
+    """The borders between the regions of a grid or of a graph."""
+    if isinstance(layout, Grid):
+        return Borders.of_labels(labels, count, layout, threads)
+    return layout.merged(np.insert(labels, 0, 0))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.core.progress import stage
 from huetree.core.threads import spread
 from huetree.core.trees import Tree, TreeBuilder
 from huetree.regions.bands import Bands
@@ -36,10 +37,9 @@ def build_tree(
     connectivity: int,
     smoothness: float,
     threads: int | None,
-    spacing: tuple[float, ...] | None = None,
 ) -> Tree:
     """Merge neighbours until each connected part of each label is one. Label 0 is left out."""
-    grid = Grid(labels.ndim, connectivity, spacing)
+    grid = Grid(labels.ndim, connectivity, bands.spacing)
     return build_grid_tree(Features.of(bands), labels, grid, smoothness, threads)
 
 
@@ -63,12 +63,13 @@ def build_grid_tree(
         return graph, rim
 
     def merge_remaining() -> NDArray[np.int32]:
-        merged = spread(add_tile, list(zip(windows, first_slots, strict=True)), threads)
+        merged = spread(add_tile, list(zip(windows, first_slots, strict=True)), threads, 0.7)
         rims = [(rim, len(graph.nodes)) for graph, rim in merged]
         seams = seam_edges(grid, features, labels, cuts, rims, softness)
         space = Workspace.joining([graph for graph, _ in merged], seams)
         del merged, rims, seams  # to lower the peak of memory
-        return merge_graph(space, criterion)
+        with stage(0.5):
+            return merge_graph(space, criterion)
 
     return builder.finish(merge_remaining(), threads)
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.core.moments import Moments
+from huetree.core.progress import advance, stage
 from huetree.core.trees import MERGE_COLUMNS, NODE_COLUMNS, Tree, TreeBuilder, leaf_nodes
 from huetree.kernels.regions import merging
 
@@ -91,6 +92,7 @@ def merge_graph(space: Workspace, criterion: Criterion) -> NDArray[np.int32]:
     merger = merging.Merger(*space, *criterion)
     while merger.count:
         merger.merge_all(WORK_PER_CALL // space.moments.shape[1])
+        advance(1 - merger.count / len(space.nodes))
     return space.merges.copy()
 
 
@@ -103,4 +105,6 @@ def build_graph_tree(
     """
     builder = TreeBuilder.of_leaves(len(moments))
     graph = RegionGraph(moments, leaf_nodes(len(moments)), edges)
-    return builder.finish(merge_graph(Workspace.joining([graph], edges[:0]), criterion), threads)
+    with stage(0.8):
+        merges = merge_graph(Workspace.joining([graph], edges[:0]), criterion)
+    return builder.finish(merges, threads)

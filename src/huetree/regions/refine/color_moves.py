@@ -5,9 +5,11 @@ from numpy.typing import NDArray
 
 from huetree.core.arrays import look_up
 from huetree.core.moments import merged_moments, moment_rows
+from huetree.core.progress import advance
 from huetree.core.threads import spans
 from huetree.kernels.regions import color_moves
 from huetree.regions.clusters.distinct_values import find_colors
+from huetree.regions.clusters.thresholds import optimal_classes
 from huetree.regions.features import Features
 
 # Sweeps have stopped helping when one gains less than this share of the error.
@@ -25,6 +27,8 @@ def refine_clusters(
     features: Features, labels: NDArray[np.int32], count: int, error: float
 ) -> NDArray[np.int32]:
     """Better labels than those with this `error`. A cluster's pixels of one colour move as one."""
+    if features.values.shape[-1] == 1 and (best := optimal_classes(features, count)) is not None:
+        return best
     colors = find_colors(features.values, features.mask)
     groups = find_colors(np.stack([colors.members, labels], axis=-1), features.mask)
     points = moment_rows(groups.weights, features.scaled(colors.values[groups.values[:, 0] - 1]))
@@ -43,6 +47,7 @@ def refine_clusters(
             for span in spans(len(points), VALUES_PER_CALL // points.shape[1])
         )
         error -= gain
+        advance(1 - 0.9 ** (sweep + 1))
         if gain <= TOLERANCE * max(error, 0):
             break
     return look_up(owners, groups.members)

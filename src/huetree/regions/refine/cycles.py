@@ -5,15 +5,17 @@ from numpy.typing import NDArray
 
 from huetree.core.arrays import VALUES_PER_BLOCK, look_up
 from huetree.core.moments import Moments, merged_moments
+from huetree.core.progress import stage
 from huetree.core.region_properties import brightness_ranks
 from huetree.core.threads import spread
 from huetree.core.trees import Tree
 from huetree.kernels.core import leaf_order
-from huetree.regions.bands import Bands
 from huetree.regions.features import Features
-from huetree.regions.merging.borders import FramedLabels
+from huetree.regions.merging.borders import Borders, FramedLabels, Layout
 from huetree.regions.merging.building import find_criterion
+from huetree.regions.merging.graph import Criterion
 from huetree.regions.merging.grid import Grid
+from huetree.regions.nodes import node_moments
 from huetree.regions.refine.color_moves import refine_clusters
 from huetree.regions.refine.pieces import cut_into_pieces, take_subtrees
 from huetree.regions.refine.pixel_moves import PixelMoves
@@ -42,43 +44,34 @@ BORDER_PRICE = 0.025
 PRICE_SHARES = (1, 0.5, 0.2, 0)
 
 
-def refine_cut(
-    bands: Bands,
-    labels: Labels,
-    count: int,
-    connectivity: int | None,
-    smoothness: float,
-    threads: int | None,
-    spacing: tuple[float, ...] | None = None,
-    tree: Tree | None = None,
-) -> tuple[Labels, float]:
-    """New labels, numbered from dark to bright, and their error, which is no higher.
-
-    If `labels` is a cut of `tree`, its finer cuts save much of the time.
-    """
-    grid = None if connectivity is None else Grid(labels.ndim, connectivity, spacing)
-    return refine_labels(Features.of(bands), labels, count, grid, smoothness, threads, tree)[:2]
-
-
 def refine_labels(
     features: Features,
     labels: Labels,
     count: int,
-    grid: Grid | None,
+    layout: Layout,
     smoothness: float,
     threads: int | None,
     tree: Tree | None = None,
+    min_area: float = 0.0,
 ) -> tuple[Labels, float, Moments]:
-    """As `refine_cut`, and the new moments too. Without a grid, the labels are clusters."""
+    """New labels, numbered from dark to bright, their error, which is no higher, and moments.
+
+    If `labels` is a cut of `tree`, its finer cuts save much of the time. No region falls below
+    `min_area`.
+    """
     moments, error = features.measure(labels, count)
     trial = labels, moments, error
     for share in PRICE_SHARES if smoothness else (0,):
         if count < 2 or error == 0:
             break
-        if grid is None:
+        if layout is None:
             refined = refine_clusters(features, labels, count, error)
+        elif isinstance(layout, Borders):
+            refined = _refine_nodes(features, labels, error, layout, min_area)
         else:
-            refined = _refine_regions(features, *trial, grid, share * smoothness, threads, tree)
+            refined = _refine_regions(
+                features, *trial, layout, share * smoothness, threads, tree, min_area
+            )
             tree = None  # A further trial starts from this one, which is no cut of it.
         trial = refined, *features.measure(refined, count)
         if trial[2] <= error:
@@ -92,10 +85,20 @@ def refine_graph(pieces: Pieces, owners: Labels, objective: Objective, error: fl
     """Improve in place the region of each node, given their `error`, and return the gain."""
     total = 0.0
     for _ in range(MOST_GRAPH_CYCLES):
-        total += (gain := move_subtrees(pieces, owners, objective))
+        with stage(0.5):
+            total += (gain := move_subtrees(pieces, owners, objective))
         if gain <= GRAPH_TOLERANCE * error:
             break
     return total
+
+
+def _refine_nodes(
+    features: Features, labels: Labels, error: float, links: Borders, min_area: float
+) -> Labels:
+    owners = np.insert(labels, 0, 0)
+    objective = Objective(Criterion(features.light_bands), 0.0, features.least_gain, min_area)
+    refine_graph(Pieces(node_moments(features), links), owners, objective, error)
+    return owners[1:]
 
 
 def _refine_regions(
@@ -107,6 +110,7 @@ def _refine_regions(
     smoothness: float,
     threads: int | None,
     tree: Tree | None,
+    min_area: float,
 ) -> Labels:
     """Cut the regions into pieces, refine the graph of those, move single pixels, and repeat."""
     criterion, _ = find_criterion(features, grid, smoothness)
@@ -114,12 +118,12 @@ def _refine_regions(
     # The error of a region grows faster with its size than its border does, by its width.
     width = typical ** (1 / max(criterion.dimensions, 2))
     price = smoothness and BORDER_PRICE * smoothness * features.variance * width
-    objective = Objective(criterion, price, features.least_gain)
+    objective = Objective(criterion, price, features.least_gain, min_area)
     size = min(max(typical / PIECES_PER_REGION, LEAST_PIECE_SIZE), PIECE_SIZE)
 
     labels = FramedLabels.empty(start.shape)
     labels.inside[...] = start
-    pixels = PixelMoves(features, labels, grid, threads)
+    pixels = PixelMoves(features, labels, grid, threads, min_area)
     for cycle in range(MOST_CYCLES):
         if tree and not cycle:
             pieces, owners = take_subtrees(
@@ -128,10 +132,12 @@ def _refine_regions(
         else:
             pieces, owners = cut_into_pieces(features, labels, grid, smoothness, size, threads)
         total = error + (price and price * pieces.borders.merged(owners).lengths.sum() / 2)
-        gain = refine_graph(pieces, owners, objective, total)
+        with stage(0.35):
+            gain = refine_graph(pieces, owners, objective, total)
         _relabel(labels, owners, threads)
         moments = merged_moments(pieces.moments, owners)
-        gain += pixels.settle(moments, price, SWEEP_TOLERANCE * total)
+        with stage(0.3):
+            gain += pixels.settle(moments, price, SWEEP_TOLERANCE * total)
         if gain <= CYCLE_TOLERANCE * total:
             break
     return labels.inside

@@ -61,7 +61,7 @@ def cut_into_pieces(
         part = labels.inside[task[0]]
         np.add(part, task[1], out=part, where=part != 0)
 
-    moments, owners = zip(*spread(cut, windows, threads), strict=True)
+    moments, owners = zip(*spread(cut, windows, threads, 0.3), strict=True)
     *firsts, count = accumulate(map(len, owners), initial=0)
     spread(renumber, list(zip(windows, firsts, strict=True)), threads)
     rows = np.concatenate([np.zeros((1, moments[0].shape[1])), *moments])

@@ -29,7 +29,12 @@ class PixelMoves:
     """Sweeps over framed labels, which they change in place."""
 
     def __init__(
-        self, features: Features, labels: FramedLabels, grid: Grid, threads: int | None
+        self,
+        features: Features,
+        labels: FramedLabels,
+        grid: Grid,
+        threads: int | None,
+        min_area: float = 0.0,
     ) -> None:
         self.features, self.labels, self.threads = features, labels, threads
         self.values = for_kernels(features.values).reshape(features.mask.size, -1)
@@ -43,6 +48,7 @@ class PixelMoves:
         offsets, self.lengths, neighbours, touching = find_ring(grid, features.mask.shape)
         self.ring = (offsets @ strides[:, 0]).astype(np.int32), neighbours, touching
         self.frame = strides[:-1], labels.margin
+        self.min_area = min_area
 
     def settle(self, moments: Moments, price: float, tolerance: float) -> float:
         """Sweep until one gains no more than `tolerance`. Return the gain of all.
@@ -54,9 +60,11 @@ class PixelMoves:
         least = max(STRIP_PIXELS, PIXELS_PER_COPIED_REGION * len(moments), 4 * self.labels.margin)
         strips = self.labels.spans(max(least, len(self.labels.flat) // MOST_STRIPS))
         prices, total = price * self.lengths if price else np.empty(0), 0.0
+        # Strips that do not touch cannot see each other's moves, so any order gives the same. But
+        # together they could take too much from a region.
+        turns = [[strip] for strip in strips] if self.min_area > 1 else [strips[::2], strips[1::2]]
         for _ in range(MOST_SWEEPS):
-            # Strips that do not touch cannot see each other's moves, so any order gives the same.
-            gain = sum(self._sweep(strips[parity::2], moments, prices) for parity in range(2))
+            gain = sum(self._sweep(turn, moments, prices) for turn in turns)
             total += gain
             if gain <= tolerance:
                 break
@@ -69,7 +77,13 @@ class PixelMoves:
             """The gain, the regions that changed, and the change in their weights and sums."""
             own = moments.copy()
             mover = pixel_moves.PixelMover(
-                self.labels.flat, own, *self.ring, prices, *self.frame, features.least_gain
+                self.labels.flat,
+                own,
+                *self.ring,
+                prices,
+                *self.frame,
+                features.least_gain,
+                self.min_area,
             )
             gain = pixel_moves.sweep(
                 mover, self.values, features.origin, features.span, strip.start, strip.stop
@@ -80,7 +94,7 @@ class PixelMoves:
             change[:, CHANNELS] *= own[changed, WEIGHT, None]
             return gain, changed, change
 
-        outcomes = spread(sweep, strips, self.threads)
+        outcomes = spread(sweep, strips, self.threads, 0.2)
         total = np.zeros_like(moments)
         for _, changed, change in outcomes:
             total[changed] += change

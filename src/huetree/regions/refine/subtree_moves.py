@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.core.moments import WEIGHT, Moments, merged_moments
+from huetree.core.progress import advance, stage
 from huetree.core.threads import spans
 from huetree.core.trees import Tree
 from huetree.kernels.regions import piece_moves
@@ -30,11 +31,13 @@ class Objective(NamedTuple):
     Attributes:
         criterion: what orders the merges of the subtrees.
         least_gain: for each unit of weight, what a move must gain to be more than rounding.
+        min_area: no move or split leaves a region lighter than this.
     """
 
     criterion: Criterion
     price: float
     least_gain: float
+    min_area: float = 0.0
 
 
 class Pieces(NamedTuple):
@@ -53,7 +56,8 @@ def move_subtrees(pieces: Pieces, owners: Labels, objective: Objective) -> float
 
     Each region's pieces are merged into a tree of its own, whose levels move from large to small.
     """
-    forest = _build_forest(pieces, owners, objective.criterion)
+    with stage(0.4):
+        forest = _build_forest(pieces, owners, objective.criterion)
     counts = _levels(forest, len(owners) - 1)
     steps = [np.insert(forest.labels(counts[0], 1), 0, 0)]
     steps += [forest.ancestors(finer, coarser) for finer, coarser in pairwise(counts)]
@@ -99,6 +103,7 @@ def _improve(pieces: Pieces, owners: Labels, objective: Objective) -> float:
     due, total = np.ones(len(owners), np.uint8), 0.0
     for _ in range(MOST_SWEEPS):
         total += (gain := sum(mover.sweep(*run, due) for run in runs))
+        advance()
         if not gain:
             break
 

@@ -1,0 +1,1 @@
+"""Volumes: TIFF stacks, NIfTI, Zarr and arrays."""

@@ -1,0 +1,110 @@
+"""Any input of `segment` and `cluster` as a picture or a volume."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import IO, Any
+
+import numpy as np
+
+from huetree.core.checks import check_integer
+from huetree.formats.archive import as_damage
+from huetree.formats.arrays import BAND_NAMES, DEPTH_NAMES, ChannelAxis, is_instance, no_data_of
+from huetree.formats.errors import ImageError
+from huetree.formats.inputs import ImageSource, is_file, load, load_file
+from huetree.formats.masks import has_data
+from huetree.formats.picture import Picture, Tags
+from huetree.formats.reading import MAX_PIXELS, SIGNATURE_BYTES, identify, name_of, open_binary
+from huetree.formats.volumes import nifti, zarr_stores
+from huetree.formats.volumes.stack import Stack, Volume, check_voxels
+
+
+def load_raster(
+    image: ImageSource | Volume,
+    *,
+    page: int | None = None,
+    max_pixels: int = MAX_PIXELS,
+    channel_axis: ChannelAxis = "auto",
+    prefer_volume: bool = False,
+) -> Picture | Volume:
+    """As `load`, for volumes too. `prefer_volume` settles what a third axis is, if nothing does."""
+    if isinstance(image, Volume):
+        return image
+    source: Any = image
+    max_pixels = check_integer("max_pixels", max_pixels, 1)
+    page = None if page is None else check_integer("page", page, 0)
+    is_told = prefer_volume or channel_axis not in ("auto", "last")
+    if zarr_stores.is_store(source) or is_instance(source, "nibabel.spatialimages", "SpatialImage"):
+        with _blaming(name_of(image)):
+            _refuse_page(page)
+            read = zarr_stores.read if zarr_stores.is_store(source) else nifti.from_image
+            source = read(source, max_pixels)
+    elif is_file(source):
+        with open_binary(source) as file:
+            source = _read_file(file, name_of(image), page, max_pixels, is_told)
+    elif page is not None:
+        return load(source, page=page)
+    if not isinstance(source, Stack):
+        if not _is_volume(source, channel_axis, prefer_volume):
+            return load(source, max_pixels=max_pixels, channel_axis=channel_axis)
+        source = _stack_of_array(source, max_pixels)
+    found = source.arranged(channel_axis, prefer_volume)
+    sheet = found.sheet if isinstance(found, Volume) else found
+    if sheet.mask is None:
+        sheet = replace(sheet, mask=has_data(sheet.pixels, sheet.tags.no_data))
+    return found._replace(sheet=sheet) if isinstance(found, Volume) else sheet
+
+
+def _read_file(file: IO[bytes], name: str, page: int | None, max_pixels: int, is_told: bool) -> Any:
+    start = file.read(SIGNATURE_BYTES)
+    file.seek(0)
+    with _blaming(name):
+        if nifti.is_nifti(file):
+            _refuse_page(page)
+            return nifti.read(file, max_pixels)
+        if page is None and identify(start) == "tiff":
+            from huetree.formats.tiff.stacks import read_stack
+
+            if stack := read_stack(file, max_pixels, is_told):
+                return stack
+    file.seek(0)
+    return load_file(file, name, page, max_pixels)
+
+
+def _is_volume(source: Any, channel_axis: ChannelAxis, prefer_volume: bool) -> bool:
+    """Whether an object in memory is for `Stack` rather than for `load`."""
+    is_array = hasattr(source, "ndim") or isinstance(source, list | tuple)
+    if not is_array or (channel_axis == "last" and not prefer_volume):
+        return False
+    axes = source.ndim if hasattr(source, "ndim") else np.ndim(source)
+    names = _names_of(source)
+    is_deep = (prefer_volume or not DEPTH_NAMES.isdisjoint(names)) and BAND_NAMES.isdisjoint(names)
+    return axes > 3 or (
+        axes == 3 and (channel_axis is None or (channel_axis in ("auto", "last") and is_deep))
+    )
+
+
+def _names_of(source: Any) -> tuple[str, ...]:
+    is_labelled = is_instance(source, "xarray", "DataArray")
+    return tuple(str(name).lower() for name in source.dims) if is_labelled else ()
+
+
+def _stack_of_array(source: Any, max_pixels: int) -> Stack:
+    if not isinstance(source, np.ndarray) and hasattr(source, "shape"):
+        check_voxels(source.shape, max_pixels)
+    names = _names_of(source)
+    return Stack(np.asanyarray(source), names, Tags(no_data=no_data_of(source) if names else None))
+
+
+def _refuse_page(page: int | None) -> None:
+    if page is not None:
+        raise ValueError("only TIFF files and animations have pages: leave out `page`")
+
+
+@contextmanager
+def _blaming(name: str) -> Iterator[None]:
+    try:
+        with as_damage():
+            yield
+    except ValueError as error:
+        raise ImageError(f"{name}: {' '.join(str(error).split())}") from error

@@ -1,0 +1,103 @@
+"""Zarr arrays and OME-Zarr images, read and written whole."""
+
+import errno
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from huetree.formats.arrays import is_instance
+from huetree.formats.atomic import PathLike, write_atomically
+from huetree.formats.extras import import_extra
+from huetree.formats.picture import Tags
+from huetree.formats.volumes.stack import Stack, check_voxels
+
+# The file that describes a store, in version 3 and in version 2.
+METADATA = ("zarr.json", ".zarray", ".zgroup")
+
+
+def is_store(source: object) -> bool:
+    """Whether this is an open Zarr array or group, or the folder of one."""
+    if isinstance(source, str | os.PathLike):
+        return any(os.path.isfile(Path(source, name)) for name in METADATA)  # noqa: PTH113
+    return is_instance(source, "zarr", "Array") or is_instance(source, "zarr", "Group")
+
+
+def read(source: Any, max_pixels: int) -> Stack:
+    stack = open_stack(source)
+    check_voxels(stack.values.shape, max_pixels)
+    values = stack.values[...]
+    # OME-Zarr often has all of its five axes, whether they are used or not.
+    last = values.ndim - 2
+    kept = [at for at, size in enumerate(values.shape) if size > 1 or at >= last or not stack.names]
+    return stack._replace(
+        values=values.reshape([values.shape[at] for at in kept]),
+        names=stack.names and tuple(stack.names[at] for at in kept),
+        steps=stack.steps and tuple(stack.steps[at] for at in kept),
+    )
+
+
+def open_stack(source: Any) -> Stack:
+    """The array, or the finest level of an OME-Zarr image, without reading its values."""
+    zarr = import_extra("zarr", "volumes", "Zarr")
+    node = zarr.open(Path(source), mode="r") if isinstance(source, str | os.PathLike) else source
+    if isinstance(node, zarr.Array):
+        names = getattr(node.metadata, "dimension_names", None)
+        names = names or node.attrs.get("_ARRAY_DIMENSIONS", ())
+        steps, unit = node.attrs.get("spacing"), node.attrs.get("unit")
+        steps = tuple(steps) if isinstance(steps, list) and len(steps) == node.ndim else None
+        return Stack(node, tuple(str(name).lower() for name in names), Tags(), steps, unit)
+    images = node.attrs.get("ome", node.attrs).get("multiscales")
+    if not images:
+        raise ValueError("it is a group of arrays: name one of the folders in it")
+    image, level = images[0], images[0]["datasets"][0]
+    array = node[level["path"]]
+    # Early versions name their axes with bare letters, or not at all.
+    axes = [
+        axis if isinstance(axis, dict) else {"name": axis} for axis in image.get("axes", "tczyx")
+    ]
+    steps = None
+    for part in (level, image):
+        for change in part.get("coordinateTransformations", ()):
+            if change["type"] == "scale":
+                scales = zip(steps or [1] * array.ndim, change["scale"], strict=True)
+                steps = tuple(step * scale for step, scale in scales)
+    names = tuple("c" if axis.get("type") == "channel" else axis["name"].lower() for axis in axes)
+    return Stack(array, names, Tags(), steps, axes[-1].get("unit"))
+
+
+def write(target: PathLike, values: NDArray[Any], dimensions: int, tags: Tags) -> None:
+    """Make the store beside `target` and rename it. Only a Zarr array is ever replaced."""
+    zarr = import_extra("zarr", "volumes", "Zarr")
+    path = Path(target).resolve()
+    check_replaceable(path)
+    names = [*"zyx"[-dimensions:], "c"][: values.ndim]
+    notes = {}
+    if tags.spacing:
+        notes = {"spacing": [*tags.spacing.steps, 1][: values.ndim], "unit": tags.spacing.unit}
+    files: dict[str, Any] = {}
+    zarr.create_array(files, data=values, dimension_names=names, attributes=notes)
+    new, old = (path.with_name(f".huetree-{os.urandom(8).hex()}.tmp") for _ in range(2))
+    try:
+        new.mkdir()
+        for name, data in files.items():
+            (new / name).parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(new / name, data.to_bytes(), tags.private_source)
+        if path.exists():
+            shutil.copymode(path, new)
+            path.rename(old)
+        new.rename(path)
+    finally:
+        if old.exists() and not path.exists():
+            old.rename(path)
+        for leftover in (new, old):
+            shutil.rmtree(leftover, ignore_errors=True)
+
+
+def check_replaceable(target: PathLike) -> None:
+    """Refuse to put a store in the place of anything but a Zarr array."""
+    zarr, path = import_extra("zarr", "volumes", "Zarr"), Path(target)
+    if path.exists() and not (is_store(path) and isinstance(zarr.open(path, mode="r"), zarr.Array)):
+        raise FileExistsError(errno.EEXIST, "is no Zarr array: choose another name", str(target))
