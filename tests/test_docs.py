@@ -10,6 +10,7 @@ from pathlib import Path
 import dask.array as da
 import numpy as np
 import pytest
+import tifffile
 from pictures import photo, soft_disc
 from PIL import Image
 
@@ -44,6 +45,7 @@ def examples(tmp_path, monkeypatch):
         first.save(name, save_all=True, append_images=rest, duration=50)
     for name in ("e-paper.gpl", "inks.gpl"):
         ht.Palette(["#000000", "#ffffff", "#ff0000"]).save(name)
+    tifffile.imwrite("stack.tif", np.moveaxis(photo(), 2, 0), imagej=True, metadata={"axes": "ZYX"})
     da.from_array(photo(), chunks=64).to_zarr("slide.zarr")
 
 
