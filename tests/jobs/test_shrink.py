@@ -20,6 +20,7 @@ from samples import (
 )
 
 import huetree as ht
+from huetree.formats.gif import encoding as gif
 from huetree.formats.inputs import load, load_for_palette
 from huetree.formats.png.chunks import join_chunks, read_chunks
 from huetree.formats.reading import identify
@@ -248,3 +249,21 @@ def test_the_result_is_bytes_with_an_account():
     assert (result.how, result.removed, result.note) == ("palette", (), None)
     assert result.colors == len(Image.open(io.BytesIO(result)).getpalette()) // 3
     assert result.score == pytest.approx(perceptual_score(PHOTO, shown(result, "RGB")))
+
+
+def test_a_sticker_loses_its_transparent_margins():
+    colors, frames = noise(1, 8, 3)[0], np.zeros((4, 200, 200), np.uint8)
+    for number, frame in enumerate(frames[:3]):
+        frame[40:80, 30 * number :][:, :40] = noise(40, 40) % 8
+    blocks = (
+        gif.frame_control(5, disposal, 0) + gif.image_block(frame)
+        for frame, disposal in zip(frames, [2, 1, 2, 2], strict=True)
+    )
+    data = gif.screen((200, 200), colors) + b"".join(blocks) + b";"
+    small = ht.shrink(io.BytesIO(data))
+    assert (small.how, len(small) < 0.9 * len(data)) == ("lossless", True)
+    for read in (
+        lambda file: [picture.pixels for picture in ht.load_frames(file)],
+        lambda file: [np.array(each) for each in Iterator(Image.open(file))][1:],
+    ):
+        assert np.array_equal(read(io.BytesIO(small)), read(io.BytesIO(data)))

@@ -36,7 +36,11 @@ class GifContainer(Container):
         return self.data
 
     def recompressed(self, most_bytes: float, threads: int | None) -> bytes:
-        images = self._differences() if self._only_paints_over() else self._whole_images()
+        images = self._whole_images()
+        if self._only_paints_over():
+            images = self._differences()
+        elif self._is_sticker():
+            images = self._without_margins()
         parts, control_at = [self.data[: self.blocks[0].start]], None
         for block in self.blocks:
             if block.kind == gif.IMAGE:
@@ -68,15 +72,48 @@ class GifContainer(Container):
     def _only_paints_over(self) -> bool:
         """Whether disposal never shows. Readers differ on it, so only then are frames changed."""
         frames, screen = self.decoder.stored, (self.decoder.height, self.decoder.width)
-        inside = all(
-            0 < frame.height <= screen[0] - frame.top and 0 < frame.width <= screen[1] - frame.left
-            for frame in frames
-        )
         kept = all(frame.disposal == gif.KEEP for frame in frames)
         covered = all(
             (frame.height, frame.width) == screen and frame.transparent is None for frame in frames
         )
-        return self.decoder.animated and inside and (kept or covered) and not self.has_text
+        return (kept or covered) and self._is_plain_animation()
+
+    def _is_sticker(self) -> bool:
+        """Whether the screen starts with one entry for transparent, which all frames share."""
+        first, *_ = frames = self.decoder.stored
+        return (
+            first.transparent is not None
+            and (first.height, first.width) == (self.decoder.height, self.decoder.width)
+            and len({(frame.table, frame.transparent) for frame in frames}) == 1
+            and all(frame.disposal != gif.RESTORE for frame in frames)
+            and self._is_plain_animation()
+        )
+
+    def _is_plain_animation(self) -> bool:
+        height, width = self.decoder.height, self.decoder.width
+        inside = all(
+            0 < frame.height <= height - frame.top and 0 < frame.width <= width - frame.left
+            for frame in self.decoder.stored
+        )
+        return self.decoder.animated and inside and not self.has_text
+
+    def _without_margins(self) -> Iterator[tuple[bytes, bytes]]:
+        """Each image after the first cut down to what it draws or wipes, and no new control."""
+        drawn = np.zeros((self.decoder.height, self.decoder.width), bool)
+        for number, frame in enumerate(self.decoder.stored):
+            stored = self.decoder.indices(frame)
+            image = self._whole_image(frame, stored)
+            if len(stored) < frame.width * frame.height:
+                drawn[frame.box] = True
+            else:
+                indices = _in_rows(frame, stored)
+                needed = indices != frame.transparent
+                drawn[frame.box] |= needed
+                if frame.disposal == gif.CLEAR:
+                    needed, drawn[frame.box] = drawn[frame.box].copy(), False
+                if number:
+                    image = min(image, self._patch(frame, indices, needed)[0], key=len)
+            yield b"", image
 
     def _whole_images(self) -> Iterator[tuple[bytes, bytes]]:
         """Each image with only its codes redone, and no new control."""
@@ -102,7 +139,7 @@ class GifContainer(Container):
             if len(stored) < frame.width * frame.height:
                 screen[...] = -1
             else:
-                indices = stored.reshape(frame.height, frame.width)[np.argsort(frame.rows())]
+                indices = _in_rows(frame, stored)
                 values = indices if has_one_table else frame.colors().view(np.uint32)[indices, 0]
                 changed = (values != screen[frame.box]) & (indices != frame.transparent)
                 np.copyto(screen[frame.box], values, where=changed)
@@ -131,3 +168,8 @@ class GifContainer(Container):
         descriptor = gif.DESCRIPTOR.pack(gif.IMAGE, *place, *indices[box].shape[::-1], flags)
         codes = min((image_data(*way) for way in ways), key=len)
         return descriptor + old[gif.DESCRIPTOR.size :] + codes, hole
+
+
+def _in_rows(frame: StoredFrame, stored: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """A frame's indices from top to bottom, whether it is interlaced or not."""
+    return stored.reshape(frame.height, frame.width)[np.argsort(frame.rows())]

@@ -89,7 +89,7 @@ class PngContainer(Container):
             layout = self._layout(samples, depth)
             if layout.predicted_size * BEST_CASE > most_bytes:
                 return None
-            frames = [StoredFrame(self.frames[0].control, [layout.compress(threads)])]
+            frames = [StoredFrame(self.frames[0].control, [layout.compress_hardest(threads)])]
         header = (b"IHDR", HEADER.pack(self.width, self.height, depth, self.kind, 0, 0, 0))
         before, after = self._around_pixels(without=(b"IHDR", b"iDOT", *IMAGE_CHUNKS))
         return join_chunks([header, *before, *_frame_chunks(frames), *after]) + self.attached

@@ -1,6 +1,6 @@
 """The smallest stream for a PNG's samples: try each filter quickly, then compress the best hard."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.formats.png import encoding as png
-from huetree.formats.png.deflate import compress, deflate
+from huetree.formats.png.deflate import FLAT_LEVEL, FLAT_RATIO, compress, deflate
 
 SUB, UP, PAETH = 1, 2, 4
 FILTERS = (png.NO_FILTER, SUB, UP, PAETH, png.BEST_FILTER_PER_ROW)
@@ -18,6 +18,8 @@ TRIAL_LEVEL = 6
 # A trial of a large picture takes stripes of rows that come to about this many bytes.
 TRIAL_BYTES = 1 << 20
 STRIPE_ROWS = 32
+# Rows that shrink this much are long matches, and the top level saves a sixth on them.
+BLANK_RATIO, TOP_LEVEL, MOST_BLANK_BYTES = 100, 12, 1 << 24
 LUMINANCE = (299, 587, 114)
 
 
@@ -28,17 +30,28 @@ class Layout:
     rows: NDArray[np.uint8]
     step: int
     method: int
+    trial_level: int = TRIAL_LEVEL
 
     @cached_property
     def predicted_size(self) -> int:
         height = len(self.rows)
         every = -(-self.rows.size // TRIAL_BYTES)
         sample = self.rows[np.arange(height) // STRIPE_ROWS % every == 0]
-        packed = deflate(png.filter_rows(sample, self.step, self.method), TRIAL_LEVEL)
+        packed = deflate(png.filter_rows(sample, self.step, self.method), self.trial_level)
         return len(packed) * height // len(sample)
 
     def compress(self, threads: int | None) -> bytes:
         return compress(png.filter_rows(self.rows, self.step, self.method), "best", threads)
+
+    def compress_hardest(self, threads: int | None) -> bytes:
+        """Like `compress`, with more time for flat graphics, which a quick trial misjudges."""
+        if self.predicted_size * FLAT_RATIO > self.rows.size:
+            return self.compress(threads)
+        layouts = (replace(self, method=method, trial_level=FLAT_LEVEL) for method in FILTERS)
+        best = min(layouts, key=lambda layout: layout.predicted_size)
+        if best.predicted_size * BLANK_RATIO <= self.rows.size <= MOST_BLANK_BYTES:
+            return deflate(png.filter_rows(self.rows, self.step, best.method), TOP_LEVEL, threads)
+        return best.compress(threads)
 
 
 def best_layout(samples: NDArray[Any], depth: int, indexed: bool) -> Layout:
