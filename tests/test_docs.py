@@ -38,7 +38,7 @@ def examples(tmp_path, monkeypatch):
     for folder in ("photos", "sprites", "site"):
         Path(folder).mkdir()
         Image.fromarray(soft_disc() if folder == "sprites" else photo()).save(f"{folder}/one.png")
-    for name in ("photo.jpg", "logo.png", "chart.png", "scan.tif"):
+    for name in ("photo.jpg", "logo.png", "chart.png", "scan.tif", "scene.tif"):
         Image.fromarray(photo()).save(name)
     first, *rest = (Image.fromarray(np.roll(photo(), shift, axis=0)) for shift in (0, 9))
     for name in ("clip.gif", "clip.png"):

@@ -44,12 +44,13 @@ OUTPUTS = {
     "labels": "the labels, as a grey PNG, TIFF, .npy, .nii.gz or .zarr",
     "table": "each region's area, mean, spread, centroid and box, as CSV",
     "adjacency": "each pair of touching regions, with border length and contrast, as CSV",
+    "polygons": "the outlines with the table, in a map's coordinates, as .gpkg or .geojson",
     "curve": "sigma at every count, as .csv, or plotted as .png, .svg or .pdf",
     "linkage": "the levels above the cut as a SciPy linkage matrix, in CSV",
     "html": "an offline page with a slider over the count",
     "tree": "the hierarchy and the image as .npz, to give as INPUT later",
 }
-TEXT_OUTPUTS = ("table", "adjacency", "curve", "linkage", "html")
+TEXT_OUTPUTS = ("table", "adjacency", "polygons", "curve", "linkage", "html")
 SUFFIXES = {"curve": ("csv", "png", "svg", "pdf"), "html": ("html", "htm", ""), "tree": ("npz", "")}
 SUFFIXES |= dict.fromkeys(("table", "adjacency", "linkage"), ("csv", "txt", ""))
 # These are absent from the arguments unless given, as a saved hierarchy must refuse them.
@@ -242,6 +243,10 @@ def _format_of(name: str, target: str) -> str | None:
         return raster_format(target)
     if name == "labels":
         return label_format(target)
+    if name == "polygons":
+        from huetree.formats.geo.layers import layer_format
+
+        return layer_format(target)
     suffix = Path(target).suffix.lower().lstrip(".")
     if suffix not in SUFFIXES[name]:
         listed = " or ".join(f".{each}" for each in SUFFIXES[name] if each)
@@ -311,6 +316,8 @@ def _encode(
             regions.save_table(file)
         case "adjacency":
             file.write(encode_csv(regions.adjacency()))
+        case "polygons":
+            regions.polygons().save(file, format)
         case "curve" if format in ("csv", None):
             file.write(encode_csv(sigma_curve(hierarchy)))
         case "curve":

@@ -1,15 +1,13 @@
 """Arrays as pictures: finding the axis of the bands, in NumPy, xarray and rasterio objects."""
 
-import io
 import math
 import sys
-import warnings
-from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from huetree.formats.geo.labelled import geo_fields, geo_of_labelled
 from huetree.formats.masks import both, has_data
 from huetree.formats.picture import Picture, Tags
 
@@ -67,8 +65,8 @@ def from_dataset(dataset: Any, max_pixels: int) -> Picture:
     points, crs = dataset.gcps
     place = {"gcps": points} if points else {"transform": dataset.transform}
     placed = points or dataset.crs or not dataset.transform.is_identity
-    tags = _tags_of_map(crs=dataset.crs or crs, **place) if placed else Tags()
-    tags = replace(tags, no_data=dataset.nodata)
+    geo = geo_fields(crs=dataset.crs or crs, **place) if placed else ()
+    tags = Tags(geo=geo, no_data=dataset.nodata)
     if [flag.name for flag in dataset.mask_flag_enums[0]] == ["per_dataset"]:
         mask = dataset.read_masks(1) > 0
     else:
@@ -156,35 +154,5 @@ def no_data_of(array: Any) -> float | None:
 
 def tags_of_labelled(array: Any, axis: int) -> Tags:
     """The no-data value and the place of an xarray, by the conventions of rioxarray."""
-    no_data = no_data_of(array)
-    crs = next((c.attrs["crs_wkt"] for c in array.coords.values() if "crs_wkt" in c.attrs), None)
     rows, columns = (name for place, name in enumerate(array.dims) if place != axis)
-    ys, xs = array[rows].values, array[columns].values
-    upright = str(rows).lower() in ROW_NAMES and rows in array.coords and columns in array.coords
-    if not (crs and upright and _is_even(ys) and _is_even(xs)):
-        return Tags(no_data=no_data)
-    try:
-        from rasterio import Affine  # type: ignore[import-untyped, unused-ignore]
-    except ImportError:
-        warnings.warn("to keep this array's CRS in TIFF files, pip install rasterio", stacklevel=2)
-        return Tags(no_data=no_data)
-    # Coordinates are those of the pixels' centres.
-    down, across = (float(each[-1] - each[0]) / (len(each) - 1) for each in (ys, xs))
-    transform = Affine(across, 0, xs[0] - across / 2, 0, down, ys[0] - down / 2)
-    return replace(_tags_of_map(crs=crs, transform=transform), no_data=no_data)
-
-
-def _is_even(coordinates: Any) -> bool:
-    steps = np.diff(coordinates)
-    return len(steps) > 0 and np.allclose(steps, steps[0], rtol=0.01, atol=0)
-
-
-def _tags_of_map(**place: Any) -> Tags:
-    """Have GDAL express a CRS and a transform as GeoTIFF tags, by writing one pixel."""
-    from rasterio.io import MemoryFile  # type: ignore[import-untyped, unused-ignore]
-
-    from huetree.formats.tiff.pages import TiffDecoder
-
-    with MemoryFile() as file:
-        file.open(driver="GTiff", width=1, height=1, count=1, dtype="uint8", **place).close()
-        return Tags(geo=TiffDecoder(io.BytesIO(file.read())).picture(0).tags.geo)
+    return Tags(geo=geo_of_labelled(array, rows, columns), no_data=no_data_of(array))

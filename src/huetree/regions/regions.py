@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -21,6 +21,9 @@ from huetree.regions.clusters.thresholds import thresholds_between
 from huetree.regions.features import Features
 from huetree.regions.preview import preview
 from huetree.regions.tables import Columns, adjacency_table, encode_csv, region_table
+
+if TYPE_CHECKING:
+    from huetree.regions.polygons import RegionPolygons
 
 # Yellow stands out on most pictures.
 BOUNDARY_COLOR = (255, 255, 0, 255)
@@ -155,6 +158,20 @@ class Regions:
         layout = self._bands.layout(self._connectivity)
         columns = adjacency_table(self._bands, self._labels, self.count, layout)
         return columns | {end: self._numbered(columns[end]) for end in ("source", "target")}
+
+    def polygons(self) -> RegionPolygons:
+        """Each region as a Shapely geometry in the map's coordinates, with its row of the table.
+
+        This needs the extra `geo`. The result's `save` writes GeoPackage or GeoJSON.
+
+        >>> import huetree as ht
+        >>> ht.segment([[0, 9, 9], [0, 9, 9]]).cut(2).polygons()[1].bounds
+        (1.0, 0.0, 3.0, 2.0)
+        """
+        from huetree.regions.polygons import region_polygons
+
+        self._bands.require_plane("polygons")
+        return region_polygons(self._labels, self.table(), self.tags)
 
     def save(self, target: Target, format: str | None = None) -> None:
         """Write the mean-colour picture. Floats, many bands and volumes need more than PNG."""

@@ -1,0 +1,1 @@
+"""Maps: where their pixels lie, and the files that hold their polygons."""
