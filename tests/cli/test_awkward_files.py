@@ -84,3 +84,25 @@ def test_the_refusal_of_a_large_file_names_the_call_that_can_admit_it():
         ht.shrink(io.BytesIO(large))
     with pytest.raises(ht.ImageError, match=r"ht\.load\(file, max_pixels=N\)"):
         ht.quantize(io.BytesIO(large))
+
+
+def test_a_map_stays_a_map(huetree):
+    scale = (33550, "d", 3, (30.0, 30.0, 0.0))
+    tifffile.imwrite("map.tif", scene(), extratags=[scale])
+    tifffile.imwrite("scan.tif", scene())
+    assert huetree("quantize map.tif scan.tif -n 8 -q").lines == []
+    assert ht.load("map-8-colors.tif").tags.geo == ht.load("map.tif").tags.geo != ()
+    assert Path("scan-8-colors.png").exists()
+
+
+def test_a_grey_picture_does_not_grow(huetree):
+    walk = np.cumsum(noise(200, 300).astype(int) % 5 - 2, axis=1) + np.arange(200)[:, None]
+    Image.fromarray(walk.astype(np.uint8)).save("grey.png")
+    assert "larger" not in huetree("quantize grey.png -o out.png").lines[0]
+    assert Path("out.png").stat().st_size <= Path("grey.png").stat().st_size
+    assert np.array_equal(ht.read("out.png")[..., 0], ht.read("grey.png"))
+
+
+def test_a_result_that_grew_names_shrink(huetree):
+    Image.fromarray(scene()).save("small.jpg", quality=10)
+    assert "larger: huetree shrink" in huetree("quantize small.jpg").lines[0]

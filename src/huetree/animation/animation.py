@@ -67,7 +67,7 @@ class Animation:
 
     def save(self, path: Target, format: str | None = None, *, effort: Effort = "normal") -> None:
         """Write GIF, animated PNG or lossless WebP, by the extension unless `format` is given."""
-        write_to(path, self.encode(choose_format(path, format), effort=effort))
+        write_to(path, self.encode(choose_format(path, format), effort=effort), self.frames[0].tags)
 
     def __len__(self) -> int:
         return len(self.frames)

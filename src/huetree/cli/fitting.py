@@ -18,7 +18,9 @@ from huetree.palettes.palette import MAX_COLORS, Palette
 PLAIN_OPTIONS = ("colors", "space", "effort", "alpha", "weights", "seed")
 
 
-def add_fitting(parser: argparse.ArgumentParser, colors: int, *, alpha: bool = True) -> Any:
+def add_fitting(
+    parser: argparse.ArgumentParser, colors: int, *, alpha: bool = True, keep: bool = False
+) -> Any:
     """Add the options of a fit, each None unless given, and return their group."""
     group = parser.add_argument_group("the palette")
     group.add_argument(
@@ -39,7 +41,10 @@ def add_fitting(parser: argparse.ArgumentParser, colors: int, *, alpha: bool = T
     group.add_argument("--effort", choices=EFFORTS, help="how long to search (default: normal)")
     if alpha:
         group.add_argument(
-            "--alpha", choices=("soft", "binary"), help="binary rounds transparency to on or off"
+            "--alpha",
+            choices=("soft", "binary", *["keep"] * keep),
+            help="binary rounds transparency to on or off"
+            + "; keep saves the colour under alpha 0 too, for filtered textures" * keep,
         )
     group.add_argument(
         "--locked",

@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import stat
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -144,6 +145,16 @@ def name_of(source: object) -> str:
     """What to call a path or an open file in a message."""
     name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
     return os.fspath(name) if isinstance(name, str | os.PathLike) else "the input"
+
+
+def marked_private(picture: Picture, source: object) -> Picture:
+    """Note in its tags that a picture comes from a path that not everyone may read."""
+    if not isinstance(source, str | os.PathLike):
+        return picture
+    status, public = os.stat(source), stat.S_IRGRP | stat.S_IROTH  # noqa: PTH116
+    if status.st_mode & public == public or not stat.S_ISREG(status.st_mode):
+        return picture
+    return replace(picture, tags=replace(picture.tags, private_source=status))
 
 
 def identify(start: bytes) -> str | None:

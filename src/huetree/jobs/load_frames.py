@@ -18,6 +18,7 @@ from huetree.formats.reading import (
     MAX_PIXELS,
     FileSource,
     ImageFile,
+    marked_private,
     name_of,
     open_image,
 )
@@ -71,7 +72,8 @@ def _of_file(source: FileSource, max_pixels: int) -> Frames:
 
     def timed() -> Iterator[tuple[Picture, float]]:
         with reopen() as file:
-            yield from file.frames()
+            for picture, duration in file.frames():
+                yield marked_private(picture, source), duration
 
     with reopen() as file:
         return replace(Frames.of_file(file), timed=timed)

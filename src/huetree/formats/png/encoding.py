@@ -8,11 +8,14 @@ from numpy.typing import NDArray
 from huetree.formats.picture import Tags
 from huetree.formats.png import chunks
 from huetree.formats.png.chunks import HEADER, Chunk, chunks_from_tags, join_chunks
-from huetree.formats.png.deflate import compress
+from huetree.formats.png.deflate import compress, deflate
 from huetree.kernels.formats import scanlines
 
 COLOR_TYPES = {1: chunks.GREY, 2: chunks.GREY_ALPHA, 3: chunks.RGB, 4: chunks.RGBA}
-NO_FILTER, BEST_FILTER_PER_ROW = 0, -1
+NO_FILTER, SUB, UP, PAETH, BEST_FILTER_PER_ROW = 0, 1, 2, 4, -1
+FILTERS = (NO_FILTER, SUB, UP, PAETH, BEST_FILTER_PER_ROW)
+# A trial takes stripes of rows. A quick one takes so many bytes, at this level.
+STRIPE_ROWS, QUICK_TRIAL_BYTES, QUICK_TRIAL_LEVEL = 32, 1 << 15, 3
 # A chunk's length must fit 31 bits.
 MAX_CHUNK_BYTES = 1 << 30
 
@@ -26,7 +29,15 @@ def encode_indexed_png(
 ) -> bytes:
     """A palette PNG in the least bit depth, with `colors` whole and in order."""
     depth = index_depth(len(colors))
-    body = palette_chunks(colors) + data_chunks(deflate_indices(indices, depth, effort, threads))
+    rows, method = pack_bits(indices, depth), NO_FILTER
+    # Only in a ramp of greys do differences between indices mean as much as those between values.
+    if depth == 8 and (colors[:, :2] == colors[:, 2:3]).all():
+        method = min(
+            FILTERS,
+            key=lambda each: trial_size(rows, 1, each, QUICK_TRIAL_LEVEL, QUICK_TRIAL_BYTES),
+        )
+    stream = compress(filter_rows(rows, 1, method), effort, threads)
+    body = palette_chunks(colors) + data_chunks(stream)
     return assemble(indices.shape, depth, chunks.INDEXED, tags, body)
 
 
@@ -56,6 +67,14 @@ def deflate_indices(
     indices: NDArray[np.uint8], depth: int, effort: str, threads: int | None
 ) -> bytes:
     return compress(filter_rows(pack_bits(indices, depth), 1, NO_FILTER), effort, threads)
+
+
+def trial_size(rows: NDArray[np.uint8], step: int, method: int, level: int, budget: int) -> int:
+    """The size of the filtered rows at a deflate level, judged by about `budget` bytes of them."""
+    stripes = np.arange(len(rows)) // STRIPE_ROWS
+    every = min(-(-rows.size // budget), int(stripes[-1]) + 1)
+    sample = rows[stripes % every == every // 2]
+    return len(deflate(filter_rows(sample, step, method), level)) * len(rows) // len(sample)
 
 
 def index_depth(count: int) -> int:

@@ -10,14 +10,11 @@ from numpy.typing import NDArray
 from huetree.formats.png import encoding as png
 from huetree.formats.png.deflate import FLAT_LEVEL, FLAT_RATIO, compress, deflate
 
-SUB, UP, PAETH = 1, 2, 4
-FILTERS = (png.NO_FILTER, SUB, UP, PAETH, png.BEST_FILTER_PER_ROW)
 # Differences between indices mean little, so fewer filters are worth a trial.
-INDEX_FILTERS = (png.NO_FILTER, UP, png.BEST_FILTER_PER_ROW)
+INDEX_FILTERS = (png.NO_FILTER, png.UP, png.BEST_FILTER_PER_ROW)
 TRIAL_LEVEL = 6
 # A trial of a large picture takes stripes of rows that come to about this many bytes.
 TRIAL_BYTES = 1 << 20
-STRIPE_ROWS = 32
 # Rows that shrink this much are long matches, and the top level saves a sixth on them.
 BLANK_RATIO, TOP_LEVEL, MOST_BLANK_BYTES = 100, 12, 1 << 24
 LUMINANCE = (299, 587, 114)
@@ -34,11 +31,7 @@ class Layout:
 
     @cached_property
     def predicted_size(self) -> int:
-        height = len(self.rows)
-        every = -(-self.rows.size // TRIAL_BYTES)
-        sample = self.rows[np.arange(height) // STRIPE_ROWS % every == 0]
-        packed = deflate(png.filter_rows(sample, self.step, self.method), self.trial_level)
-        return len(packed) * height // len(sample)
+        return png.trial_size(self.rows, self.step, self.method, self.trial_level, TRIAL_BYTES)
 
     def compress(self, threads: int | None) -> bytes:
         return compress(png.filter_rows(self.rows, self.step, self.method), "best", threads)
@@ -47,7 +40,7 @@ class Layout:
         """Like `compress`, with more time for flat graphics, which a quick trial misjudges."""
         if self.predicted_size * FLAT_RATIO > self.rows.size:
             return self.compress(threads)
-        layouts = (replace(self, method=method, trial_level=FLAT_LEVEL) for method in FILTERS)
+        layouts = (replace(self, method=method, trial_level=FLAT_LEVEL) for method in png.FILTERS)
         best = min(layouts, key=lambda layout: layout.predicted_size)
         if best.predicted_size * BLANK_RATIO <= self.rows.size <= MOST_BLANK_BYTES:
             return deflate(png.filter_rows(self.rows, self.step, best.method), TOP_LEVEL, threads)
@@ -58,7 +51,7 @@ def best_layout(samples: NDArray[Any], depth: int, indexed: bool) -> Layout:
     """The layout of `(H, W, C)` samples of `depth` bits that promises the fewest bytes."""
     rows = png.pack_bits(samples[..., 0], depth) if depth < 8 else png.rows_of(samples)
     step = max(depth * samples.shape[2] // 8, 1)
-    layouts = (Layout(rows, step, method) for method in (INDEX_FILTERS if indexed else FILTERS))
+    layouts = (Layout(rows, step, method) for method in (INDEX_FILTERS if indexed else png.FILTERS))
     return min(layouts, key=lambda layout: layout.predicted_size)
 
 

@@ -79,7 +79,8 @@ def quantize_files(
     settled = named_format(None if output_folder(names, target) else target, format)
     job = _Quantize(format, palette, shared, options, max_pixels, page)
     count = job.options.get("colors", COLORS) if job.palette is None else len(job.palette)
-    if settled == "gif" and (count > MAX_INDEXED_COLORS or options.get("alpha") == "soft"):
+    is_binary = options.get("alpha", "binary") == "binary"
+    if settled == "gif" and (count > MAX_INDEXED_COLORS or not is_binary):
         raise ValueError("GIF holds 256 colours, with on or off transparency: use PNG or WebP")
 
     listing = Listing(names, target)
@@ -150,6 +151,9 @@ class _Quantize(Job):
         if format == "gif":
             options = {"alpha": "binary"} | options
         effort = options.get("effort", "normal")
+        # Whoever names a quality asks for the fewest bytes.
+        if options.get("quality") is not None and effort != "fast":
+            effort = "best"
         with task.input.opened_for_palette(self.max_pixels, self.page) as opened:
             if isinstance(opened, ImageFile):
                 animation = self._animate(opened, format, options, threads)
