@@ -61,6 +61,7 @@ BUILDING_OPTIONS = (
     "alpha",
     "spacing",
     "band_weights",
+    "criterion",
     "connectivity",
     "smoothness",
     "superpixels",
@@ -89,7 +90,13 @@ def add_arguments(parser: argparse.ArgumentParser, noun: str, count: int) -> Any
         "--max-cost",
         type=float,
         metavar="COST",
-        help="instead, stop before a merge that adds more squared error than this",
+        help="instead, stop before a merge that adds more squared error than this; with objects, "
+        "one whose chance of joining two is higher (try 0.5)",
+    )
+    level.add_argument(
+        "--markers",
+        metavar="FILE",
+        help=f"instead, grow the {noun} from an image of numbers or of scribbles in colour",
     )
     if noun == "regions":
         parser.add_argument(
@@ -232,7 +239,7 @@ def _bare(item: Input) -> Input:
 
 def _off_the_tree(args: argparse.Namespace) -> list[str]:
     """The flags that make a cut which is no level of the hierarchy."""
-    return [flag_of(name) for name in ("refine", "min_area") if getattr(args, name)]
+    return [flag_of(name) for name in ("refine", "min_area", "markers") if getattr(args, name)]
 
 
 def _format_of(name: str, target: str) -> str | None:
@@ -289,13 +296,14 @@ def _is_saved(item: Input) -> bool:
 
 def _cut(hierarchy: Hierarchy, args: argparse.Namespace) -> Regions:
     count = args.count
-    if count is None and args.max_sigma is None and args.max_cost is None:
+    if all(level is None for level in (count, args.max_sigma, args.max_cost, args.markers)):
         # Nobody asked for this count, so it gives way without a warning.
         count = max(min(args.default_count, hierarchy.max_count), hierarchy.min_count, 1)
     return hierarchy.cut(
         count,
         max_sigma=args.max_sigma,
         max_cost=args.max_cost,
+        markers=args.markers,
         min_area=args.min_area,
         refine=args.refine,
     )

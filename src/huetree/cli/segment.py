@@ -3,12 +3,14 @@
 import argparse
 
 from huetree.cli import hierarchies
-from huetree.jobs.regions.segment import segment
+from huetree.jobs.regions.segment import CRITERIA, segment
 from huetree.regions.hierarchy import USUAL_REGIONS
 
 EXAMPLES = """\
   huetree segment photo.jpg                      writes photo-100-regions.png
   huetree segment photo.jpg -n 50 --labels labels.png --table regions.csv
+  huetree segment photo.jpg --criterion objects --max-cost 0.5 --overlay objects.png
+  huetree segment photo.jpg --criterion objects --markers scribbles.png --labels labels.png
   huetree segment scan.tif --mask tissue.png --max-sigma 8 --overlay borders.png
   huetree segment photo.jpg -n 1000 --smoothness 1 --space lab --labels superpixels.png
   huetree segment brain.nii.gz -n 500 --smoothness 1 --labels parcels.nii.gz
@@ -21,6 +23,12 @@ EXAMPLES = """\
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     building = hierarchies.add_arguments(parser, "regions", USUAL_REGIONS)
     building.add_argument(
+        "--criterion",
+        choices=CRITERIA,
+        default=argparse.SUPPRESS,
+        help="keep the picture faithful, or follow its objects (default: error)",
+    )
+    building.add_argument(
         "--connectivity",
         type=int,
         choices=(4, 8, 6, 18, 26),
@@ -32,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=float,
         default=argparse.SUPPRESS,
         metavar="S",
-        help="prefer compact regions; 1 suits superpixels (default: 0)",
+        help="prefer compact regions; 1 suits superpixels (default: 0, or 1 for objects)",
     )
 
 

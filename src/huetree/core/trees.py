@@ -32,12 +32,15 @@ class Tree:
         starts: the first `g` of these are the places where the runs of level `g` begin.
         gains: how far the error falls with each start.
         roots: the least number of clusters. It is more than 1 in a forest.
+        strengths: if the top of the tree is not ordered by error, what orders the first starts
+            after the roots. They fall.
     """
 
     positions: NDArray[np.int32]
     starts: NDArray[np.int32]
     gains: NDArray[np.float32]
     roots: int
+    strengths: NDArray[np.float32] | None = None
 
     def labels(self, count: int, threads: int | None = None) -> NDArray[np.int32]:
         """Number each leaf's cluster, from 1 to `count`, in the order of the row."""

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from huetree.core.checks import check_integer, check_number, check_threads
 from huetree.core.progress import Progress, reporting, stage
 from huetree.core.trees import Tree
+from huetree.formats.inputs import ImageSource
 from huetree.formats.reading import MAX_PIXELS, FileSource
 from huetree.formats.writing import Target
 from huetree.regions.bands import Bands
@@ -59,6 +60,11 @@ class Hierarchy:
         return self._bands.mask.shape
 
     @property
+    def criterion(self) -> str:
+        """What its top levels follow: "error" or "objects"."""
+        return "error" if self._tree.strengths is None else "objects"
+
+    @property
     def min_count(self) -> int:
         """The fewest regions: 1, or the number of separate parts of the mask."""
         return self._tree.roots
@@ -74,11 +80,12 @@ class Hierarchy:
         *,
         max_sigma: float | None = None,
         max_cost: float | None = None,
+        markers: ImageSource | None = None,
         min_area: float | None = None,
         refine: bool = False,
         progress: Progress | None = None,
     ) -> Regions:
-        """Return `count` regions, or as many as `max_sigma` or `max_cost` calls for.
+        """Return `count` regions, or as many as `max_sigma`, `max_cost` or `markers` call for.
 
         A count that cannot be had gives the nearest that can, and a warning. At every split the
         darker part gets the lower label, so labels convert between levels: see `coarsen`.
@@ -86,19 +93,29 @@ class Hierarchy:
         Args:
             max_sigma: gives the fewest regions whose sigma is at most this.
             max_cost: stops before the first merge that adds more than this to the sum of squared
-                errors. It gives regions of one grain in images of any size.
+                errors. It gives regions of one grain in images of any size. With objects, the cost
+                is the chance, from 0 to 1, that a merge joins two objects: try 0.5.
+            markers: an array or an image of whole numbers, 0 where unmarked, or of scribbles in
+                colour. Each number grows into the region with that label.
             min_area: no region has fewer pixels, or in a graph less weight. Smaller ones join the
                 neighbour that adds the least error. Alone, it starts from the finest level.
             refine: lowers the error further at the same count, by moving borders and exchanging
                 regions. Refined cuts do not nest, and are numbered from dark to bright. Clusters
-                of one band become the exact optimum: see `Regions.thresholds`.
+                of one band become the exact optimum: see `Regions.thresholds`. Of objects, only
+                the borders move.
             progress: as in `segment`.
         """
-        levels = sum(level is not None for level in (count, max_sigma, max_cost))
+        levels = sum(level is not None for level in (count, max_sigma, max_cost, markers))
         if levels > 1 or (levels == 0 and min_area is None):
-            raise TypeError("cut takes one of a count, max_sigma and max_cost, as in cut(100)")
+            raise TypeError("cut takes one of a count, max_sigma, max_cost and markers: cut(100)")
         if not isinstance(refine, bool | np.bool_):
             raise TypeError(f"refine must be True or False, not {refine!r}")
+        if markers is not None:
+            if refine or min_area is not None:
+                unused = "refine" if refine else "min_area"
+                raise ValueError(f"`{unused}` could take a marker out of its region: leave it out")
+            with reporting(progress):
+                return self._grown(markers)
         least = 0.0 if min_area is None else check_number("min_area", min_area, 0)
         if min_area is not None and not self.connectivity:
             raise ValueError(
@@ -117,7 +134,7 @@ class Hierarchy:
             if least and level:
                 with stage(0.2 if refine else 0.9):
                     source, level = self._sieved(level, least, count is not None, max_sigma)
-            regions = source._regions(level, refine, least)
+            regions = source._regions(level, refine, least, self.criterion == "objects")
         if least and (small := np.count_nonzero(regions._moments[1:, 0] < least)):
             message = f"{small:,} regions stay below `min_area`: they touch no other region"
             warnings.warn(message, stacklevel=2)
@@ -209,7 +226,18 @@ class Hierarchy:
         count = min(max(count, self.min_count), self.max_count)
         return self.cut(count)._repr_png_() if count and len(self.shape) > 1 else None
 
-    def _regions(self, count: int, refine: bool, min_area: float) -> Regions:
+    def _grown(self, source: ImageSource) -> Regions:
+        from huetree.regions.objects.marker_images import load_markers
+        from huetree.regions.objects.markers import grow_markers
+
+        bands, layout = self._bands, self._bands.layout(self.connectivity)
+        markers = load_markers(source, bands)
+        labels, numbers = grow_markers(self._tree, bands, markers, layout, self._threads)
+        count, reached = len(numbers) - 1, replace(bands, mask=labels > 0)
+        sigma = float(reached.sigma(Features.of(bands).measure(labels, count)[1]))
+        return Regions(labels, count, sigma, reached, self.connectivity, numbers)
+
+    def _regions(self, count: int, refine: bool, min_area: float, borders_only: bool) -> Regions:
         labels = self._tree.labels(count, self._threads)
         error = self._errors(count)[count]
         if refine and count:
@@ -218,7 +246,9 @@ class Hierarchy:
             features, layout = Features.of(self._bands), self._bands.layout(self.connectivity)
             # The subtrees of a sieved tree end at its regions, which are too large to be of use.
             options = self.smoothness, self._threads, None if min_area else self._tree, min_area
-            labels, measured, _ = refine_labels(features, labels, count, layout, *options)
+            labels, measured, _ = refine_labels(
+                features, labels, count, layout, *options, borders_only
+            )
             # Where nothing helped, the two differ only by rounding.
             error = min(error, measured)
         sigma = float(self._bands.sigma(error))
@@ -253,10 +283,15 @@ class Hierarchy:
                 given = f"{most:,} regions" if keep_count else f"sigma {sigma:.4g}"
                 warnings.warn(f"giving {given}, not {asked}: lower `min_area`", stacklevel=3)
                 return sieved, most
-            level = min(2 * level, self.max_count)
+            # What is left over merges by least error, so objects should have little left over.
+            is_objects = self.criterion == "objects"
+            step = max(count - most, level // 16, 1) if is_objects else level
+            level = min(level + step, self.max_count)
 
     def _left_at(self, max_cost: float) -> int:
         """The count before the first merge that costs more than this."""
+        if (strengths := self._tree.strengths) is not None:
+            return self.min_count + int(np.count_nonzero(strengths > np.float64(max_cost)))
         unit = self._bands.span * self._bands.unit
         dear = self._tree.gains > np.float64(max_cost) / unit / unit * (1 + COST_ROUNDING)
         return max(len(dear) - int(dear[::-1].argmax()) if dear.any() else 0, self.min_count)

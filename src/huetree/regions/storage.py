@@ -82,6 +82,8 @@ def save_hierarchy(stored: Stored, target: Target) -> None:
         "starts": tree.starts,
         "gains": tree.gains,
     }
+    if tree.strengths is not None:
+        arrays["strengths"] = tree.strengths
     if picture.mask is not None:
         arrays["mask"] = picture.mask
     if stored.bands.links is not None:
@@ -130,6 +132,9 @@ def _stored(archive: Archive, threads: int | None) -> Stored:
         _typed(archive, "gains", np.float32, (count,)),
         check_integer("roots", header["roots"], min(count, 1), count),
     )
+    if "strengths" in archive:
+        most = min(math.prod(archive.shape("strengths")), count - tree.roots)
+        tree = replace(tree, strengths=_typed(archive, "strengths", np.float32, (most,)))
     _check_tree(tree)
     kinds = ["graph"] if len(shape) == 1 else [*connectivities(len(shape)), None]
     connectivity = check_choice("connectivity", header["connectivity"], kinds)

@@ -18,6 +18,9 @@ from huetree.formats.reading import MAX_PIXELS, SIGNATURE_BYTES, identify, name_
 from huetree.formats.volumes import nifti, zarr_stores
 from huetree.formats.volumes.stack import Stack, Volume, check_voxels
 
+# Two affines of one grid differ by their rounding to float32, in a unit that is usually the mm.
+AFFINE_TOLERANCE = 1e-2
+
 
 def load_raster(
     image: ImageSource | Volume,
@@ -53,6 +56,31 @@ def load_raster(
     if sheet.mask is None:
         sheet = replace(sheet, mask=has_data(sheet.pixels, sheet.tags.no_data))
     return found._replace(sheet=sheet) if isinstance(found, Volume) else sheet
+
+
+def load_aligned(
+    source: ImageSource | Volume,
+    name: str,
+    shape: tuple[int, ...],
+    tags: Tags,
+    max_pixels: int = MAX_PIXELS,
+) -> Picture:
+    """A mask or the like, which must lie on the grid of an image with this shape and these tags."""
+    raster = load_raster(
+        source, max_pixels=max_pixels, channel_axis="last", prefer_volume=len(shape) == 3
+    )
+    picture, own_shape = sheet_and_shape(raster)
+    if own_shape != shape:
+        raise ValueError(f"{name} has shape {own_shape} and the image {shape}: make them the same")
+    own, other = picture.tags.affine, tags.affine
+    if own and other and not np.allclose(own.matrix, other.matrix, atol=AFFINE_TOLERANCE):
+        raise ValueError(f"{name} has another affine than the image: resample it to the image")
+    return picture
+
+
+def sheet_and_shape(raster: Picture | Volume) -> tuple[Picture, tuple[int, ...]]:
+    """The pixels on two axes, and the shape of their labels."""
+    return raster if isinstance(raster, Volume) else (raster, raster.pixels.shape[:2])
 
 
 def _read_file(file: IO[bytes], name: str, page: int | None, max_pixels: int, is_told: bool) -> Any:

@@ -17,18 +17,14 @@ from huetree.formats.picture import (
     LEAST_STEP,
     MOST_STEP,
     UNKNOWN_UNIT,
-    Picture,
     Spacing,
     Tags,
     contiguous,
 )
-from huetree.formats.volumes.reading import load_raster
+from huetree.formats.volumes.reading import load_aligned, load_raster, sheet_and_shape
 from huetree.formats.volumes.stack import Volume
 from huetree.regions.band_weights import BandWeights, with_band_weights
 from huetree.regions.bands import Bands, check_size, find_bands
-
-# Two affines of one grid differ by their rounding to float32, in a unit that is usually the mm.
-AFFINE_TOLERANCE = 1e-2
 
 
 def load_bands(
@@ -67,11 +63,6 @@ def load_bands(
     return with_band_weights(bands.shaped(shape), band_weights)
 
 
-def sheet_and_shape(raster: Picture | Volume) -> tuple[Picture, tuple[int, ...]]:
-    """The pixels on two axes, and the shape of their labels."""
-    return raster if isinstance(raster, Volume) else (raster, raster.pixels.shape[:2])
-
-
 def check_spacing(spacing: Any) -> tuple[float, ...]:
     """The size of a pixel along each axis, or nothing for None."""
     if spacing is None:
@@ -97,15 +88,7 @@ def _spaced(tags: Tags, steps: tuple[float, ...], shape: tuple[int, ...]) -> Tag
 
 def _load_mask(mask: ImageSource | Volume, shape: tuple[int, ...], tags: Tags) -> NDArray[np.bool_]:
     """True where a mask is neither zero (black), NaN, transparent nor without data."""
-    raster = load_raster(mask, channel_axis="last", prefer_volume=len(shape) == 3)
-    picture, own_shape = sheet_and_shape(raster)
-    if own_shape != shape:
-        raise ValueError(
-            f"the mask has shape {own_shape} and the image {shape}: make them the same"
-        )
-    own, other = picture.tags.affine, tags.affine
-    if own and other and not np.allclose(own.matrix, other.matrix, atol=AFFINE_TOLERANCE):
-        raise ValueError("the mask has another affine than the image: resample it to the image")
+    picture = load_aligned(mask, "the mask", shape, tags)
     values = np.atleast_3d(picture.pixels)
     keep = np.zeros(values.shape[:2], bool)
     for channel in range(picture.channels - picture.has_alpha):

@@ -1,10 +1,11 @@
 """`segment`: the hierarchy of connected regions."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from huetree.core.checks import check_choice, check_number, check_threads
 from huetree.core.color import Space
-from huetree.core.progress import Progress, reporting
+from huetree.core.progress import Progress, reporting, stage
 from huetree.formats.arrays import ChannelAxis
 from huetree.formats.inputs import ImageSource
 from huetree.jobs.regions.inputs import load_bands
@@ -12,16 +13,19 @@ from huetree.regions.band_weights import BandWeights
 from huetree.regions.bands import check_edges
 from huetree.regions.hierarchy import Hierarchy
 from huetree.regions.merging.building import MAX_SMOOTHNESS, build_tree
-from huetree.regions.merging.grid import connectivities
+from huetree.regions.merging.grid import Grid, connectivities
+
+CRITERIA = ("error", "objects")
 
 
 def segment(
     image: ImageSource,
     *,
+    criterion: Literal["error", "objects"] = "error",
     mask: ImageSource | None = None,
     connectivity: int | None = None,
     space: Space | None = None,
-    smoothness: float = 0.0,
+    smoothness: float | None = None,
     channel_axis: ChannelAxis = "auto",
     alpha: bool | None = None,
     spacing: Sequence[float] | None = None,
@@ -38,12 +42,14 @@ def segment(
         image: a path, a binary file, a PIL image, a rasterio dataset, a nibabel image, or a NumPy,
             xarray or Zarr array of any type, range and number of bands. Pixels that have no data,
             are NaN or are fully transparent are masked.
+        criterion: "error" keeps the picture as faithful as can be. "objects" merges the last few
+            hundred regions by colour, texture and outline, as people would.
         mask: an array or an image of the same size, true or non-zero for the pixels to segment.
         connectivity: 4 by default, or 8 to let regions connect at corners. In a volume, 6 by
             default, 18 or 26.
         space: "oklab" or "lab" to measure error there. By default, the values as given.
         smoothness: how much compact regions are preferred to a low error. 1 suits superpixels,
-            at any image size and depth.
+            at any image size and depth. It is 0 by default, or 1 for objects.
         channel_axis: the axis of an array that holds its bands, or None if it has none, which
             makes a 3-D array a volume. It is needed unless the last of three axes has at most 4
             entries, or at most 16 and fewer than both others.
@@ -62,6 +68,8 @@ def segment(
     >>> tree.cut(3).labels.tolist()
     [[1, 1, 3, 3], [1, 1, 3, 2]]
     """
+    for_objects = check_choice("criterion", criterion, CRITERIA) == "objects"
+    smoothness = float(for_objects) if smoothness is None else smoothness
     smoothness = check_number("smoothness", smoothness, 0, MAX_SMOOTHNESS)
     threads = check_threads(threads)
     with reporting(progress):
@@ -79,5 +87,11 @@ def segment(
         connectivity = choices[0] if connectivity is None else connectivity
         connectivity = int(check_choice("connectivity", connectivity, choices))
         check_edges(bands.mask.shape, connectivity)
-        tree = build_tree(bands, bands.mask, connectivity, smoothness, threads)
+        with stage(0.85 if for_objects else 1):
+            tree = build_tree(bands, bands.mask, connectivity, smoothness, threads)
+        if for_objects:
+            from huetree.regions.objects.grouping import follow_objects
+
+            grid = Grid(bands.mask.ndim, connectivity, bands.spacing)
+            tree = follow_objects(tree, bands, grid, threads)
         return Hierarchy(tree, bands, connectivity, smoothness, _threads=threads)

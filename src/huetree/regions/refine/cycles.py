@@ -53,11 +53,12 @@ def refine_labels(
     threads: int | None,
     tree: Tree | None = None,
     min_area: float = 0.0,
+    borders_only: bool = False,
 ) -> tuple[Labels, float, Moments]:
     """New labels, numbered from dark to bright, their error, which is no higher, and moments.
 
     If `labels` is a cut of `tree`, its finer cuts save much of the time. No region falls below
-    `min_area`.
+    `min_area`. With `borders_only`, regions on a grid are not exchanged.
     """
     moments, error = features.measure(labels, count)
     trial = labels, moments, error
@@ -70,7 +71,7 @@ def refine_labels(
             refined = _refine_nodes(features, labels, error, layout, min_area)
         else:
             refined = _refine_regions(
-                features, *trial, layout, share * smoothness, threads, tree, min_area
+                features, *trial, layout, share * smoothness, threads, tree, min_area, borders_only
             )
             tree = None  # A further trial starts from this one, which is no cut of it.
         trial = refined, *features.measure(refined, count)
@@ -111,6 +112,7 @@ def _refine_regions(
     threads: int | None,
     tree: Tree | None,
     min_area: float,
+    borders_only: bool,
 ) -> Labels:
     """Cut the regions into pieces, refine the graph of those, move single pixels, and repeat."""
     criterion, _ = find_criterion(features, grid, smoothness)
@@ -124,6 +126,9 @@ def _refine_regions(
     labels = FramedLabels.empty(start.shape)
     labels.inside[...] = start
     pixels = PixelMoves(features, labels, grid, threads, min_area)
+    if borders_only:
+        pixels.settle(moments.copy(), price, SWEEP_TOLERANCE * error)
+        return labels.inside
     for cycle in range(MOST_CYCLES):
         if tree and not cycle:
             pieces, owners = take_subtrees(

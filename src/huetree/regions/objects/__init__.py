@@ -1,0 +1,1 @@
+"""A hierarchy whose top levels follow objects, and regions grown from markers."""
