@@ -231,3 +231,10 @@ def test_complex_values_are_a_bad_file():
         1,
         ["huetree: waves.tif: its values are complex: save their magnitude"],
     )
+
+
+@pytest.mark.parametrize(("name", "status"), [("photo.png", 0), ("gone.png", 1), ("--what", 2)])
+def test_the_program_ends_with_its_status_and_all_its_output(name, status):
+    command = [sys.executable, "-m", "huetree", "palette", name]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout.count("#")) == (status, 0 if status else 8)

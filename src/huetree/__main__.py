@@ -1,8 +1,6 @@
 """`python -m huetree`, the same as the command."""
 
-import sys
-
-from huetree.cli import main
+from huetree.cli import program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    program()

@@ -6,15 +6,17 @@ chosen one is imported.
 """
 
 import argparse
+import atexit
 import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 from types import ModuleType
+from typing import NoReturn
 
 from huetree.cli import console
-from huetree.cli.process import guarded, own_process
+from huetree.cli.process import guarded, leave_without_teardown, own_process
 
 COMMANDS: dict[str, str] = {
     "quantize": "reduce images and animations to a few colours",
@@ -34,6 +36,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         return guarded(lambda: _run(list(argv)))
     with own_process():
         return guarded(lambda: _run(sys.argv[1:]))
+
+
+def program() -> NoReturn:
+    """Run `main` as the whole life of this process."""
+    status: list[int] = []
+    # Handlers run in reverse, so those of the libraries come before this one.
+    atexit.register(lambda: leave_without_teardown(status[0]) if status else None)
+    status.append(main())
+    sys.exit(status[0])
 
 
 def _run(argv: list[str]) -> int:

@@ -9,7 +9,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from huetree.cli.console import complain, try_to_start
@@ -45,6 +45,14 @@ def own_process() -> Iterator[None]:
     yield
     # The last collection, as Python exits, would take a tenth of a short run.
     gc.freeze()
+
+
+def leave_without_teardown(status: int) -> None:
+    """End the process. Freeing each module and array first would take a tenth of a short run."""
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError):
+            stream.flush()
+    os._exit(status)
 
 
 def guarded(command: Callable[[], int]) -> int:

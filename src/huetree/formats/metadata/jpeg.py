@@ -11,7 +11,7 @@ from huetree.formats.metadata.isobmff import end_of_boxes
 from huetree.formats.metadata.privacy import ATTACHED, CAMERA, LOCATION, OTHER, Stripper
 
 MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
-START_OF_IMAGE, END_OF_IMAGE, START_OF_SCAN, COMMENT = b"\xff\xd8", 0xD9, 0xDA, 0xFE
+START_OF_IMAGE, END_OF_IMAGE, COMMENT = b"\xff\xd8", 0xD9, 0xFE
 APP1, APP2, APP11, APP13, APPLICATIONS = 0xE1, 0xE2, 0xEB, 0xED, range(0xE0, 0xF0)
 MAX_BODY_BYTES = 65533
 XMP, EXTENDED_XMP = b"http://ns.adobe.com/xap/1.0/\0", b"http://ns.adobe.com/xmp/extension/\0"
