@@ -46,24 +46,35 @@ def copied(tab, button):
     return tab.evaluate("navigator.clipboard.readText()")
 
 
-@pytest.mark.parametrize("space", [None, "lab"])
-@pytest.mark.parametrize("build", [ht.segment, ht.cluster])
-def test_pooled_figures_are_those_of_each_cut(build, space):
-    tree = build(PHOTO, mask=np.tile(np.arange(150) != 20, (100, 1)), space=space)
+@pytest.mark.parametrize(
+    ("build", "options"),
+    [
+        (ht.segment, {"space": "lab", "smoothness": 1, "spacing": (2, 0.5)}),
+        (ht.segment, {"band_weights": (1, 5, 0.2)}),
+        (ht.cluster, {}),
+    ],
+)
+def test_pooled_figures_are_those_of_each_cut(build, options):
+    tree = build(PHOTO, mask=np.tile(np.arange(150) != 20, (100, 1)), **options)
     nested = nested_regions(tree, tree.cut(300), PHOTO)
     for count in (tree.min_count, 3, 37, 299, 300):
         rows = (nested.levels[:, 0] <= count) & (count <= nested.levels[:, 1])
         table = tree.cut(count).table()
+        assert ["label", *nested.table] == list(table)
         for name, column in nested.table.items():
             assert column[rows] == pytest.approx(table[name], rel=1e-9, abs=1e-9), name
 
 
-@pytest.mark.parametrize("line", ["segment --smoothness 0.5", "cluster --superpixels none"])
+@pytest.mark.parametrize(
+    "line",
+    ["segment --smoothness 0.5 --spacing 2,3 --band-weights 1,2,3", "cluster --superpixels none"],
+)
 def test_the_page_shows_the_cut_that_its_command_exports(open_page, line):
     mask = np.tile(np.arange(150) != 20, (100, 1))
     Image.fromarray(PHOTO).save(NAME)
-    Image.fromarray(mask).save("mask.png")
-    tab = open_page(page_of(*line.split(), f"./{NAME}", "--mask", "mask.png"))
+    Path("masks").mkdir()
+    Image.fromarray(mask).save(f"masks/{NAME}")
+    tab = open_page(page_of(*line.split(), f"./{NAME}", "--mask", f"masks/{NAME}"))
     assert tab.text_content("h1") == NAME
     for count in (5, 37):
         tab.fill("#count", str(count))
@@ -159,7 +170,8 @@ def test_a_phone_shows_the_figures_with_the_picture_and_pinches(open_page):
 def test_the_page_says_what_it_cannot_show(monkeypatch):
     tree = ht.segment(PHOTO)
     assert "not your cut" not in explorer.explorer_page(tree)
-    assert "not your cut with --refine" in explorer.explorer_page(tree, unshown=["--refine"])
+    refined = Path(page_of("segment", "photo.png", "--refine")).read_text(encoding="utf-8")
+    assert "not your cut with --refine" in refined
     monkeypatch.setattr(explorer, "MOST_PIXELS", 10_000)
     assert "up to 10,000 pixels, so this one has 1 in 2" in explorer.explorer_page(tree)
 

@@ -11,8 +11,8 @@ from huetree.regions.regions import Regions
 
 # More means than this do not fit beside the picture.
 SHOWN_BANDS = 8
-AVERAGED = (*(f"mean_{band}" for band in range(SHOWN_BANDS)), "centroid_row", "centroid_column")
-BOX = {"top": min, "left": min, "bottom": max, "right": max}
+SHOWN_MEANS = [f"mean_{band}" for band in range(SHOWN_BANDS)]
+COMBINED = {"real_area": np.add, "top": min, "left": min, "bottom": max, "right": max}
 
 
 class NestedRegions(NamedTuple):
@@ -36,7 +36,8 @@ def nested_regions(
     hierarchy: Hierarchy, finest: Regions, shown: NDArray[np.uint8]
 ) -> NestedRegions:
     """Pool the regions of the cut `finest` along the merges above it."""
-    leaves, table, bands = finest.count, finest.table(), hierarchy._bands
+    leaves, table = finest.count, finest.table()
+    bands = hierarchy._bands.unweighted or hierarchy._bands
     merges = hierarchy.linkage(leaves)[: leaves - hierarchy.min_count, :2].astype(np.intp)
     area = _pooled(table["area"], merges)
 
@@ -51,8 +52,11 @@ def nested_regions(
     errors = _pooled(table["area"] * table["spread"] ** 2, merges, costs=costs)
 
     columns = {"area": area, "spread": np.sqrt(errors / area)}
-    columns |= {name: pooled_means(table[name]) for name in AVERAGED if name in table}
-    columns |= {name: _pooled(table[name], merges, extreme) for name, extreme in BOX.items()}
+    for name, column in table.items():
+        if name in COMBINED:
+            columns[name] = _pooled(column, merges, COMBINED[name])
+        elif name in SHOWN_MEANS or name.startswith("centroid_"):
+            columns[name] = pooled_means(column)
 
     # Whole sums, so that a mean which ends in a half is rounded as in the saved picture.
     moments = region_moments(shown, finest.labels, leaves)[1:]

@@ -36,11 +36,11 @@ const regionTable = () => [`label,${data.table[0]}`, `${chosenLabel()},${data.ta
 function showRegion() {
   const [names, values] = regionTable().map((line) => line.split(","));
   const row = Object.fromEntries(names.map((name, column) => [name, Number(values[column])]));
-  const means = names.filter((name) => name.startsWith("mean_")).map((name) => rounded(row[name], 6));
+  const means = names.filter((name) => name.startsWith("mean_")).map((name) => rounded(row[name], Math.abs(row[name]) < 1e4 ? 6 : 9));
   const lines = {
     label: row.label,
     area: `${row.area.toLocaleString("en")} pixel${row.area === 1 ? "" : "s"}`,
-    mean: means.join("; ") + (means.length < data.bands ? ` (the first of ${data.bands} bands)` : ""),
+    mean: means.join("; ") + (means.length < data.bands ? ` (${means.length} of ${data.bands} bands)` : ""),
     spread: rounded(row.spread, 6),
     centroid: `row ${row.centroid_row.toFixed(2)}, column ${row.centroid_column.toFixed(2)}`,
     box: `[${row.top}:${row.bottom}, ${row.left}:${row.right}]`,

@@ -1,7 +1,13 @@
 const MOST_ZOOM = 64;
+const THINNEST = 8; // A long strip that fitted would vanish.
 const KEY_STEP = 40; // CSS pixels
 const CLICK_SLACK = 5; // A pointer that moves fewer CSS pixels than this has clicked.
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+// Only the browser knows how it rounded a length. Safari does not tell, and an emulated phone errs.
+function screenPixels(length, told) {
+  return Math.abs(told - length * devicePixelRatio) < 2 ? told : Math.round(length * devicePixelRatio);
+}
 
 // Zoom and pan on the canvas, by mouse, touch and keyboard. `draw` paints it.
 class Viewer {
@@ -23,9 +29,8 @@ class Viewer {
     this.draw = draw;
     const { canvas } = this;
     new ResizeObserver(([{ contentRect, devicePixelContentBoxSize: [exact] = [] }]) => {
-      const ratio = (side, pixels) => (Math.abs(pixels - side * devicePixelRatio) < 2 ? pixels : Math.round(side * devicePixelRatio));
-      canvas.width = ratio(contentRect.width, exact?.inlineSize);
-      canvas.height = ratio(contentRect.height, exact?.blockSize);
+      canvas.width = screenPixels(contentRect.width, exact?.inlineSize);
+      canvas.height = screenPixels(contentRect.height, exact?.blockSize);
       this.#paint();
     }).observe(canvas);
     element("zoom-in").onclick = () => this.#stepZoom(1);
@@ -59,7 +64,8 @@ class Viewer {
   }
 
   get fitting() {
-    return Math.min(MOST_ZOOM, ...this.pane.map((side, axis) => side / this.size[axis]));
+    const whole = Math.min(MOST_ZOOM, ...this.pane.map((side, axis) => side / this.size[axis]));
+    return Math.max(whole, Math.min(1, THINNEST / Math.min(...this.size)));
   }
 
   fit() {
