@@ -8,7 +8,11 @@ import huetree as ht
 
 
 def test_one_image_gets_the_palette_of_quantize():
-    assert ht.fit_palette(photo(), 32) == ht.quantize(photo(), 32, dither=0).palette
+    for dither in (None, 0):
+        assert (
+            ht.fit_palette(photo(), 32, dither=dither)
+            == ht.quantize(photo(), 32, dither=dither).palette
+        )
 
 
 def test_pieces_get_as_good_a_palette_as_the_whole():

@@ -224,7 +224,7 @@ def test_a_saved_file_shows_the_result(format):
         ({"effort": 3}, "normal"),
         ({"alpha": "none"}, "binary"),
         ({"threads": 0}, "at least 1"),
-        ({"colors": 1, "locked": ["#000", "#fff"]}, "raise colors"),
+        ({"colors": 1, "locked": ["#000", "#fff"]}, "raise `colors`"),
         ({"weights": np.ones((3, 3))}, "one weight a pixel"),
         ({"weights": np.zeros((96, 96))}, "above 0"),
         ({"weights": np.full((96, 96), np.nan)}, "finite"),

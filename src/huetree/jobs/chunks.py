@@ -42,10 +42,10 @@ def survey_chunks(plan: Plan, image: Any, weights: Any, peak: float) -> ColorSta
         )
     else:
         raise ValueError(
-            f"weights has shape {weights.shape}, not that of the image: give one a pixel"
+            f"`weights` has shape {weights.shape}, not that of the image: give one a pixel"
         )
     plan = replace(plan, request=replace(plan.request, threads=plan.request.threads or 1))
-    survey = delayed(partial(plan.survey, peak=peak))
+    survey = delayed(partial(plan.survey, peak=peak, is_chunk=True))
     merge = delayed(partial(plan.method.merge, request=plan.request))
     surveys = [survey(*pair) for pair in zip(chunks, weight_chunks, strict=True)]
     while len(surveys) > 1:
@@ -93,7 +93,7 @@ def _paint_chunk(
     threads: int,
     block_info: Any = None,
 ) -> NDArray[Any]:
-    pixels = load_for_palette(chunk).pixels
+    pixels = load_for_palette(chunk, is_chunk=True).pixels
     buffers = RemapBuffers.blank(
         on_or_off(pixels) if is_on_or_off(colors) else pixels, colors, space, threads
     )

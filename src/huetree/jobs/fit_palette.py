@@ -1,13 +1,22 @@
 """One palette for any number of images."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
+from dataclasses import replace
 from typing import Any
 
 from huetree.core.color import Space
+from huetree.core.progress import Progress, reporting, stage
 from huetree.formats.color.distinct import without_needless_alpha
 from huetree.formats.inputs import ImageSource, is_dask, is_file, is_pil
 from huetree.formats.picture import Picture
-from huetree.jobs.palette_options import Alpha, Plan, check_plan, load_weights
+from huetree.jobs.palette_options import (
+    Alpha,
+    DitherLike,
+    Plan,
+    check_dither,
+    check_plan,
+    load_weights,
+)
 from huetree.palettes.fitting import fit_colors
 from huetree.palettes.methods.base import ColorStatistics, Effort, Method
 from huetree.palettes.palette import FittedPalette, Palette, PaletteLike
@@ -19,18 +28,21 @@ def fit_palette(
     *,
     method: str | Method = "auto",
     space: Space | None = None,
+    dither: DitherLike = None,
     effort: Effort = "normal",
     alpha: Alpha = "soft",
     locked: PaletteLike = (),
     weights: ImageSource | Iterable[ImageSource] | None = None,
     seed: int = 0,
     threads: int | None = None,
+    progress: Progress | None = None,
 ) -> Palette:
     """Fit one sRGB palette to an image, or to a list or iterator of them.
 
     Images are read one at a time, so memory does not grow with their number, and a Dask array
     chunk by chunk. `weights` holds an array or picture for each image.
-    The other options are those of `quantize`.
+    The palette is made for `dither`, which is then the default of `remap` on it: with 0, each entry
+    is the mean of its pixels. The other options are those of `quantize`.
 
     >>> import numpy as np
     >>> red = np.full((4, 4, 3), (255, 0, 0), np.uint8)
@@ -40,11 +52,17 @@ def fit_palette(
     """
     weighted = weights is not None
     plan = check_plan(colors, method, space, effort, alpha, locked, weighted, seed, threads)
+    if alpha == "keep":
+        raise ValueError('`alpha="keep"` needs a palette for each image: use `ht.quantize`')
     surveys = _surveys(
         plan, each_image(images), None if weights is None else list(each_image(weights))
     )
-    found = without_needless_alpha(fit_colors(surveys, plan.method, plan.request))
-    return FittedPalette(found, plan.request.space, plan.method.dither)
+    dither = check_dither(dither, plan.method.default_dither(effort))
+    with reporting(progress):
+        found = without_needless_alpha(
+            fit_colors(surveys, plan.method, replace(plan.request, dither=dither))
+        )
+    return FittedPalette(found, plan.request.space, dither)
 
 
 def each_image(images: Any) -> Iterable[Any]:
@@ -65,12 +83,15 @@ def _surveys(
         if weights is not None and count > len(weights):
             break
         own = None if weights is None else _weights(weights[count - 1])
-        if is_dask(image):
-            from huetree.jobs.chunks import survey_chunks
+        # One more share is left for the fit, and an iterator is taken to have ten more images.
+        with stage(1 / (len(images) - count + 2 if isinstance(images, Sized) else 12)):
+            if is_dask(image):
+                from huetree.jobs.chunks import survey_chunks
 
-            yield survey_chunks(plan, image, own, peak)
-        else:
-            yield plan.survey(image, own, peak)
+                survey = survey_chunks(plan, image, own, peak)
+            else:
+                survey = plan.survey(image, own, peak)
+        yield survey
     if weights is not None and count != len(weights):
         raise ValueError(f"there are {len(weights)} arrays of weights: give one for each image")
 

@@ -1,6 +1,7 @@
 """Checking the options that the palette jobs share."""
 
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -20,7 +21,7 @@ from huetree.palettes.methods.base import EFFORTS, ColorStatistics, Effort, FitO
 from huetree.palettes.palette import MAX_COLORS, Palette, PaletteLike
 from huetree.palettes.transparency import on_or_off
 
-Alpha = Literal["soft", "binary"]
+Alpha = Literal["soft", "binary", "keep"]
 DitherLike = float | Literal["ordered"] | Dither | None
 HEAVIEST = 65535
 
@@ -33,22 +34,24 @@ class Plan:
     request: FitOptions
     alpha: Alpha
 
-    def load(self, image: ImageSource, *, shared: bool = False) -> Picture:
+    def load(self, image: ImageSource, *, shared: bool = False, is_chunk: bool = False) -> Picture:
         """The pixels to fit. They become sRGB to meet other images or locked colours."""
-        picture = load_for_palette(image)
+        picture = load_for_palette(image, is_chunk=is_chunk)
         if shared or len(self.request.locked):
             picture = to_srgb(picture)
         if self.alpha == "binary":
             return Picture(on_or_off(picture.pixels), picture.tags)
         return picture
 
-    def survey(self, image: ImageSource, weights: Any, peak: float) -> ColorStatistics:
+    def survey(
+        self, image: ImageSource, weights: Any, peak: float, is_chunk: bool = False
+    ) -> ColorStatistics:
         """Sum up one of many images, whose heaviest weight among them all is `peak`."""
-        picture = self.load(image, shared=True)
+        picture = self.load(image, shared=True, is_chunk=is_chunk)
         whole = None if weights is None else whole_weights(load_weights(weights), peak, picture)
         survey = self.method.survey(picture.pixels, whole, self.request)
         check_alpha(survey.histogram, self.method)
-        return survey
+        return replace(survey, masking=None)
 
 
 def check_plan(
@@ -74,14 +77,18 @@ def check_plan(
         check_threads(threads),
     )
     if len(request.locked) > colors:
-        raise ValueError(f"{len(request.locked)} colours are locked: raise colors from {colors}")
+        raise ValueError(f"{len(request.locked)} colours are locked: raise `colors` from {colors}")
     asked = {"effort": effort != "normal", "locked": len(request.locked), "weights": weighted}
     for option, given in asked.items():
         if given and option not in method.takes:
             raise ValueError(
-                f"the method {method.name} does not take {option}: drop it, or use the method auto"
+                f"the method {method.name} does not take `{option}`: drop it, or use auto"
             )
-    return Plan(method, request, check_choice("alpha", alpha, ("soft", "binary")))
+    if alpha == "keep" and "soft alpha" not in method.takes:
+        raise ValueError(f'`alpha="keep"` needs the method auto, not {method.name}')
+    if seed and not method.is_random(effort):
+        warnings.warn(f"`seed` is idle: {method.name} makes no random choice here", stacklevel=3)
+    return Plan(method, request, check_choice("alpha", alpha, ("soft", "binary", "keep")))
 
 
 def check_method(method: str | Method) -> Method:
@@ -115,7 +122,7 @@ def load_weights(weights: ImageSource) -> NDArray[Any]:
         return np.asarray(brightness * alpha)
     values = load(weights).pixels
     if values.ndim != 2:
-        raise ValueError(f"weights has one number a pixel, of shape (H, W), not {values.shape}")
+        raise ValueError(f"`weights` has one number a pixel, of shape (H, W), not {values.shape}")
     if not 0 <= values.min() <= values.max() < np.inf:
         raise ValueError("weights must be finite and not negative")
     return values
@@ -133,7 +140,7 @@ def whole_weights(weights: NDArray[Any], peak: float, picture: Picture) -> NDArr
     """Weights from 1 up, with `peak` the heaviest, so that every colour still counts a little."""
     if weights.shape != picture.pixels.shape[:2]:
         raise ValueError(
-            f"weights has shape {weights.shape} and the image {picture.pixels.shape[:2]}: "
+            f"`weights` has shape {weights.shape} and the image {picture.pixels.shape[:2]}: "
             "give one weight a pixel"
         )
     if peak == 0:

@@ -1,15 +1,14 @@
 """Painting an image with a given palette."""
 
-from typing import Any
-
 from huetree.core.checks import check_choice, check_threads
 from huetree.core.color import SPACES, Space
+from huetree.core.progress import Progress, reporting
 from huetree.formats.color.distinct import with_alpha
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.inputs import ImageSource, is_dask, load_for_palette
 from huetree.formats.picture import Picture, Tags
 from huetree.jobs.palette_options import DitherLike, check_dither
-from huetree.palettes.dithers import FloydSteinberg
+from huetree.palettes.dithers import FloydSteinberg, Nearest
 from huetree.palettes.indexed import Indexed
 from huetree.palettes.palette import FittedPalette, Palette, PaletteLike
 from huetree.palettes.remap_buffers import RemapBuffers
@@ -23,12 +22,15 @@ def remap(
     space: Space | None = None,
     dither: DitherLike = None,
     threads: int | None = None,
+    progress: Progress | None = None,
 ) -> Indexed:
     """Paint an image with a palette, whose entries keep their order and their indices.
 
-    By default the error is diffused at full strength in linear light, which keeps brightness, and
-    the nearest entry is found in Oklab. A pixel that equals an entry keeps it. If the image has
-    transparent pixels and the palette no entry for them, one is added at its end.
+    A palette from `fit_palette` is dithered as `quantize` would do it. Any other may be far from
+    the picture: its error is diffused at full strength in linear light, which keeps brightness.
+    White and black become its own, greys take its neutral entries, and a flat area takes one entry
+    if that is near. A pixel that equals an entry keeps it. If the image has transparent pixels and
+    the palette no entry for them, one is added at its end.
 
     For a Dask array, `indices` and `to_array()` of the result are lazy Dask arrays.
 
@@ -42,7 +44,10 @@ def remap(
         space, dither = space or palette.space, check_dither(dither, palette.dither)
     else:
         default = FloydSteinberg(linear_light=True)
-        space, dither = space or "oklab", check_dither(dither, default, linear_light=True)
+        dither = check_dither(dither, default, linear_light=True)
+        if space is None and dither == Nearest():
+            dither = Nearest(neutral_greys=True)
+        space = space or "oklab"
     if is_dask(image):
         from huetree.jobs.chunks import remap_chunks
 
@@ -50,7 +55,8 @@ def remap(
     buffers, palette, tags = blank_buffers(
         load_for_palette(image), Palette(palette), space, threads
     )
-    dither.remap(buffers)
+    with reporting(progress):
+        dither.remap(buffers)
     return Indexed(buffers.indices, palette, tags)
 
 
@@ -65,10 +71,3 @@ def blank_buffers(
         palette = Palette(colors, palette.tags)
     pixels = on_or_off(picture.pixels) if is_on_or_off(colors) else picture.pixels
     return RemapBuffers.blank(pixels, colors, space, threads), palette, picture.tags
-
-
-def paint_with(
-    image: ImageSource, palette: Palette, space: Space, dither: Any, threads: int | None, **_: bool
-) -> Indexed:
-    fitted = FittedPalette(palette, space, FloydSteinberg())
-    return remap(image, fitted, dither=dither, threads=threads)

@@ -1,65 +1,61 @@
-"""A fast estimate of how alike two pictures look, on the scale of SSIMULACRA2.
+"""How alike two pictures look: Jon Sneyers's SSIMULACRA2, in tiles and on threads.
 
-They are compared in Oklab, in small windows, at six scales. A weighted sum of the differences
-gives the score. `python -m benchmarks likeness` fits the weights and tests them on other images.
+It agrees with the `ssimulacra2` package, also in how it treats a picture's edges.
 """
 
-from itertools import pairwise, product
-from typing import NamedTuple
+from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from huetree.core.color import linear_table
 from huetree.core.threads import spans, spread
-from huetree.kernels.metrics import similarity as kernels
+from huetree.kernels.metrics import ssim
+from huetree.kernels.metrics.ssim import RADIUS
 
-SCALES = 6
-# Half a window. Beyond a tile's edge, the edge repeats.
-RADIUS = 3
-# The most that the kernel takes.
-TILE_SIDE = 256
-# Stray light hides differences near black.
-GLARE = 0.004
-# Variance below this masks nothing, for lightness and the two colour axes.
-FLOORS = (0.0018, 0.0003, 0.0006)
-EXPONENT = 0.6
-# By scale; in each, L, a and b; in each, structure then shift; of each, the mean and the 4-norm.
+MOST_SCALES, LEAST_SIDE = 6, 8
+# Tiles are cut in pairs of pixels, so that they halve apart. The kernel takes 256 columns.
+TILE_PAIRS = 128
+GAUSSIAN = np.exp(-(np.arange(-RADIUS, RADIUS + 1, dtype=np.float32) ** 2) / np.float32(2 * 1.5**2))
+GAUSSIAN /= GAUSSIAN.sum()
+# A row for each scale of X, then of Y, then of B: the means of the three errors, then their
+# 4-norms. A picture too small for all scales takes the first rows. Weights under 0.01 are left out.
 # fmt: off
 WEIGHTS = np.array([
-    0, 37.09, 0, 129.5, 0, 0, 0, 0, 0, 2.666, 0, 170.7,
-    0, 0, 0, 0, 0, 0, 0, 61.01, 0, 0, 0, 0,
-    923, 97.62, 0, 0, 9.081, 0, 0, 0, 0, 0, 0, 0,
-    1551, 38.57, 0, 0, 0, 3.072, 0, 0, 13.19, 36.46, 0, 0,
-    0, 0, 0, 23.12, 0, 3.553, 0, 0, 0, 19.39, 0, 21.31,
-    0, 0, 0, 0, 0, 0.4451, 0, 0, 0, 0, 0, 0,
-])
+    0, 0, 0, 0, 0, 0,
+    0, 0, 0, 1.1042, 0, 0,
+    0, 0, 0, 1.8422, 11.441, 0,
+    0, 0, 0, 1.8788, 10.949, 0,
+    0, 0.96779, 0, 0, 0.99818, 0,
+    0, 0, 0, 0, 0, 0,
+    0, 0, 0, 7.4669, 0, 17.446,
+    0, 0, 0, 6.6837, 0, 1.0279,
+    225.21, 0, 0, 19.213, 0, 0,
+    176.39, 0, 0, 24.433, 0.28521, 0,
+    0, 0, 0, 34.779, 44.836, 0,
+    0, 0, 0, 0, 0, 0,
+    0, 0, 0, 0, 0, 0,
+    0, 0, 0, 0, 0, 0,
+    0, 0, 0, 0, 0, 0,
+    0, 0, 0, 8.827, 23.192, 0,
+    95.108, 0.9864, 0.98344, 0, 171.27, 0.98079,
+    0, 0, 0, 0, 0, 0,
+]).reshape(-1, 2, 3)
 # fmt: on
-# SSIMULACRA2 weighs a picture otherwise when it is too small for six scales, and mostly harder.
-# From each shorter side on, this multiplies the loss, enough for nearly all such pictures.
-STRICTNESS = {225: 1.0, 113: 1.75, 57: 2.8, 0: 1.3}
-
-# A mean over the picture forgives damage to a part. One tile may score only so much lower,
-TILE_ALLOWANCE = 10
-# and a spot about six pixels wide costs this much for each unit that it moves in Oklab.
-SPOT_SCALE, SPOT_PENALTY = 1, 500
+# From the weighted sum to the score.
+POLYNOMIAL = (6.248496625763138e-05, -0.020884521182843837, 2.326765642916932, 0)
+UNIT, EXPONENT = 0.9562382616834844, 0.6276336467831387
+# A mean over a large picture forgives the loss of a small mark. So a spot about six pixels wide
+# costs this much for each unit that its luminance or its redness shifts.
+SPOT_SCALE, SPOT_PENALTY = 1, 350
 
 
-class Differences(NamedTuple):
-    """Of a tile or a picture: sums of powers, pixels at each scale, and the worst spot's shift."""
+class Comparison(NamedTuple):
+    """The SSIMULACRA2 score, and the score of the worst spot."""
 
-    sums: NDArray[np.float64]
-    areas: NDArray[np.float64]
+    whole: float
     spot: float
-
-    def norms(self) -> NDArray[np.float64]:
-        """What the weights apply to."""
-        return np.ravel((self.sums / self.areas[:, None, None, None]) ** [1, 1 / 4])
-
-    def score(self, side: int = TILE_SIDE) -> float:
-        """The estimate, for a picture whose shorter side is `side`."""
-        strictness = next(factor for least, factor in STRICTNESS.items() if side >= least)
-        return float(100 - 10 * strictness * (self.norms() * WEIGHTS).sum() ** EXPONENT)
 
 
 def perceptual_score(
@@ -67,58 +63,82 @@ def perceptual_score(
 ) -> float:
     """Score two `(H, W, C)` sRGB pictures: 100 if alike, 90 all but, 70 visibly different.
 
-    With alpha, it is the worse of over white and over black.
+    It is SSIMULACRA2, or less if a small mark is lost. With alpha, it is the worse of over white
+    and over black.
     """
     see_through = original.shape[2] in (2, 4) and original[..., -1].min() < 255
-    scores = []
-    for background in (255, 0) if see_through else (255,):
-        tiles = compare_tiles(original, result, background, threads)
-        whole = combined(tiles)
-        worst_tile = min(tile.score() for tile in tiles)
-        scores.append(whole.score(min(original.shape[:2])))
-        scores += [worst_tile + TILE_ALLOWANCE, 100 - SPOT_PENALTY * whole.spot]
-    return min(scores)
+    backgrounds = (255, 0) if see_through else (255,)
+    return min(min(compare(original, result, level, threads)) for level in backgrounds)
 
 
-def compare_tiles(
+def compare(
     original: NDArray[np.uint8], result: NDArray[np.uint8], background: int, threads: int | None
-) -> list[Differences]:
-    tiles = list(product(*(spans(side, TILE_SIDE) for side in original.shape[:2])))
-    return spread(lambda tile: _compare(original[tile], result[tile], background), tiles, threads)
-
-
-def combined(tiles: list[Differences]) -> Differences:
-    sums, areas, spots = zip(*tiles, strict=True)
-    return Differences(np.sum(sums, axis=0), np.sum(areas, axis=0), max(spots))
-
-
-def _compare(
-    original: NDArray[np.uint8], result: NDArray[np.uint8], background: int
-) -> Differences:
-    height, width = original.shape[:2]
-    sizes = [(-(-height >> scale), -(-width >> scale)) for scale in range(SCALES)]
-    sums, areas, spot = np.zeros((SCALES, 3, 2, 2)), np.prod(sizes, axis=1, dtype=float), 0.0
+) -> Comparison:
+    """Compare two pictures over one grey level. One too small to judge is repeated in a grid."""
+    pair: list[NDArray[Any]] = [original, result]
+    if min(original.shape[:2]) < LEAST_SIDE:
+        pair = [np.tile(each, [*(-(-LEAST_SIDE // np.array(each.shape[:2]))), 1]) for each in pair]
+    shorter = min(pair[0].shape[:2])
+    scales = sum(-(-shorter >> scale) >= LEAST_SIDE for scale in range(MOST_SCALES))
+    # In the kernels' order: Y, X, B.
+    weights = WEIGHTS[: 3 * scales].reshape(3, scales, 2, 3)[[1, 0, 2]]
+    loss = spot = 0.0
+    for scale in range(scales):
+        is_spot_scale = scale == min(SPOT_SCALE, scales - 1)
+        needed = weights[:, scale].sum(axis=(1, 2)) + np.array([1, 1, 0]) * is_spot_scale
+        means, shift, pair = _compare_scale(pair, background, np.flatnonzero(needed), threads)
+        loss += (means ** [[1], [1 / 4]] * weights[:, scale]).sum()
+        spot = shift if is_spot_scale else spot
+    whole = 100 - 10 * np.polyval(POLYNOMIAL, UNIT * loss) ** EXPONENT
     if np.array_equal(original, result):
-        return Differences(sums, areas, spot)
-    pyramids = (_pyramid(pixels, background, sizes) for pixels in (original, result))
-    for scale, (old, new) in enumerate(zip(*pyramids, strict=True)):
-        shifts = list(map(kernels.differences, new + old, new - old, FLOORS, sums[scale]))
-        if scale == SPOT_SCALE:
-            spot = float(np.hypot.reduce(shifts))
-    return Differences(sums, areas, spot)
+        return Comparison(100.0, 100.0)
+    return Comparison(float(whole), 100 - SPOT_PENALTY * spot)
 
 
-def _pyramid(
-    pixels: NDArray[np.uint8], background: int, sizes: list[tuple[int, int]]
-) -> list[NDArray[np.float32]]:
-    """Three planes of Oklab at each size, with a margin. Halving is done in linear light."""
-    levels = [np.empty((3, h + 2 * RADIUS, w + 2 * RADIUS), np.float32) for h, w in sizes]
-    inner = [level[:, RADIUS:-RADIUS, RADIUS:-RADIUS] for level in levels]
-    kernels.to_light(pixels, background, linear_table(256) + np.float32(GLARE), inner[0])
-    for larger, smaller in pairwise(inner):
-        kernels.halve(larger, smaller)
-    for level in levels:
-        for planes in (level, level.swapaxes(1, 2)):
-            planes[:, :RADIUS], planes[:, -RADIUS:] = planes[:, [RADIUS]], planes[:, [-RADIUS - 1]]
-        kernels.to_oklab(level)
-    return levels
+def _compare_scale(
+    pair: list[NDArray[Any]], background: int, channels: NDArray[np.intp], threads: int | None
+) -> tuple[NDArray[np.float64], float, list[NDArray[np.float32]]]:
+    """The mean powers of the errors, the largest shift, and both pictures at half the size."""
+    height, width = pair[0].shape[:2]
+    halves = [np.empty((3, -(-height // 2), -(-width // 2)), np.float32) for _ in pair]
+
+    def compare_tile(tile: tuple[slice, ...]) -> tuple[NDArray[np.float64], float]:
+        old, new = (
+            _planes(picture, tile, background, half[:, tile[0], tile[1]])
+            for picture, half in zip(pair, halves, strict=True)
+        )
+        sums, shifts = np.zeros((3, 2, 3)), np.zeros(3)
+        for axis in channels:
+            total, change = new[axis] + old[axis], new[axis] - old[axis]
+            shifts[axis] = ssim.add_errors(total, change, GAUSSIAN, sums[axis])
+        return sums, float(np.hypot(*shifts[:2]))
+
+    tiles = list(product(*(spans(side, TILE_PAIRS) for side in halves[0].shape[1:])))
+    sums, shifts = zip(*spread(compare_tile, tiles, threads), strict=True)
+    smaller = [half.transpose(1, 2, 0) for half in halves]
+    return np.sum(sums, axis=0) / (height * width), max(shifts), smaller
+
+
+def _planes(
+    picture: NDArray[Any], tile: tuple[slice, ...], background: int, half: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    """Y, X and B of a tile of pixel pairs, with a margin. Its linear light is halved to `half`."""
+    window, lacking = [], []
+    for pairs, side in zip(tile, picture.shape, strict=False):
+        start, stop = 2 * pairs.start - RADIUS, min(2 * pairs.stop, side) + RADIUS
+        window.append(slice(max(start, 0), stop))
+        lacking.append((max(-start, 0), max(stop - side, 0)))
+    part = picture[tuple(window)]
+    if any(map(any, lacking)):
+        part = np.pad(part, [*lacking, (0, 0)], "symmetric")
+    planes = np.empty((3, *part.shape[:2]), np.float32)
+    if part.dtype == np.uint8:
+        ssim.to_light(np.ascontiguousarray(part), background, linear_table(256), planes)
+    else:
+        planes[:] = part.transpose(2, 0, 1)
+    ssim.halve(planes[:, RADIUS:-RADIUS, RADIUS:-RADIUS], half)
+    ssim.to_xyb(planes)
+    # Above and below the picture is its mirror image, and beside it are zeros.
+    left, right = lacking[1]
+    planes[:, :, :left] = planes[:, :, planes.shape[2] - right :] = 0
+    return planes

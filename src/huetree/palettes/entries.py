@@ -6,7 +6,10 @@ from numpy.typing import NDArray
 from huetree.core.color import Space
 from huetree.palettes.clusters import Clusters, distances_to
 from huetree.palettes.histogram import Histogram, packed
+from huetree.palettes.local_search import improve
 from huetree.palettes.points import Points, colors_at, nearest, place
+
+OPAQUE_ROUNDS = 2
 
 
 def entries_of(
@@ -35,6 +38,31 @@ def entries_of(
         shares = np.bincount(labels, clusters.weights[stray], len(cost)) / clusters.moments[:, 0]
         colors[np.argmax(shares), 3] = 255
     return colors
+
+
+def with_room_for_opaque(clusters: Clusters, histogram: Histogram) -> Clusters:
+    """Let opaque colours that lie among soft ones have clusters of their own, where that pays.
+
+    They cannot take a soft entry. So each is moved out along the axis of transparency, as far as
+    it would have to go for an opaque entry, and the clusters are improved again.
+    """
+    opaque = np.flatnonzero(histogram.samples[:, 3] == 255)
+    if len(opaque) == len(histogram):
+        return clusters
+    points = clusters.points.copy()
+    for _ in range(OPAQUE_ROUNDS):
+        shares = np.bincount(clusters.labels[opaque], clusters.weights[opaque], clusters.count)
+        is_opaque = 2 * shares >= clusters.moments[:, 0]
+        stray = opaque[~is_opaque[clusters.labels[opaque]]]
+        if not len(stray):
+            break
+        is_opaque[shares.argmax()] = True
+        flattened = np.array([1, 1, 1, 0], np.float32)
+        havens, strays = clusters.centres[is_opaque] * flattened, points[stray] * flattened
+        points[stray, 3] = -np.sqrt(distances_to(havens, strays, nearest(strays, havens)))
+        clusters = Clusters(points, clusters.weights, clusters.labels)
+        improve(clusters, 2)
+    return clusters
 
 
 def stand_ins(

@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.core.progress import stage
 from huetree.palettes.dithers import Dither, Nearest
 from huetree.palettes.entries import in_order, stand_ins
 from huetree.palettes.histogram import Cells, Histogram, packed
 from huetree.palettes.methods.base import ColorStatistics, Fit, FitOptions, Method
 from huetree.palettes.remap_buffers import RemapBuffers
-from huetree.palettes.remapping import remap_by_cells
+from huetree.palettes.remapping import remap_by_cells, renumbered
 from huetree.palettes.transparency import is_on_or_off
 
 # Surveys are merged a few at a time, so that memory does not grow with their number.
@@ -26,16 +27,29 @@ def quantize_pixels(
     dither: Dither,
 ) -> RemapBuffers:
     """Fit a palette to `(H, W, C)` pixels, and paint them with it."""
-    request = replace(request, dithered=dither != Nearest())
-    survey = method.survey(pixels, weights, request)
-    fit, histogram = _fit(survey, method, request), survey.histogram
+    with stage(0.15):
+        survey = method.survey(pixels, weights, request)
+    return quantize_surveyed(pixels, survey, method, request, dither)
+
+
+def quantize_surveyed(
+    pixels: NDArray[np.uint8],
+    survey: ColorStatistics,
+    method: Method,
+    request: FitOptions,
+    dither: Dither,
+) -> RemapBuffers:
+    """`quantize_pixels`, for pixels whose statistics are at hand."""
+    request = replace(request, dither=dither)
+    with stage(0.2):
+        fit, histogram = _fit(survey, method, request), survey.histogram
     if fit.labels is not None and dither == Nearest():
         buffers = RemapBuffers.blank(pixels, fit.colors, request.space, request.threads)
         return remap_by_cells(buffers, Cells.of(histogram), fit.labels)
     is_few = method.bits == 8 and len(histogram) <= len(fit.colors)
     if is_few and _lacking(fit.colors, histogram) == 0:
         dither = Nearest()  # there is no error to spread
-    return _remapped(pixels, fit.colors, histogram, method, request, dither)
+    return _remapped(pixels, fit.colors, survey, method, request, dither)
 
 
 def fit_colors(
@@ -54,14 +68,19 @@ def fit_colors(
     if not method.fills_palette:
         return colors
     typical = np.stack([histogram.samples, histogram.mean_colors()])
-    return _remapped(typical, colors, histogram, method, request, Nearest()).colors
+    if request.dither.distance:
+        # An entry that is nearest to no pixel may well be used in mixes.
+        typical = np.concatenate([typical[0], colors])[None]
+    return _remapped(
+        typical, colors, replace(survey, masking=None), method, request, Nearest()
+    ).colors
 
 
 def check_alpha(histogram: Histogram, method: Method) -> None:
     if "soft alpha" not in method.takes and not is_on_or_off(histogram.samples):
         raise ValueError(
             f"the method {method.name} cannot fit partly transparent pixels: "
-            'use alpha="binary", or the method auto'
+            'use `alpha="binary"`, or the method auto'
         )
 
 
@@ -71,6 +90,11 @@ def _fit(survey: ColorStatistics, method: Method, request: FitOptions) -> Fit:
     check_alpha(histogram, method)
     alphas = histogram.samples[:, 3]
     fixed = _fixed_entries(alphas, request)
+    if request.colors < (least := least_colors(histogram, request)):
+        raise ValueError(
+            f"`colors` must be at least {least} here, since transparent and opaque pixels each "
+            "need an entry of their kind"
+        )
     visible, free = (
         histogram if alphas.all() else histogram[alphas > 0],
         request.colors - len(fixed),
@@ -99,42 +123,51 @@ def _fit(survey: ColorStatistics, method: Method, request: FitOptions) -> Fit:
     return Fit(colors, labels)
 
 
-def _fixed_entries(alphas: NDArray[np.uint8], request: FitOptions) -> NDArray[np.uint8]:
-    """The locked colours and a transparent one if needed, having checked that there is room."""
-    fixed = request.locked
-    if not alphas.all() and fixed[:, 3].all():
-        fixed = np.concatenate([fixed, np.zeros((1, 4), np.uint8)])
+def least_colors(histogram: Histogram, request: FitOptions) -> int:
+    """The size of the smallest palette that keeps the locked colours and alpha 0 and 255."""
+    alphas = histogram.samples[:, 3]
+    fixed = _fixed_entries(alphas, request)
     # Visible pixels need a visible entry, and opaque ones an opaque entry.
     needed = 255 if alphas.max() == 255 else min(alphas.max(), 1)
-    least = len(fixed) + int(not (fixed[:, 3] >= needed).any())
-    if request.colors < least:
-        raise ValueError(
-            f"colors must be at least {least} here, since transparent and opaque pixels each need "
-            "an entry of their kind"
-        )
-    return fixed
+    return len(fixed) + int(not (fixed[:, 3] >= needed).any())
+
+
+def _fixed_entries(alphas: NDArray[np.uint8], request: FitOptions) -> NDArray[np.uint8]:
+    """The locked colours, and a transparent one if needed."""
+    if not alphas.all() and request.locked[:, 3].all():
+        return np.concatenate([request.locked, np.zeros((1, 4), np.uint8)])
+    return request.locked
 
 
 def _remapped(
     pixels: NDArray[np.uint8],
     colors: NDArray[np.uint8],
-    histogram: Histogram,
+    survey: ColorStatistics,
     method: Method,
     request: FitOptions,
     dither: Dither,
 ) -> RemapBuffers:
-    """Paint the pixels. If the method fills its palette, replace unused entries and paint again."""
-    locked = len(request.locked)
-    while True:
+    """Remap the pixels. If the method fills its palette, replace the entries that go unused."""
+    locked, histogram = len(request.locked), survey.histogram
+
+    def remapped(colors: NDArray[np.uint8]) -> RemapBuffers:
         buffers = RemapBuffers.blank(pixels, colors, request.space, request.threads)
-        dither.remap(buffers)
+        dither.remap(replace(buffers, masking=survey.masking))
+        return buffers
+
+    buffers = remapped(colors)
+    while True:
         kept = np.concatenate([colors[:locked], colors[locked:][buffers.used[locked:] > 0]])
         if not method.fills_palette or len(kept) == request.colors:
             return buffers
-        added = stand_ins(kept, histogram, request.colors - len(kept), request.space)
+        added = stand_ins(
+            kept, histogram, (request.colors - len(kept)) * request.exact_count, request.space
+        )
         if len(kept) == len(colors) and not len(added):
             return buffers
         colors = np.concatenate([kept[:locked], in_order(np.concatenate([kept[locked:], added]))])
+        # Dithering again would cost as much as the first time, and could leave others unused.
+        buffers = remapped(colors) if dither.is_pointwise else renumbered(buffers, colors)
 
 
 def _lacking(colors: NDArray[np.uint8], histogram: Histogram) -> int:

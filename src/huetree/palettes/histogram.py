@@ -14,10 +14,14 @@ from numpy.typing import NDArray
 
 from huetree.core.threads import spans, spread
 from huetree.kernels.palettes.conversion import pack_all
-from huetree.kernels.palettes.histogram_table import HistogramTable, weigh_blocks
+from huetree.kernels.palettes.histogram_table import (
+    BATCH_SIZE,
+    BLOCKS,
+    OPAQUE_BLOCKS,
+    HistogramTable,
+    find_blocks,
+)
 
-# Those of opaque colours come first.
-OPAQUE_BLOCKS, BLOCKS = 4096, 8192
 # Level 0 keeps four bits of each channel, and level 12 all. Green gains first, alpha with it.
 _MASKS = np.array(
     [
@@ -86,7 +90,7 @@ class Histogram:
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """For each block, its mask, and how many of its pixels to pass over for each one tallied."""
+    """For each block, its mask, and how many of its pixels to pass over for each one counted."""
 
     masks: NDArray[np.uint32]
     skips: NDArray[np.uint8]
@@ -105,8 +109,8 @@ def adapted_grid(
     Roughly half of them come to be occupied. No block goes without, so no rare colour is lost.
     Opaque blocks that hold several of the colours are sampled, at up to `stride`.
     """
-    totals = np.zeros(BLOCKS)
-    weigh_blocks(colors, weights, totals)
+    keys = packed(colors)
+    totals = np.bincount(block_numbers(keys), weights * (keys > 0), BLOCKS)
     occupied = np.flatnonzero(totals)
     shares = totals[occupied] ** CROWDING
     levels = np.rint(np.log2(cells * shares / shares.sum())).clip(0, len(_MASKS) - 1)
@@ -124,13 +128,26 @@ def probe_grid(
 ) -> Grid:
     """`adapted_grid`, judged from a few of the `(H, W, C)` pixels, that takes about `samples`."""
     flat = pixels.reshape(-1, pixels.shape[-1])
-    step = max(len(flat) // PROBES, 1)
-    while math.gcd(step, pixels.shape[1]) > 1:  # or only a few columns would be seen
-        step += 1
-    probes = flat[::step]
+    spaced = spaced_evenly(pixels.shape, PROBES)
+    probes = flat[spaced]
     if weights is not None:  # a sample might miss the few pixels that matter
-        return adapted_grid(probes, weights.reshape(-1)[::step].astype(float), cells)
+        return adapted_grid(probes, weights.reshape(-1)[spaced].astype(float), cells)
     return adapted_grid(probes, np.ones(len(probes)), cells, min(len(flat) // samples, 256))
+
+
+def spaced_evenly(shape: tuple[int, ...], count: int) -> slice:
+    """About `count` pixels of a flattened picture, from all its rows and columns."""
+    step = max(shape[0] * shape[1] // count, 1)
+    while math.gcd(step, shape[1]) > 1:  # or only a few columns would be seen
+        step += 1
+    return slice(None, None, step)
+
+
+def block_numbers(colors: NDArray[np.uint32]) -> NDArray[np.int32]:
+    """The block that each packed colour falls in."""
+    blocks = np.empty(colors.shape, np.int32)
+    find_blocks(colors.reshape(-1), blocks.reshape(-1))
+    return blocks
 
 
 def gather(
@@ -139,20 +156,20 @@ def gather(
     weights: NDArray[np.uint16] | None = None,
     threads: int | None = None,
 ) -> Histogram:
-    """Tally `(H, W, C)` pixels, with `(H, W)` weights above 0, in order of first appearance."""
+    """Count `(H, W, C)` pixels, with `(H, W)` weights above 0, in order of first appearance."""
     flat = pixels.reshape(-1, pixels.shape[-1])
 
-    def tally(span: slice) -> Cells:
+    def count_span(span: slice) -> Cells:
         part = flat[span]
         part_weights = _NO_WEIGHTS if weights is None else weights.reshape(-1)[span]
         cells = Cells(grid, min(len(part), FIRST_CAPACITY))
-        while (done := cells.tally.add_pixels(part, part_weights, grid.skips)) < len(part):
+        while (done := cells.table.add_pixels(part, part_weights, grid.skips)) < len(part):
             part, part_weights = part[done:], part_weights[done:]
-            cells = Cells(grid, 4 * len(cells.tally)).add(cells.histogram())
+            cells = Cells(grid, 4 * len(cells.table)).add(cells.histogram())
         return cells
 
     size = min(max(len(flat) // TASKS + 1, LEAST_TASK), LARGEST_TASK)
-    total, *others = spread(tally, spans(len(flat), size), threads)
+    total, *others = spread(count_span, spans(len(flat), size), threads)
     for other in others:
         total = total.add(other.histogram())
     return total.histogram()
@@ -175,16 +192,16 @@ def combine(histograms: Sequence[Histogram], grid: Grid) -> Histogram:
 
 
 class Cells:
-    """A tally with its arrays."""
+    """A hash table of cells, with its arrays."""
 
     def __init__(self, grid: Grid, capacity: int) -> None:
         self.grid = grid
-        capacity += 512  # a tally stops one batch of pixels short of the end
+        capacity += 2 * BATCH_SIZE  # a table stops one batch of pixels short of the end
         self.samples = np.empty(capacity, np.uint32)
         self.moments = np.empty((capacity, 5), np.int64)
         slots = np.zeros(2 << capacity.bit_length(), np.uint32)
         keys = np.empty_like(self.samples)
-        self.tally = HistogramTable(grid.masks, slots, keys, self.samples, self.moments)
+        self.table = HistogramTable(grid.masks, slots, keys, self.samples, self.moments)
 
     @classmethod
     def of(cls, histogram: Histogram, least_capacity: int = 0) -> "Cells":
@@ -193,20 +210,20 @@ class Cells:
 
     def add(self, histogram: Histogram) -> "Cells":
         """These cells with the histogram's added, or if there is no room a larger copy."""
-        needed = len(self.tally) + len(histogram)
+        needed = len(self.table) + len(histogram)
         if needed > len(self.samples):
             return Cells(self.grid, needed * 3 // 2).add(self.histogram()).add(histogram)
-        self.tally.add_cells(packed(histogram.samples), histogram.moments)
+        self.table.add_cells(packed(histogram.samples), histogram.moments)
         return self
 
     def look_up(self, colors: NDArray[np.uint32]) -> NDArray[np.int32]:
         """In the finest grid, the cell of each packed colour, or -1 where there is none."""
         cells = np.empty(colors.shape, np.int32)
-        self.tally.look_up(colors.reshape(-1), cells.reshape(-1))
+        self.table.look_up(colors.reshape(-1), cells.reshape(-1))
         return cells
 
     def histogram(self) -> Histogram:
-        count = len(self.tally)
+        count = len(self.table)
         return Histogram(unpacked(self.samples[:count]), self.moments[:count])
 
 

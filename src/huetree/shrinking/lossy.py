@@ -7,26 +7,27 @@ import numpy as np
 from huetree.animation.animation import Animation
 from huetree.animation.frames import Frames
 from huetree.animation.stack import FrameStack
+from huetree.core.arrays import look_up
 from huetree.formats.color.distinct import without_needless_alpha
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.errors import ImageError
 from huetree.formats.inputs import load_for_palette
 from huetree.formats.picture import Picture, Tags
 from huetree.formats.reading import ImageFile
+from huetree.formats.writing import MAX_INDEXED_COLORS
 from huetree.metrics.perceptual_score import perceptual_score
-from huetree.palettes.dithers import FloydSteinberg, Nearest
-from huetree.palettes.fitting import quantize_pixels
 from huetree.palettes.indexed import Indexed
-from huetree.palettes.methods import METHODS
+from huetree.palettes.methods.auto import Auto
 from huetree.palettes.methods.base import FitOptions
 from huetree.palettes.palette import Palette
-from huetree.shrinking.size_search import MOST_COLORS, fewest_colors
+from huetree.palettes.remap_buffers import RemapBuffers
+from huetree.palettes.size_search import fewest_bytes
 
 
 def palette_version(
     file: ImageFile, quality: float, threads: int | None
 ) -> tuple[Indexed | Animation, float] | None:
-    """The plainest version found that scores `quality` in every frame, and its score.
+    """The smallest version found that scores `quality` in every frame, and its score.
 
     It has at most 256 colours, in the file's own colour space, and no tags: the file keeps its own.
     """
@@ -36,27 +37,22 @@ def palette_version(
         shown = to_srgb(picture).pixels
     except ImageError:
         return None  # With no sRGB form, as in HDR, looks cannot be judged.
-    method = METHODS["auto"]()
+    method = Auto()
 
-    def attempt(
-        count: int, strength: float | None
-    ) -> tuple[tuple[Indexed | Animation, float], float]:
-        options = FitOptions(
-            count, method.spaces[0], "normal", np.empty((0, 4), np.uint8), 0, threads
-        )
-        dither = FloydSteinberg(strength) if strength else Nearest()
-        painted = quantize_pixels(
-            picture.pixels, None, method, options, method.dither if strength is None else dither
-        )
-        colors = without_needless_alpha(painted.colors)
-        strip = Indexed(painted.indices, Palette(colors), Tags())
-        result = strip if stack is None else replace(stack, tags=Tags()).animate(strip)
+    def version_of(buffers: RemapBuffers) -> Indexed | Animation:
+        strip = Indexed(buffers.indices, Palette(without_needless_alpha(buffers.colors)), Tags())
+        return strip if stack is None else replace(stack, tags=Tags()).animate(strip)
+
+    def worst_frame(buffers: RemapBuffers) -> float:
+        result = version_of(buffers)
         frames = result.images if isinstance(result, Animation) else (result,)
-        table = to_srgb(Picture(colors[None], picture.tags)).pixels[0]
-        score = min(
-            perceptual_score(original, table.take(frame.indices, axis=0), threads)
+        table = to_srgb(Picture(result.palette.colors[None], picture.tags)).pixels[0]
+        return min(
+            perceptual_score(original, look_up(table, frame.indices), threads)
             for original, frame in zip(np.split(shown, len(frames)), frames, strict=True)
         )
-        return (result, score), score
 
-    return fewest_colors(attempt, quality, MOST_COLORS)
+    options = FitOptions(MAX_INDEXED_COLORS, method.spaces[0], threads=threads)
+    dither = method.default_dither(options.effort)
+    buffers, score = fewest_bytes(picture, None, method, options, dither, quality, worst_frame)
+    return (version_of(buffers), score) if score >= quality else None

@@ -1,5 +1,5 @@
 # build: avx2
-"""From linear sRGB to Oklab and CIELAB. Other kernels call the two plane functions directly."""
+"""From linear sRGB to Oklab, CIELAB and XYB. Other kernels call the plane functions directly."""
 
 import cython
 from cython.cimports.libc.math import fabsf
@@ -14,8 +14,8 @@ FloatBits = cython.union(value=cython.float, bits=cython.int)
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def cube_root(value: cython.float) -> cython.float:
-    """The cube root, in arithmetic that vectorises."""
+def cube_root(value: cython.float, steps: cython.int) -> cython.float:
+    """The cube root, in arithmetic that vectorises. Two steps give five digits, and three all."""
     # A third of a float's bits, negated and rebiased, is within 4% of value ** (-1/3).
     guess = cython.declare(FloatBits)
     size: cython.float = fabsf(value)
@@ -24,7 +24,7 @@ def cube_root(value: cython.float) -> cython.float:
     four: cython.float = 4.0
     guess.bits = 0x54A21D2A - cython.cast(cython.int, guess.bits * third)
     inverse: cython.float = guess.value
-    for _ in range(3):
+    for _ in range(steps):
         inverse = inverse * third * (four - size * inverse * inverse * inverse)
     return value * inverse * inverse
 
@@ -50,12 +50,31 @@ def linear_to_oklab(
     """Turn three planes into Oklab in place, with Björn Ottosson's matrices."""
     at: cython.Py_ssize_t
     for at in range(count):
-        long = cube_root(mix(x[at], y[at], z[at], 0.4122214708, 0.5363325363, 0.0514459929))
-        medium = cube_root(mix(x[at], y[at], z[at], 0.2119034982, 0.6806995451, 0.1073969566))
-        short = cube_root(mix(x[at], y[at], z[at], 0.0883024619, 0.2817188376, 0.6299787005))
+        long = cube_root(mix(x[at], y[at], z[at], 0.4122214708, 0.5363325363, 0.0514459929), 3)
+        medium = cube_root(mix(x[at], y[at], z[at], 0.2119034982, 0.6806995451, 0.1073969566), 3)
+        short = cube_root(mix(x[at], y[at], z[at], 0.0883024619, 0.2817188376, 0.6299787005), 3)
         x[at] = mix(long, medium, short, 0.2104542553, 0.7936177850, -0.0040720468)
         y[at] = mix(long, medium, short, 1.9779984951, -2.4285922050, 0.4505937099)
         z[at] = mix(long, medium, short, 0.0259040371, 0.7827717662, -0.8086757660)
+
+
+def linear_to_xyb(
+    x: cython.p_float, y: cython.p_float, z: cython.p_float, count: cython.Py_ssize_t
+) -> cython.void:
+    """Turn three planes into JPEG XL's XYB in place, as SSIMULACRA2 has it: Y, 14 X and B − Y."""
+    at: cython.Py_ssize_t
+    # Stray light, which hides differences near black.
+    bias: cython.float = 0.0037930732552754493
+    black: cython.float = 0.15595420054924863
+    for at in range(count):
+        long = cube_root(mix(x[at], y[at], z[at], 0.30, 0.622, 0.078) + bias, 2)
+        medium = cube_root(mix(x[at], y[at], z[at], 0.23, 0.692, 0.078) + bias, 2)
+        short = cube_root(
+            mix(x[at], y[at], z[at], 0.2434226892, 0.2047674442, 0.5518098665) + bias, 2
+        )
+        x[at] = (long + medium) / 2 - black
+        y[at] = 7 * (long - medium)
+        z[at] = short - (long + medium) / 2
 
 
 @cython.cfunc
@@ -66,7 +85,7 @@ def lab_curve(value: cython.float) -> cython.float:
     knee: cython.float = 216.0 / 24389.0
     slope: cython.float = 841.0 / 108.0
     offset: cython.float = 4.0 / 29.0
-    root = cube_root(value)
+    root = cube_root(value, 3)
     return root if value > knee else value * slope + offset
 
 

@@ -14,6 +14,10 @@ from cython.cimports.huetree.kernels.palettes.conversion import pack
 from cython.cimports.huetree.kernels.palettes.records import Table
 from cython.cimports.libc.string import memset
 
+# The blocks of opaque colours come first.
+OPAQUE_BLOCKS, BLOCKS = 1 << 12, 2 << 12
+BATCH_SIZE = BATCH
+
 
 @cython.cfunc
 @cython.inline
@@ -170,19 +174,8 @@ class HistogramTable:
                 cells[at] = table.slots[slot_for(cython.address(table), colors[at])] - 1
 
 
-def weigh_blocks(
-    pixels: cython.const[cython.uchar][:, :],
-    weights: cython.const[cython.double][::1],
-    totals: cython.double[::1],
-) -> None:
-    """Add each visible pixel's weight to the total of its block."""
-    pixel = cython.declare(cython.uchar[4])
-    color: cython.uint = 0
+def find_blocks(colors: cython.const[cython.uint][:], blocks: cython.int[::1]) -> None:
     at: cython.Py_ssize_t
-    channel: cython.Py_ssize_t
     with cython.nogil:
-        for at in range(pixels.shape[0]):
-            for channel in range(pixels.shape[1]):
-                pixel[channel] = pixels[at, channel]
-            pack(pixel, pixels.shape[1], 1, cython.address(color))
-            totals[block_of(color)] += weights[at] if color else 0
+        for at in range(colors.shape[0]):
+            blocks[at] = block_of(colors[at])

@@ -11,6 +11,7 @@ def paint_nearest(
     pixels: cython.const[cython.uchar][:, ::1],
     curve: cython.const[cython.float][::1],
     space: cython.int,
+    dropped: cython.uint,
     search: Search,
     cache: cython.ulonglong[::1],
     indices: index[::1],
@@ -18,6 +19,7 @@ def paint_nearest(
 ) -> None:
     """Fill `indices`, and mark the entries that it names in `used`.
 
+    The `dropped` bits of a packed colour are set to their middle, so that more colours are known.
     `cache` has a power of two of slots, each an index << 32 | a colour. It starts filled with 1,
     which is no packed colour.
     """
@@ -26,6 +28,7 @@ def paint_nearest(
     missed = cython.declare(cython.int[BATCH])
     nearest = cython.declare(cython.int[BATCH])
     batch = cython.declare(Batch)
+    middle: cython.uint = dropped >> 1 & dropped
     slot_bits: cython.int = len(cache).bit_length() - 1
     block: cython.Py_ssize_t
     at: cython.Py_ssize_t
@@ -35,6 +38,7 @@ def paint_nearest(
             count: cython.Py_ssize_t = min(BATCH, pixels.shape[0] - start)
             pack(cython.address(pixels[start, 0]), pixels.shape[1], count, colors)
             for at in range(count):
+                colors[at] = colors[at] & ~dropped | (middle if colors[at] else 0)
                 slots[at] = slot_of(colors[at], slot_bits)
             # Misses are gathered without a branch, which the processor could not foresee.
             misses: cython.Py_ssize_t = 0

@@ -16,6 +16,14 @@ class Dither(ABC):
     # Whether a pixel's entry depends only on its own colour and position.
     is_pointwise: ClassVar[bool] = False
 
+    @property
+    def distance(self) -> float:
+        """From how far the result is to be seen, as a multiple of the usual. 0 means no mixing.
+
+        The further, the more a fit spreads its entries, since their mixes then count for more.
+        """
+        return 1.0
+
     @abstractmethod
     def remap(self, buffers: RemapBuffers) -> None:
         """Fill `buffers.indices`, and mark the entries that they name in `buffers.used`."""

@@ -1,9 +1,6 @@
 """Floyd and Steinberg's error diffusion."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,10 +9,6 @@ from huetree.core.threads import spans, spread
 from huetree.palettes.dithers.base import Dither
 from huetree.palettes.remap_buffers import RemapBuffers
 
-if TYPE_CHECKING:
-    from huetree.palettes.dithers.mixer import Diffusion, Ditherer
-
-STRIP_ROWS = 64
 PIXELS_PER_BAND = 200_000
 # Up to this strength an error fades within the run-up of a band, so that no seam shows.
 STRONGEST_IN_BANDS, RUN_UP_ROWS = 0.8, 16
@@ -36,30 +29,31 @@ class FloydSteinberg(Dither):
     def __post_init__(self) -> None:
         check_number("dither", self.strength, 0, 1)
 
+    @property
+    def distance(self) -> float:
+        # Near full strength, tones are to come out right however coarse the grain.
+        return self.strength + 4 * self.strength**8
+
     def remap(self, buffers: RemapBuffers) -> None:
-        from huetree.palettes.dithers.mixer import Diffusion, Ditherer
+        from huetree.kernels.palettes.dithers.floyd_steinberg import MOST_ROWS, diffuse
+        from huetree.palettes.dithers.mixer import Mixing
 
-        diffuse_bands(Ditherer(buffers, self.linear_light), Diffusion(self.strength, self.strength))
+        mixing, (height, width) = Mixing(buffers, self.linear_light), buffers.indices.shape
 
+        def remap_band(band: slice) -> None:
+            carried = np.zeros((3, width + 1), np.float32)
+            if band.start:
+                run_up = slice(band.start - RUN_UP_ROWS, band.start)
+                unseen = np.empty_like(buffers.indices[run_up]), np.empty_like(buffers.used)
+                diffuse(*mixing.strip(run_up, self.strength), carried, *unseen)
+            for first in range(band.start, band.stop, MOST_ROWS):
+                rows = slice(first, min(first + MOST_ROWS, band.stop))
+                diffuse(
+                    *mixing.strip(rows, self.strength), carried, buffers.indices[rows], buffers.used
+                )
 
-def diffuse_bands(ditherer: Ditherer, diffusion: Diffusion) -> None:
-    from huetree.kernels.palettes.dithers.floyd_steinberg import diffuse
-
-    buffers = ditherer.buffers
-    height, width = buffers.indices.shape
-
-    def remap_band(band: slice) -> None:
-        carried = np.zeros((3, width + 1), np.float32)
-        if band.start:
-            run_up = slice(band.start - RUN_UP_ROWS, band.start)
-            unseen = np.empty_like(buffers.indices[run_up]), np.empty_like(buffers.used)
-            diffuse(*ditherer.strip(run_up, diffusion), diffusion.pull, carried, *unseen)
-        for first in range(band.start, band.stop, STRIP_ROWS):
-            rows = slice(first, min(first + STRIP_ROWS, band.stop))
-            strip = ditherer.strip(rows, diffusion)
-            diffuse(*strip, diffusion.pull, carried, buffers.indices[rows], buffers.used)
-
-    # Eight bands or more, unless they would be too low to pay for their run-up.
-    rows = max(PIXELS_PER_BAND // width, min(height // 8 + 1, 16 * STRIP_ROWS), 4 * STRIP_ROWS)
-    bands = spans(height, rows if diffusion.strength <= STRONGEST_IN_BANDS else height)
-    spread(remap_band, bands, buffers.threads)
+        # Eight bands or more, unless they would be too low to pay for their run-up.
+        rows = max(PIXELS_PER_BAND // width, min(height // 8 + 1, 16 * MOST_ROWS), 4 * MOST_ROWS)
+        bands = spans(height, rows if self.strength <= STRONGEST_IN_BANDS else height)
+        spread(remap_band, bands, buffers.threads, share=1)
+        mixing.fill_flat_areas()

@@ -1,20 +1,33 @@
-"""The default dither."""
+"""The default dither, which optimises each pixel for the eye."""
 
 from dataclasses import dataclass
 
+from huetree.core.checks import check_integer, check_number
 from huetree.palettes.dithers.base import Dither
-from huetree.palettes.dithers.floyd_steinberg import diffuse_bands
+from huetree.palettes.perceptual import tuning
 from huetree.palettes.remap_buffers import RemapBuffers
 
 
 @dataclass(frozen=True)
 class Perceptual(Dither):
-    """Dithering where banding would show."""
+    """Direct binary search: each pixel takes the entry that looks best for its bytes.
+
+    It mixes entries, and levels of alpha, only where that lowers the error that the eye sees. Flat
+    areas stay flat. It suits a palette that is near the picture's colours.
+
+    Attributes:
+        sweeps: how many times each pixel chooses.
+        price: what a bit of the file costs. 0 ignores bytes, and 10 saves about a fifth of them.
+    """
+
+    sweeps: int = 2
+    price: float = tuning.BIT_PRICE
+
+    def __post_init__(self) -> None:
+        check_integer("sweeps", self.sweeps, 1, 100)
+        check_number("price", self.price, 0, 1000)
 
     def remap(self, buffers: RemapBuffers) -> None:
-        from huetree.palettes.dithers.mixer import Diffusion, Ditherer
-        from huetree.palettes.perceptual.heuristics import by_size
+        from huetree.palettes.perceptual.indices import optimize_indices
 
-        colors = len(buffers.colors)
-        rates = Diffusion(by_size(colors, 0.8, 0.75), by_size(colors, 0.8, 0.57), 0.004, 0.5)
-        diffuse_bands(Ditherer(buffers, False), rates)
+        optimize_indices(buffers, self.sweeps, self.price)

@@ -4,7 +4,6 @@ import threading
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from huetree.core.color import linear_table
 from huetree.core.threads import spans, spread
@@ -30,16 +29,19 @@ class Ordered(Dither):
 
     def remap(self, buffers: RemapBuffers) -> None:
         from huetree.kernels.palettes.dithers.patterns import paint_pattern
-        from huetree.palettes.dithers.mixer import Diffusion, Ditherer, gaps_between
+        from huetree.palettes.dithers.mixer import Mixing, bayer_matrix, gaps_between
 
-        ditherer, mine = Ditherer(buffers, self.linear_light), threading.local()
+        mixing, mine = (
+            Mixing(buffers, self.linear_light, sees_flats=not self.linear_light),
+            threading.local(),
+        )
         (height, width), (top, left) = buffers.indices.shape, buffers.corner
         # The closer the entries lie, the fewer shades between them can be told apart.
-        gap = float(np.median(gaps_between(place(buffers.colors[ditherer.shown], "rgb"))))
+        gap = float(np.median(gaps_between(place(buffers.colors[mixing.shown], "rgb"))))
         size, dropped = (64, 2) if gap >= 64 else (16, int(gap >= 32)) if gap >= 16 else (8, 0)
         lightness = linear_table(256)[buffers.colors[:, :3]].dot((2, 7, 1))
         ranks = np.argsort(np.argsort(lightness, kind="stable")).astype(np.int32)
-        matrix = _bayer_matrix()
+        matrix = bayer_matrix()
 
         def remap_rows(rows: slice) -> None:
             if not hasattr(mine, "cache"):
@@ -48,15 +50,7 @@ class Ordered(Dither):
             tile = np.roll(matrix, (-top - rows.start, -left), axis=(0, 1))
             places = (tile * size // 64).astype(np.uint8)
             (known, mixes), results = mine.cache, (buffers.indices[rows], buffers.used)
-            strip = ditherer.strip(rows, Diffusion(1, 1))
+            strip = mixing.strip(rows, 1)
             paint_pattern(*strip, places, ranks, dropped, known, mixes, *results)
 
-        spread(remap_rows, spans(height, PIXELS_PER_TASK // width), buffers.threads)
-
-
-def _bayer_matrix() -> NDArray[np.int64]:
-    """The order in which the 64 places of the pattern turn lighter."""
-    matrix = np.zeros((1, 1), np.int64)
-    while len(matrix) < Ordered.period:
-        matrix = np.block([[4 * matrix, 4 * matrix + 2], [4 * matrix + 3, 4 * matrix + 1]])
-    return matrix
+        spread(remap_rows, spans(height, PIXELS_PER_TASK // width), buffers.threads, share=1)

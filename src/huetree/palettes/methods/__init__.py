@@ -5,9 +5,22 @@ To add a method, write a subclass of `Method` in a file of its own, and give it 
 
 from collections.abc import Iterator, Mapping
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from huetree.palettes.methods.base import Method
+from huetree.palettes.methods.base import Method as Method
+
+if TYPE_CHECKING:
+    from huetree.palettes.methods.art2 import Art2 as Art2
+    from huetree.palettes.methods.auto import Auto as Auto
+    from huetree.palettes.methods.kmeans import KMeans as KMeans
+    from huetree.palettes.methods.max_error import MaxError as MaxError
+    from huetree.palettes.methods.median_cut import MedianCut as MedianCut
+    from huetree.palettes.methods.octree import Octree as Octree
+    from huetree.palettes.methods.octree_means import OctreeMeans as OctreeMeans
+    from huetree.palettes.methods.optimal_cut import OptimalCut as OptimalCut
+    from huetree.palettes.methods.popularity import Popularity as Popularity
+    from huetree.palettes.methods.som import Som as Som
+    from huetree.palettes.methods.ward import Ward as Ward
 
 # Each method's name, which is that of its file, and its class. Only those in use are imported.
 _CLASSES = {
@@ -39,7 +52,8 @@ class _Methods(Mapping[str, type[Method]]):
 
 
 METHODS = _Methods()
-__all__ = ["METHODS", "Method", *_CLASSES.values()]
+if not TYPE_CHECKING:
+    __all__ = ["METHODS", "Method", *_CLASSES.values()]
 
 
 def __getattr__(title: str) -> Any:

@@ -1,34 +1,50 @@
-"""The default method: optimal cuts, refined by exact moves and exchanges."""
+"""The default method: optimal cuts, Hartigan's method and exchanges, then the optimiser."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.palettes.clusters import Clusters
-from huetree.palettes.dithers import Perceptual
+from huetree.palettes.dithers import Dither, Perceptual
 from huetree.palettes.entries import entries_of
 from huetree.palettes.histogram import (
+    Histogram,
     adapted_grid,
     combine,
     even_grid,
     gather,
-    packed,
     probe_grid,
-    unpacked,
 )
-from huetree.palettes.methods.base import ColorStatistics, Fit, FitOptions, Method
-from huetree.palettes.methods.local_search import find_clusters
-from huetree.palettes.perceptual import heuristics
-from huetree.palettes.points import place, place_cells
+from huetree.palettes.local_search import clusters_round_locked
+from huetree.palettes.methods.base import ColorStatistics, Effort, Fit, FitOptions, Method
+from huetree.palettes.perceptual import tuning
+from huetree.palettes.perceptual.joint_fit import fit_for_looks
+from huetree.palettes.perceptual.masking import Masking
+from huetree.palettes.perceptual.sample import Sample
+from huetree.palettes.points import place_cells
 
-# For each effort: the cells to offer the histogram, more for each entry, and the pixels to a cell.
-SIZES = {"fast": (400, 8, 8), "normal": (4000, 32, 16), "best": (16_000, 250, 200)}
+
+class Budget(NamedTuple):
+    """What an effort may spend."""
+
+    # The cells to offer the histogram, more for each entry, and the pixels to a cell.
+    cells: int
+    cells_per_entry: int
+    pixels_per_cell: int
+    # The optimiser's sample in pixels, its rounds on that, and its sweeps of the whole picture.
+    sample: int
+    rounds: int
+    sweeps: int
+
+
+BUDGETS = {
+    "fast": Budget(400, 8, 8, 1 << 14, 1, 1),
+    "normal": Budget(4000, 32, 16, 1 << 15, 2, 2),
+    "best": Budget(16_000, 250, 200, 1 << 19, 8, 6),
+}
 MOST_CELLS = 200_000
-# A locked colour is a point this many times as heavy as the image, which no centre can leave.
-ANCHOR = 1e5
 
 
 @dataclass(frozen=True)
@@ -38,57 +54,56 @@ class Auto(Method):
     name = "auto"
     spaces = ("oklab", "rgb", "lab")
     takes = ("soft alpha", "locked", "effort", "weights")
-    dither = Perceptual()
     fills_palette: ClassVar[bool] = True
+
+    def is_random(self, effort: Effort) -> bool:
+        return effort == "best"
+
+    def default_dither(self, effort: Effort) -> Dither:
+        return Perceptual(BUDGETS[effort].sweeps, tuning.BIT_PRICE)
 
     def survey(
         self, pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, request: FitOptions
     ) -> ColorStatistics:
-        cells = _cells(request)
-        grid = probe_grid(pixels, weights, cells, SIZES[request.effort][2] * cells)
+        cells, budget = _cells(request), BUDGETS[request.effort]
+        grid = probe_grid(pixels, weights, cells, budget.pixels_per_cell * cells)
         histogram = gather(pixels, grid, weights, request.threads)
-        area = pixels.shape[0] * pixels.shape[1]
-        if len(histogram) > 2 * request.colors + 1:
-            return ColorStatistics(histogram, area)
-        # Few cells may hide few colours, which are to come back unchanged.
-        histogram = gather(pixels, even_grid(), weights, request.threads)
-        return self.merge([ColorStatistics(histogram, area)], request)
+        if len(histogram) <= 2 * request.colors + 1:
+            # Few cells may hide few colours, which are to come back unchanged.
+            histogram = _thinned(gather(pixels, even_grid(), weights, request.threads), request)
+        survey = ColorStatistics(histogram, pixels.shape[0] * pixels.shape[1])
+        if request.space == "rgb":
+            return survey
+        masking = Masking.of(pixels, request.threads)
+        return replace(
+            survey, sample=Sample.of(pixels, masking, weights, budget.sample), masking=masking
+        )
 
     def merge(self, surveys: Sequence[ColorStatistics], request: FitOptions) -> ColorStatistics:
         survey = super().merge(surveys, request)
-        fine, cells = survey.histogram, 4 * _cells(request)
-        if len(fine) <= cells:
-            return survey
-        coarse = combine([fine], adapted_grid(fine.samples, fine.weights, cells))
-        return replace(survey, histogram=coarse) if len(coarse) > 2 * request.colors + 1 else survey
+        samples = [each.sample for each in surveys if each.sample]
+        sample = Sample.merged(samples, 2 * BUDGETS[request.effort].sample) if samples else None
+        return replace(survey, histogram=_thinned(survey.histogram, request), sample=sample)
 
     def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
-        # Not np.unique, whose first call imports numpy.ma: a tenth of a short run.
-        distinct = np.array(sorted(set(packed(request.locked).tolist())), np.uint32)
-        histogram, locked = survey.histogram, unpacked(distinct)
-        count = request.colors - len(request.locked) + len(locked)
-        points, weights = place_cells(histogram, request.space), histogram.weights
-        if request.space != "rgb":
-            weights = heuristics.evened(weights, points, request.colors)
-        if len(locked):
-            points = np.concatenate([points, place(locked, request.space)])
-            weights = np.concatenate([weights, np.full(len(locked), ANCHOR * weights.sum())])
-
-        if request.space == "rgb":
-            clusters = find_clusters(points, weights, count, request.effort, request.seed)
-            colors = entries_of(clusters.centres, clusters, histogram, request.space)
-        else:
-            stress = heuristics.stress(request.space, request.colors)
-            clusters = find_clusters(points * stress, weights, count, request.effort, request.seed)
-            areas = histogram.weights * (survey.area / histogram.weights.sum())
-            clusters = heuristics.with_distinct_colors(clusters, areas)
-            clusters = Clusters(points, clusters.weights, clusters.labels)
-            centres = heuristics.widened(clusters.centres) if request.dithered else clusters.centres
-            colors = entries_of(centres, clusters, histogram, request.space)
-            colors = heuristics.on_dominant_colors(colors, clusters, histogram)
+        if survey.sample is not None:
+            return Fit(fit_for_looks(survey, request, BUDGETS[request.effort].rounds))
+        histogram = survey.histogram
+        points = place_cells(histogram, request.space)
+        clusters = clusters_round_locked(points, histogram.weights, request)
+        colors = entries_of(clusters.centres, clusters, histogram, request.space)
         return Fit(np.delete(colors, clusters.labels[len(histogram) :], axis=0))
 
 
+def _thinned(fine: Histogram, request: FitOptions) -> Histogram:
+    """A histogram in fewer cells, if it has far more than a fit needs."""
+    cells = 4 * _cells(request)
+    if len(fine) <= cells:
+        return fine
+    coarse = combine([fine], adapted_grid(fine.samples, fine.weights, cells))
+    return coarse if len(coarse) > 2 * request.colors + 1 else fine
+
+
 def _cells(request: FitOptions) -> int:
-    base, per_entry, _ = SIZES[request.effort]
-    return min(base + per_entry * request.colors, MOST_CELLS)
+    budget = BUDGETS[request.effort]
+    return min(budget.cells + budget.cells_per_entry * request.colors, MOST_CELLS)

@@ -1,9 +1,11 @@
 """What a palette method is given, and what it gives back."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +13,10 @@ from numpy.typing import NDArray
 from huetree.core.color import Space
 from huetree.palettes.dithers import Dither, Nearest
 from huetree.palettes.histogram import Histogram, combine, even_grid, exact_histogram, gather
+
+if TYPE_CHECKING:
+    from huetree.palettes.perceptual.masking import Masking
+    from huetree.palettes.perceptual.sample import Sample
 
 Effort = Literal["fast", "normal", "best"]
 EFFORTS: tuple[Effort, ...] = ("fast", "normal", "best")
@@ -26,19 +32,24 @@ class FitOptions:
     locked: NDArray[np.uint8] = field(default_factory=lambda: np.empty((0, 4), np.uint8))
     seed: int = 0
     threads: int | None = None
-    dithered: bool = False
+    dither: Dither = field(default_factory=Nearest)
+    # Whether entries that go unused are replaced, or else dropped.
+    exact_count: bool = True
 
 
 @dataclass(frozen=True, eq=False)
 class ColorStatistics:
     """What a method keeps of some images: their histogram, and how many pixels went into it.
 
-    `pixels` is there only for a method that needs them in their order.
+    `pixels` is there only for a method that needs them in their order, and `sample` and `masking`
+    only for one that aims at looks.
     """
 
     histogram: Histogram
     area: int
     pixels: NDArray[np.uint8] | None = None
+    sample: Sample | None = None
+    masking: Masking | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,13 +67,19 @@ class Method(ABC):
     name: ClassVar[str]
     # The first is the default.
     spaces: ClassVar[tuple[Space, ...]] = ("rgb",)
-    # Which of "soft alpha", "locked", "effort" and "weights" it can honour.
+    # Which of "soft alpha", "locked", "effort", "weights" and "seed" it can honour.
     takes: ClassVar[tuple[str, ...]] = ("weights",)
-    dither: ClassVar[Dither] = Nearest()
     # The bits of each channel that the method tells colours apart by.
     bits: ClassVar[int] = 8
     # Whether every entry is to be distinct and used, with none left out.
     fills_palette: ClassVar[bool] = False
+
+    def is_random(self, effort: Effort) -> bool:
+        """Whether it draws on the seed."""
+        return "seed" in self.takes
+
+    def default_dither(self, effort: Effort) -> Dither:
+        return Nearest()
 
     def survey(
         self, pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, request: FitOptions

@@ -82,6 +82,7 @@ class KMeans(Iterating):
     init: Literal["colors", "cube"] | PaletteLike = "colors"
 
     name = "kmeans"
+    takes = ("weights", "seed")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -96,7 +97,7 @@ class KMeans(Iterating):
         histogram, random = survey.histogram.by_color(), np.random.default_rng(request.seed)
         if isinstance(self.init, Palette):
             if len(self.init) > request.colors:
-                raise ValueError(f"init has {len(self.init)} colours, too many: raise colors")
+                raise ValueError(f"init has {len(self.init)} colours, too many: raise `colors`")
             start = self.init.colors
         elif self.init == "cube":
             start = random.integers(0, 256, (request.colors, 3), np.uint8)

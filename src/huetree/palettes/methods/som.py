@@ -32,6 +32,7 @@ class Som(Method):
     iterations: int = 100
 
     name = "som"
+    takes = ("weights", "seed")
     spaces = ("rgb", "lab", "oklab")
 
     def __post_init__(self) -> None:

@@ -1,8 +1,10 @@
 # build: avx2
-"""Where dithering helps and where it harms, judged on rows of packed colours."""
+"""Finding flat areas in rows of packed colours."""
 
 import cython
 
+# So many pixels at a time are tested for any patch at all.
+SKIP = cython.declare(cython.const[cython.int], 24)
 # The steps of a gradient are no higher than this, and the edges of a drawn shape are.
 STEP = cython.declare(cython.const[cython.int], 6)
 
@@ -31,6 +33,19 @@ def touch(color: cython.uint, neighbour: cython.uint, counts: cython.p_longlong)
         counts[1 + (contrast(color, neighbour) > STEP)] += 1
 
 
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def has_square(row: cython.p_const_uint, above: cython.p_const_uint) -> cython.bint:
+    """Whether any of the next pixels ends a square of one colour. This vectorises."""
+    x: cython.Py_ssize_t
+    found: cython.int = 0
+    for x in range(SKIP):
+        found |= (row[x] ^ row[x - 1]) | (row[x] ^ above[x]) | (row[x] ^ above[x - 1]) == 0
+    return found
+
+
 def find_patches(
     rows: cython.const[cython.uint][:, ::1],
     first: cython.Py_ssize_t,
@@ -54,10 +69,16 @@ def find_patches(
             below: cython.p_const_uint = cython.address(rows[min(y + 1, rows.shape[0] - 1), 0])
             x: cython.Py_ssize_t = 1
             while x < width:
-                color: cython.uint = row[x]
-                if (color ^ row[x - 1]) | (color ^ above[x]) | (color ^ above[x - 1]):
-                    x += 1
+                if x + SKIP <= width and not has_square(row + x, above + x):
+                    x += SKIP
                     continue
+                while x < width and (row[x] ^ row[x - 1]) | (row[x] ^ above[x]) | (
+                    row[x] ^ above[x - 1]
+                ):
+                    x += 1
+                if x == width:
+                    break
+                color: cython.uint = row[x]
                 run: cython.p_longlong = cython.address(counts[found, 0])
                 for column in range(counts.shape[1]):
                     run[column] = 0
@@ -71,34 +92,3 @@ def find_patches(
                 colors[found] = color
                 found += 1
     return found
-
-
-def rate(
-    rows: cython.const[cython.uint][:, ::1],
-    kept: cython.const[cython.int][:, ::1],
-    strength: cython.float,
-    still: cython.float,
-    fading: cython.float,
-    strengths: cython.uchar[:, ::1],
-) -> None:
-    """Fill `strengths`, out of 255: 0 where `kept` is 0 or more, and elsewhere `strength`.
-
-    It is `still` where a pixel equals the one left of it or above, and it falls by `fading` for
-    each level of contrast with both beyond a step.
-    """
-    width: cython.Py_ssize_t = rows.shape[1]
-    y: cython.Py_ssize_t
-    x: cython.Py_ssize_t
-    none: cython.float = 0.0
-    with cython.nogil:
-        for y in range(rows.shape[0]):
-            row: cython.p_const_uint = cython.address(rows[y, 0])
-            above: cython.p_const_uint = cython.address(rows[max(y - 1, 0), 0])
-            keep: cython.p_const_int = cython.address(kept[y, 0])
-            out: cython.p_uchar = cython.address(strengths[y, 0])
-            out[0] = cython.cast(cython.int, strength) if keep[0] < 0 else 0
-            for x in range(1, width):
-                busy: cython.int = min(contrast(row[x], row[x - 1]), contrast(row[x], above[x]))
-                left: cython.float = max(strength - fading * (max(busy, STEP) - STEP), none)
-                left = left if busy else still
-                out[x] = cython.cast(cython.int, left) if keep[x] < 0 else 0

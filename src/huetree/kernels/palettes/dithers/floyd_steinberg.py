@@ -1,9 +1,10 @@
 # build: avx2
+# cython: infer_types=True
 """Floyd–Steinberg error diffusion, on many rows at once.
 
 A pixel needs the errors of its left neighbour and of the three above it. So each row can run two
-pixels behind the row above, and one step takes a pixel from every row: a batch that vectorises,
-with the very result of the plain loop.
+pixels behind the row above, and one step takes a pixel from every row. That wavefront vectorises,
+and gives the very result of the plain loop.
 """
 
 import cython
@@ -11,94 +12,130 @@ from cython.cimports.huetree.kernels.palettes.batches import Batch, index
 from cython.cimports.huetree.kernels.palettes.dithers.mixing import Mixer
 from cython.cimports.libc.string import memset
 
+MOST_ROWS = 64
+# The errors that one step made, by axis and row. Row 0 is the last one of the strip above.
+Errors = cython.struct(axis=cython.float[72][3])
+
+# Cython would widen plain numbers to doubles, which halves a vector.
+FULL = cython.declare(cython.const[cython.float], 255.0)
+SIXTEENTH = cython.declare(cython.const[cython.float], 0.0625)
+ZERO = cython.declare(cython.const[cython.float], 0.0)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def steps_ago(
+    history: cython.pointer[Errors], step: cython.Py_ssize_t, age: cython.int
+) -> cython.pointer[Errors]:
+    """Only the last four steps are kept, in a ring."""
+    return history + ((step + 4 - age) & 3)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def receive_errors(
+    history: cython.pointer[Errors],
+    step: cython.Py_ssize_t,
+    row: cython.Py_ssize_t,
+    count: cython.Py_ssize_t,
+    shares: cython.p_const_float,
+    targets: cython.pointer[Batch],
+) -> cython.void:
+    """Add to each target its share of the errors of its four finished neighbours."""
+    for axis in range(3):
+        upper_right: cython.p_float = steps_ago(history, step, 1).axis[axis] + row
+        upper: cython.p_float = steps_ago(history, step, 2).axis[axis] + row
+        upper_left: cython.p_float = steps_ago(history, step, 3).axis[axis] + row
+        left: cython.p_float = upper_right + 1  # of the same step, one row further down
+        for at in range(count):
+            error: cython.float = 7 * left[at] + 3 * upper_right[at]
+            error += 5 * upper[at] + upper_left[at]
+            targets.axis[axis][at] += error * SIXTEENTH * shares[at]
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def record_errors(
+    targets: cython.pointer[Batch],
+    taken: cython.pointer[Batch],
+    row: cython.Py_ssize_t,
+    count: cython.Py_ssize_t,
+    shares: cython.p_float,
+    limit: cython.float,
+    errors: cython.pointer[Errors],
+) -> cython.void:
+    """Note what each pixel missed its target by. An undithered pixel passes nothing on."""
+    for at in range(count):
+        # An error counts as far as its pixel can be seen.
+        seen: cython.float = taken.axis[3][at] * (FULL - targets.axis[3][at]) / FULL
+        shares[at] = seen if shares[at] > ZERO else ZERO
+    for axis in range(3):
+        passed: cython.p_float = errors.axis[axis] + 1 + row
+        # Beyond the picture's sides there is no error.
+        errors.axis[axis][row] = passed[count] = 0
+        for at in range(count):
+            error: cython.float = (targets.axis[axis][at] - taken.axis[axis][at]) * shares[at]
+            passed[at] = min(max(error, -limit), limit)
+
 
 def diffuse(
     pixels: cython.const[cython.uint][:, ::1],
     strengths: cython.const[cython.uchar][:, ::1],
     mixer: Mixer,
     limit: cython.float,
-    pull: cython.float,
     carried: cython.float[:, ::1],
     indices: index[:, ::1],
     used: cython.uchar[::1],
 ) -> None:
-    """Fill `indices` for up to 64 rows of packed colours, and mark their entries in `used`.
+    """Fill `indices` for up to `MOST_ROWS` of packed colours, and mark their entries in `used`.
 
-    A pixel takes `strengths` / 255 of the error that reaches it, and at 0 passes none on. No axis
-    of an error exceeds `limit`. Each choice leans by `pull` towards the entry on its left, for runs
-    that compress. `carried` is `(3, W + 1)`: the errors of the row above, and on return those of
-    the last row.
+    A pixel takes `strengths` / 255 of the error that reaches it. No axis of an error exceeds
+    `limit`. `carried` is `(3, W + 1)`: the errors of the row above, and on return of the last row.
     """
-    # The errors of the last four steps, by axis and row. Row 0 is the row above.
-    errors = cython.declare(cython.float[72][3][4])
-    previous = cython.declare(cython.float[64][3])
+    history = cython.declare(Errors[4])
     colors = cython.declare(cython.uint[64])
-    taken = cython.declare(cython.float[64])
+    shares = cython.declare(cython.float[64])
     chosen = cython.declare(cython.int[64])
     targets = cython.declare(Batch)
-    shown = cython.declare(Batch)
-    rows: cython.Py_ssize_t = pixels.shape[0]
-    width: cython.Py_ssize_t = pixels.shape[1]
+    taken = cython.declare(Batch)
+    rows, width = pixels.shape[0], pixels.shape[1]
     entries: cython.p_const_float = cython.address(mixer.entries[0, 0])
-    step: cython.Py_ssize_t
-    at: cython.Py_ssize_t
-    axis: cython.Py_ssize_t
-    # Cython would widen plain numbers to doubles.
-    seven: cython.float = 7.0
-    five: cython.float = 5.0
-    three: cython.float = 3.0
-    sixteenth: cython.float = 1.0 / 16.0
-    full: cython.float = 255.0
-    nothing: cython.float = 0.0
     with cython.nogil:
-        memset(previous, 0, cython.sizeof(previous))
-        memset(errors, 0, cython.sizeof(errors))
+        memset(history, 0, cython.sizeof(history))
         for axis in range(3):
-            errors[2][axis][0] = carried[axis, 0]
+            steps_ago(history, 0, 2).axis[axis][0] = carried[axis, 0]
         for step in range(width + 2 * (rows - 1)):
-            first: cython.Py_ssize_t = max(step - width + 2, 0) // 2
-            count: cython.Py_ssize_t = min(step // 2 + 1, rows) - first
-            column: cython.Py_ssize_t = step - 2 * first
+            # The wavefront: `count` pixels from `row` down, each two columns left of the last.
+            row: cython.Py_ssize_t = max(step - width + 2, 0) // 2
+            count: cython.Py_ssize_t = min(step // 2 + 1, rows) - row
+            column: cython.Py_ssize_t = step - 2 * row
             for at in range(count):
-                colors[at] = pixels[first + at, column - 2 * at]
-                taken[at] = strengths[first + at, column - 2 * at]
+                colors[at] = pixels[row + at, column - 2 * at]
+                shares[at] = strengths[row + at, column - 2 * at]
             for at in range(count):
-                taken[at] /= full
-            mixer.prepare(colors, taken, count, cython.address(targets))
-
+                shares[at] /= FULL
             for axis in range(3):
-                errors[(step + 3) & 3][axis][0] = carried[axis, min(step + 1, width)]
-                right: cython.p_float = errors[(step + 3) & 3][axis] + first
-                above: cython.p_float = errors[(step + 2) & 3][axis] + first
-                left: cython.p_float = errors[(step + 1) & 3][axis] + first
-                for at in range(count):
-                    error: cython.float = seven * right[at + 1] + three * right[at]
-                    error += five * above[at] + left[at]
-                    targets.axis[axis][at] += error * sixteenth * taken[at]
-                for at in range(count):
-                    toward: cython.float = previous[axis][first + at] - targets.axis[axis][at]
-                    toward = min(max(toward, -pull), pull) * taken[at]
-                    shown.axis[axis][at] = targets.axis[axis][at] + toward
-            for at in range(count):
-                shown.axis[3][at] = targets.axis[3][at]
-            mixer.choose(cython.address(shown), count, chosen)
+                steps_ago(history, step, 1).axis[axis][0] = carried[axis, min(step + 1, width)]
+
+            mixer.prepare(colors, shares, count, cython.address(targets))
+            receive_errors(history, step, row, count, shares, cython.address(targets))
+            mixer.choose(cython.address(targets), count, chosen)
 
             for at in range(count):
-                entry: cython.int = chosen[at]
-                indices[first + at, column - 2 * at] = entry
-                used[entry] = 1
+                indices[row + at, column - 2 * at] = chosen[at]
+                used[chosen[at]] = 1
                 for axis in range(4):
-                    shown.axis[axis][at] = entries[4 * entry + axis]
-            for at in range(count):
-                # An error counts as far as its pixel can be seen.
-                seen: cython.float = shown.axis[3][at] * (full - targets.axis[3][at]) / full
-                taken[at] = seen if taken[at] > nothing else nothing
-            for axis in range(3):
-                passed: cython.p_float = errors[step & 3][axis] + 1 + first
-                errors[step & 3][axis][first] = passed[count] = 0
-                for at in range(count):
-                    error = (targets.axis[axis][at] - shown.axis[axis][at]) * taken[at]
-                    passed[at] = min(max(error, -limit), limit)
-                    previous[axis][first + at] = shown.axis[axis][at]
-                if first + count == rows and count > 0:
-                    carried[axis, step - 2 * (rows - 1)] = passed[count - 1]
+                    taken.axis[axis][at] = entries[4 * chosen[at] + axis]
+            errors: cython.pointer[Errors] = steps_ago(history, step, 0)
+            record_errors(
+                cython.address(targets), cython.address(taken), row, count, shares, limit, errors
+            )
+            if row + count == rows and count > 0:
+                for axis in range(3):
+                    carried[axis, step - 2 * (rows - 1)] = errors.axis[axis][rows]

@@ -76,37 +76,62 @@ def settle(simplex: cython.pointer[Simplex]) -> cython.bint:
     return False
 
 
-def project(corners: cython.const[cython.double][:, ::1], points: cython.double[:, ::1]) -> None:
-    """Replace each of the `(N, 3)` points by the nearest mix of the `(K, 3)` corners."""
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def nearest_in_hull(
+    corners: cython.p_const_double, count: cython.Py_ssize_t, mix: cython.p_double
+) -> cython.void:
+    """Fill `mix` with the mix of the corners that is nearest to 0."""
     simplex = cython.declare(Simplex)
-    offset = cython.declare(cython.double[3])
+    corner: cython.Py_ssize_t
+    axis: cython.int
+    for axis in range(3):
+        mix[axis] = simplex.corners[0][axis] = corners[axis]
+    simplex.size, simplex.shares[0] = 1, 1.0
+    for _ in range(MOST_STEPS):
+        best: cython.Py_ssize_t = -1
+        least: cython.double = dot(mix, mix) - 1e-12
+        for corner in range(count):
+            along: cython.double = dot(mix, corners + 3 * corner)
+            if along < least:
+                best, least = corner, along
+        if best < 0 or simplex.size == 4:
+            return
+        for axis in range(3):
+            simplex.corners[simplex.size][axis] = corners[3 * best + axis]
+        simplex.shares[simplex.size] = 0
+        simplex.size += 1
+        if not settle(cython.address(simplex)):
+            return
+        for axis in range(3):
+            mix[axis] = 0
+            for corner in range(simplex.size):
+                mix[axis] += simplex.shares[corner] * simplex.corners[corner][axis]
+
+
+def project(
+    corners: cython.const[cython.double][:, ::1],
+    points: cython.const[cython.double][:, ::1],
+    frames: cython.const[cython.double][:, :, ::1],
+    scratch: cython.double[:, ::1],
+    offsets: cython.double[:, ::1],
+) -> None:
+    """Fill `offsets` with the way from each of `(N, 3)` points to the nearest mix of the corners.
+
+    Each point measures in its own frame: three rows, which are its axes times their weights.
+    """
+    apart = cython.declare(cython.double[3])
     point: cython.Py_ssize_t
     corner: cython.Py_ssize_t
     axis: cython.int
     with cython.nogil:
         for point in range(points.shape[0]):
-            query: cython.p_double = cython.address(points[point, 0])
-            for axis in range(3):
-                offset[axis] = simplex.corners[0][axis] = corners[0, axis] - query[axis]
-            simplex.size, simplex.shares[0] = 1, 1.0
-            for _ in range(MOST_STEPS):
-                best: cython.Py_ssize_t = -1
-                least: cython.double = dot(offset, offset) + dot(offset, query) - 1e-12
-                for corner in range(corners.shape[0]):
-                    along: cython.double = dot(offset, cython.address(corners[corner, 0]))
-                    if along < least:
-                        best, least = corner, along
-                if best < 0 or simplex.size == 4:
-                    break
+            for corner in range(corners.shape[0]):
                 for axis in range(3):
-                    simplex.corners[simplex.size][axis] = corners[best, axis] - query[axis]
-                simplex.shares[simplex.size] = 0
-                simplex.size += 1
-                if not settle(cython.address(simplex)):
-                    break
+                    apart[axis] = corners[corner, axis] - points[point, axis]
                 for axis in range(3):
-                    offset[axis] = 0
-                    for corner in range(simplex.size):
-                        offset[axis] += simplex.shares[corner] * simplex.corners[corner][axis]
-            for axis in range(3):
-                query[axis] += offset[axis]
+                    scratch[corner, axis] = dot(cython.address(frames[point, axis, 0]), apart)
+            nearest_in_hull(
+                cython.address(scratch[0, 0]), corners.shape[0], cython.address(offsets[point, 0])
+            )

@@ -9,8 +9,15 @@ cdef class Mixer:
     cdef const float[::1] curve, encoding
     cdef const float[:, ::1] entries
     cdef const float[:, :, :, ::1] reachable
+    cdef const int[::1] grey_entries
+    cdef unsigned char[::1] greys
 
     cdef void prepare(
         self, const unsigned int* colors, const float* strengths, Py_ssize_t count, Batch* wanted
     ) noexcept nogil
     cdef void choose(self, Batch* targets, Py_ssize_t count, int* chosen) noexcept nogil
+    cdef void map_to_gamut(
+        self, unsigned int color, float strength, Batch* wanted, Py_ssize_t at
+    ) noexcept nogil
+    cdef void choose_greys(self, Batch* targets, Py_ssize_t count, int* chosen) noexcept nogil
+    cdef float encoded(self, float light) noexcept nogil

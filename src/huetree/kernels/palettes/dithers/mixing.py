@@ -1,13 +1,29 @@
 # build: avx2
-"""What both kinds of dithering share: the space in which entries mix, and choosing among them."""
+# cython: infer_types=True
+"""What diffusion and patterns share: the space in which entries mix, and choosing among them."""
 
 import cython
-from cython.cimports.huetree.kernels.palettes.batches import RGB, Batch
+from cython.cimports.huetree.kernels.palettes.batches import BATCH, RGB, Batch, index
 from cython.cimports.huetree.kernels.palettes.conversion import decode, premultiply, to_space
 from cython.cimports.huetree.kernels.palettes.search import Search
 
 # Far enough outside every colour for any useful error, and inside the reach of a search.
 FARTHEST = cython.declare(cython.const[cython.float], 500.0)
+# The gamut is mapped at every so many sRGB values.
+SPACING = cython.declare(cython.const[cython.int], 15)
+NODE_SPACING = SPACING
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def is_grey(color: cython.uint) -> cython.bint:
+    """Whether a packed colour is opaque, with channels no further apart than a JPEG's noise."""
+    red: cython.int = color & 255
+    green: cython.int = color >> 8 & 255
+    blue: cython.int = color >> 16 & 255
+    return (max(red, green, blue) - min(red, green, blue) <= 6) & (color >> 24 == 255)
 
 
 @cython.final
@@ -16,8 +32,9 @@ class Mixer:
     """Mixes `entries` in `space`, or in linear light if `reachable` is not empty.
 
     `entries` is `(K, 4)`: a colour as it mixes, and then 0 if it is transparent or else 1.
-    `reachable` is a cube of the nearest colours that they can mix to, at every 15th sRGB value.
-    `encoding` takes evenly spaced linear light back to sRGB values.
+    `reachable` is a cube of the colours to mix in place of those at its nodes. `encoding` takes
+    evenly spaced linear light back to sRGB values. `grey_entries` has the entry for each of those
+    values, unless greys are treated like other colours.
     """
 
     def __init__(
@@ -29,11 +46,13 @@ class Mixer:
         entries: cython.const[cython.float][:, ::1],
         reachable: cython.const[cython.float][:, :, :, ::1],
         encoding: cython.const[cython.float][::1],
+        grey_entries: cython.const[cython.int][::1],
     ) -> None:
         self.search, self.space, self.has_alpha = search, space, has_alpha
-        self.curve, self.entries = curve, entries
+        self.curve, self.entries, self.grey_entries = curve, entries, grey_entries
         self.reachable, self.encoding = reachable, encoding
         self.in_light = reachable.shape[0] > 0
+        self.greys = bytearray(BATCH)
 
     def prepare(
         self,
@@ -43,54 +62,26 @@ class Mixer:
         wanted: cython.pointer[Batch],
     ) -> cython.void:
         """Fill `wanted` with the colours that the mix should come to."""
-        at: cython.Py_ssize_t
-        axis: cython.Py_ssize_t
-        corner: cython.int
-        node = cython.declare(cython.int[3])
-        shares = cython.declare(cython.float[2][3])
-        moved = cython.declare(cython.float[4])
         decode(colors, count, cython.address(self.curve[0]), wanted)
         if not self.in_light:
             to_space(wanted, count, self.space)
             return
-        # Asking for a colour out of reach would pile up error, and smear it over the neighbours.
         for at in range(count):
-            for axis in range(3):
-                node[axis] = min(colors[at] >> 8 * axis & 255, 254) // 15
-                low, high = self.curve[15 * node[axis]], self.curve[15 * node[axis] + 15]
-                shares[axis][1] = (wanted.axis[axis][at] - low) / (high - low)
-                shares[axis][0] = 1 - shares[axis][1]
-            for axis in range(4):
-                moved[axis] = 0
-            for corner in range(8):
-                red: cython.int = corner >> 2
-                green: cython.int = corner >> 1 & 1
-                blue: cython.int = corner & 1
-                share: cython.float = shares[0][red] * shares[1][green] * shares[2][blue]
-                near: cython.p_const_float = cython.address(
-                    self.reachable[node[0] + red, node[1] + green, node[2] + blue, 0]
-                )
-                for axis in range(4):
-                    moved[axis] += share * near[axis]
-            for axis in range(3):
-                wanted.axis[axis][at] += strengths[at] * (moved[axis] - wanted.axis[axis][at])
+            self.map_to_gamut(colors[at], strengths[at], wanted, at)
+            self.greys[at] = is_grey(colors[at]) and strengths[at] > 0
 
     def choose(
         self, targets: cython.pointer[Batch], count: cython.Py_ssize_t, chosen: cython.p_int
     ) -> cython.void:
-        """Fill `chosen` with the entries nearest to `targets`."""
+        """Fill `chosen` with the entries nearest to `targets`, for the colours last prepared."""
         points = cython.declare(Batch)
-        at: cython.Py_ssize_t
-        axis: cython.Py_ssize_t
         for axis in range(4):
             for at in range(count):
                 points.axis[axis][at] = targets.axis[axis][at]
         if self.in_light and self.space == RGB:
-            last: cython.float = self.encoding.shape[0] - 1
             for axis in range(3):
                 for at in range(count):
-                    step: cython.float = min(max(points.axis[axis][at] * last, 0), last) + 0.5
-                    points.axis[axis][at] = self.encoding[cython.cast(cython.int, step)]
+                    points.axis[axis][at] = self.encoded(points.axis[axis][at])
         elif self.in_light:
             # Light below black or beyond white goes in as it is, or it could never be made up for.
             to_space(cython.address(points), count, self.space)
@@ -101,3 +92,72 @@ class Mixer:
         if self.has_alpha:
             premultiply(cython.address(points), count, self.space)
         self.search.find(cython.address(points), count, chosen)
+        if self.grey_entries.shape[0]:
+            self.choose_greys(targets, count, chosen)
+
+    def map_to_gamut(
+        self,
+        color: cython.uint,
+        strength: cython.float,
+        wanted: cython.pointer[Batch],
+        at: cython.Py_ssize_t,
+    ) -> cython.void:
+        """Asking for a colour out of reach would pile up error, and smear it over the neighbours.
+
+        The interpolation is tetrahedral, so a grey depends on grey nodes alone.
+        """
+        shares = cython.declare(cython.float[3])
+        strides = cython.declare(cython.Py_ssize_t[3])
+        side = self.reachable.shape[0]
+        strides[0], strides[1], strides[2] = 4 * side * side, 4 * side, 4
+        first: cython.p_const_float = cython.address(self.reachable[0, 0, 0, 0])
+        for axis in range(3):
+            node: cython.int = min(color >> 8 * axis & 255, 254) // SPACING
+            low, high = self.curve[SPACING * node], self.curve[SPACING * (node + 1)]
+            shares[axis] = (wanted.axis[axis][at] - low) / (high - low)
+            first += node * strides[axis]
+        most, least = max(shares[0], shares[1], shares[2]), min(shares[0], shares[1], shares[2])
+        middle = shares[0] + shares[1] + shares[2] - most - least
+        leading: cython.Py_ssize_t = 0 if shares[0] == most else 1 if shares[1] == most else 2
+        trailing: cython.Py_ssize_t = 2 if shares[2] == least else 1 if shares[1] == least else 0
+        last: cython.p_const_float = first + strides[0] + strides[1] + strides[2]
+        second: cython.p_const_float = first + strides[leading]
+        third: cython.p_const_float = last - strides[trailing]
+        for axis in range(3):
+            mapped: cython.float = (1 - most) * first[axis] + (most - middle) * second[axis]
+            mapped += (middle - least) * third[axis] + least * last[axis]
+            wanted.axis[axis][at] += strength * (mapped - wanted.axis[axis][at])
+
+    def choose_greys(
+        self, targets: cython.pointer[Batch], count: cython.Py_ssize_t, chosen: cython.p_int
+    ) -> cython.void:
+        """A grey pixel chooses by luminance alone, and drops any tint from what it passes on."""
+        weights = cython.declare(cython.float[3], [0.2126, 0.7152, 0.0722])
+        for at in range(count):
+            if not self.greys[at]:
+                continue
+            luminance: cython.float = 0
+            for axis in range(3):
+                luminance += weights[axis] * targets.axis[axis][at]
+            chosen[at] = self.grey_entries[cython.cast(cython.int, self.encoded(luminance))]
+            for axis in range(3):
+                luminance -= weights[axis] * self.entries[chosen[at], axis]
+            for axis in range(3):
+                targets.axis[axis][at] = self.entries[chosen[at], axis] + luminance
+
+    def encoded(self, light: cython.float) -> cython.float:
+        last: cython.float = self.encoding.shape[0] - 1
+        return self.encoding[cython.cast(cython.int, min(max(light * last, 0), last) + 0.5)]
+
+
+def replace_for_greys(
+    colors: cython.const[cython.uint][::1],
+    is_vivid: cython.const[cython.uchar][::1],
+    grey_entries: cython.const[cython.int][::1],
+    indices: index[::1],
+) -> None:
+    """Give each grey pixel that has a vivid entry the one for its green value instead."""
+    with cython.nogil:
+        for at in range(colors.shape[0]):
+            if is_vivid[indices[at]] and is_grey(colors[at]):
+                indices[at] = grey_entries[colors[at] >> 8 & 255]

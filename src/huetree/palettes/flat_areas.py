@@ -13,8 +13,8 @@ PIXELS_PER_TASK = 1 << 18
 BREADTH = 64
 
 
-def flat_colors(pixels: NDArray[np.uint8], threads: int | None) -> NDArray[np.uint8]:
-    """The `(N, 4)` colours whose patches are broad, or end more often in edges than in steps."""
+def flat_colors(pixels: NDArray[np.uint8], threads: int | None) -> Histogram:
+    """The colours, with their areas, whose patches are broad or end in edges rather than steps."""
     height, width = pixels.shape[:2]
     if width == 1 and height > 1:
         return flat_colors(pixels.reshape(1, height, -1), threads)
@@ -35,4 +35,5 @@ def flat_colors(pixels: NDArray[np.uint8], threads: int | None) -> NDArray[np.ui
     bands = spans(height, max(PIXELS_PER_TASK, height * width // 16) // width)
     patches = combine(spread(survey, bands, threads), even_grid())
     area, steps, edges = patches.moments[:, :3].T
-    return patches[(edges > steps) | (area >= BREADTH * steps)].samples
+    is_flat = (edges > steps) | (area >= BREADTH * steps)
+    return Histogram.of_colors(patches.samples[is_flat], area[is_flat])

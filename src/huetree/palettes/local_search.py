@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.palettes.clusters import Clusters
-from huetree.palettes.points import Points
+from huetree.palettes.histogram import packed, unpacked
+from huetree.palettes.methods.base import FitOptions
+from huetree.palettes.points import Points, place
 
 # How many centres a point tries, its own among them.
 REACH = 8
@@ -18,6 +20,25 @@ SETTLING = (0.8, 0.85, 0.9, 1, 1)
 NORMAL_ROUNDS, BEST_ROUNDS = 3, 32
 # A search goes on from a result that is this close to its best, and else goes back.
 TOLERANCE = 1.003
+# A locked colour is a point this many times as heavy as the image, which no centre can leave.
+ANCHOR = 1e5
+
+
+def clusters_round_locked(
+    points: Points, weights: NDArray[np.float64], options: FitOptions, stress: Points | None = None
+) -> Clusters:
+    """Cluster the points, and after them a heavy one for each distinct locked colour.
+
+    `stress` scales the axes.
+    """
+    # Not np.unique, whose first call imports numpy.ma: a tenth of a short run.
+    locked = unpacked(np.array(sorted(set(packed(options.locked).tolist())), np.uint32))
+    count = options.colors - len(options.locked) + len(locked)
+    if len(locked):
+        points = np.concatenate([points, place(locked, options.space)])
+        weights = np.concatenate([weights, np.full(len(locked), ANCHOR * weights.sum())])
+    points = points if stress is None else points * stress
+    return find_clusters(points, weights, count, options.effort, options.seed)
 
 
 def find_clusters(

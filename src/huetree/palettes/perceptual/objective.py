@@ -1,0 +1,88 @@
+"""The objective for one palette: its entries as points, and which of them each pixel may try."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.core.color import linear_table
+from huetree.kernels.palettes.perceptual.loading import place_colors
+from huetree.kernels.palettes.perceptual.sweeps import LIST_ROWS, LONG_LIST, SHORT_LIST
+from huetree.palettes.clusters import neighbours_of
+from huetree.palettes.histogram import packed, spaced_evenly
+from huetree.palettes.perceptual import tuning
+from huetree.palettes.points import Points
+
+# Makes Y run from 0 to 255.
+XYB_SCALE = 301.7
+# Further than any two colours lie apart.
+BARRIER = 1e4
+PROBES = 2048
+# An error this small is rounding, which says nothing of the typical one.
+LEAST_ERROR = 0.05
+
+
+class Objective:
+    """The eye's constants as the kernels take them, for pictures on a `(K, 4)` palette.
+
+    At a greater `distance`, the blur is wider.
+    """
+
+    def __init__(self, colors: NDArray[np.uint8], distance: float = 1.0) -> None:
+        self.has_alpha = bool(colors[:, 3].min() < 255)
+        eye = tuning.SPRITE_EYE if self.has_alpha else tuning.OPAQUE_EYE
+        scales = 1, eye.red_scale, eye.blue_scale, eye.alpha_scale
+        decays = eye.luma_decay, eye.red_decay, eye.blue_decay, eye.luma_decay
+        self.scales = np.array([XYB_SCALE * scale for scale in scales], np.float32)
+        self.gains = np.array(
+            [eye.luma_gain, eye.red_gain, eye.blue_gain, eye.luma_gain], np.float32
+        )
+        self.decays = np.array([round(decay ** (1 / distance), 3) for decay in decays], np.float32)
+
+    def points(self, colors: NDArray[np.uint8]) -> Points:
+        """The `(N, 4)` points of `(N, C)` colours: XYB over black and white, as it is seen."""
+        planes = np.empty((1, 4, len(colors)), np.float32)
+        place_colors(packed(colors)[None], linear_table(256), self.scales, planes)
+        return np.ascontiguousarray(planes[0].T)
+
+    def typical_error(
+        self,
+        pixels: NDArray[np.uint8],
+        fine: NDArray[np.uint8],
+        indices: NDArray[np.integer],
+        entries: Points,
+    ) -> float:
+        """The geometric mean of the masked errors, which a few bad pixels cannot sway."""
+        probes = spaced_evenly(indices.shape, PROBES)
+        points = self.points(pixels.reshape(-1, pixels.shape[-1])[probes])
+        errors = np.square(entries[indices.reshape(-1)[probes]] - points).sum(axis=1, dtype=float)
+        errors = (errors * fine.reshape(-1)[probes] / 255)[errors > 0]
+        return round(float(np.exp(np.log(errors + LEAST_ERROR).mean())), 4) if len(errors) else 0.0
+
+
+class Candidates:
+    """For each entry, the nearest ones that an opaque pixel may take, and that a soft one may."""
+
+    def __init__(self, colors: NDArray[np.uint8], objective: Objective, sweeps: int) -> None:
+        self.points = points = objective.points(colors)
+        soft = colors[:, 3] < 255
+        # Alpha adds a dimension to search, and a longer search is worth a wider choice.
+        length = LONG_LIST if soft.any() or sweeps > 2 else SHORT_LIST
+        numbers = np.empty((len(colors), 2, length), np.int32)
+        numbers[:] = np.arange(len(colors))[:, None, None]
+        nearest = neighbours_of(points, length)
+        numbers[:, :, : nearest.shape[1]] = nearest[:, None]
+        if soft.any():
+            nearest = neighbours_of(
+                points + soft[:, None] * np.array([0, 0, 0, BARRIER], np.float32), length
+            )
+            numbers[:, 0, : nearest.shape[1]] = np.where(soft[nearest], nearest[:, :1], nearest)
+        self._numbers = numbers.reshape(-1, length)
+        self._lists = np.empty((len(self._numbers), LIST_ROWS, length), np.float32)
+        for axis in range(4):
+            self._lists[:, axis] = points[:, axis].take(self._numbers)
+        self._lists[:, 5] = self._numbers
+
+    def priced(self, prices: NDArray[np.float32]) -> NDArray[np.float32]:
+        """The lists as the kernel takes them, given each entry's price."""
+        lists = self._lists.copy()
+        lists[:, 4] = prices.take(self._numbers)
+        return lists

@@ -1,0 +1,63 @@
+"""The constants of the perceptual optimiser. `python -m benchmarks tuning` refits them.
+
+They were fitted to SSIMULACRA2 and bytes, on the tuning part of the photos and sprites, and checked
+with Butteraugli and by eye.
+"""
+
+from typing import NamedTuple
+
+
+class Eye(NamedTuple):
+    """How errors are seen in luminance, redness (X) and blueness (B)."""
+
+    # What one pixel's error counts beside that of its luminance. Chroma is seen mostly on average.
+    red_scale: float
+    blue_scale: float
+    alpha_scale: float
+    # What the blurred error counts beside that.
+    luma_gain: float
+    red_gain: float
+    blue_gain: float
+    # The share of the blur that is left after each pixel of distance.
+    luma_decay: float
+    red_decay: float
+    blue_decay: float
+
+
+OPAQUE_EYE = Eye(0.187, 0.18, 1.0, 1.1, 1.33, 2.5, 0.65, 0.43, 0.72)
+# A picture with transparency is mostly a sprite or an icon, which is small and often enlarged. Its
+# grain must be quieter.
+SPRITE_EYE = Eye(0.26, 0.5, 0.85, 0.7, 0.95, 0.5, 0.57, 0.43, 0.63)
+
+# Variance below these masks nothing: round a pixel, among blocks, and among their chroma.
+PIXEL_FLOOR = 35.0
+BLOCK_FLOOR = 170.0
+CHROMA_FLOOR = 160.0
+
+# The price of a bit, in typical errors of a pixel. At this one, files are smaller than pngquant's.
+BIT_PRICE = 0.6
+# The bits that deflate saves for each neighbour that a pixel equals.
+BITS_IN_RUN = 2.4
+
+# Clusters are found with chroma stressed so much, from up to 16 colours to 256 or more. Without
+# that, a small palette loses whole hues.
+FEW_COLORS_CHROMA = 1.2
+MANY_COLORS_CHROMA = 0.9
+# Transparency is stressed less, since it is dithered well.
+ALPHA_STRESS = 0.85
+# A colour weighs its count to this power, for the same two sizes: the eye finds the worst place.
+FEW_COLORS_EVENNESS = 0.95
+MANY_COLORS_EVENNESS = 0.65
+# Dithering cannot hide the error of a flat area, so each of its pixels counts so many times more.
+FLAT_WEIGHT = 6.0
+
+# A patch is sampled in proportion to the rarity of its colours, to this power,
+RARITY = 0.5
+# and then weighs the area that it stands for to this one, which leaves rare colours some excess.
+AREA_POWER = 0.5
+# An entry is held in place as if by this many pixels, in case the sample has few of its own.
+INERTIA = 20.0
+# Entries move further than the solve says, since their pixels will follow them.
+OVERSHOOT = 1.25
+# More steps of conjugate gradients in a round gain less than another round.
+DESCENT_STEPS = 2

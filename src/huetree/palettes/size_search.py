@@ -1,0 +1,136 @@
+"""The fewest bytes that reach a perceptual score, by choosing colours and the price of a bit.
+
+Both are set by one number, the level. At 0, all colours allowed meet a high price. Each step down
+halves the colours, and the step up to 1 brings the price to nothing.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from math import log2
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.core.arrays import look_up
+from huetree.core.progress import stage
+from huetree.formats.color.distinct import without_needless_alpha
+from huetree.formats.color.profiles import to_srgb
+from huetree.formats.picture import Picture
+from huetree.formats.png.encoding import deflate_indices, index_depth
+from huetree.formats.writing import MAX_INDEXED_COLORS
+from huetree.metrics.perceptual_score import perceptual_score
+from huetree.palettes.dithers import Dither, Perceptual
+from huetree.palettes.fitting import least_colors, quantize_surveyed
+from huetree.palettes.methods.base import FitOptions, Method
+from huetree.palettes.remap_buffers import RemapBuffers
+
+# The high prices that each effort tries. Photos do best near the first, and graphics vary.
+PRICES = {"fast": (6.0,), "normal": (6.0,), "best": (6.0, 16.0, 1.5)}
+# About what the score gains with a level, for a first guess.
+POINTS_PER_LEVEL = 6
+# A search ends this near the bound, in points or in levels, or after so many tries.
+NEAR_IN_POINTS, NEAR_IN_LEVELS, MOST_TRIES = 0.4, 0.04, 7
+
+
+class Version(NamedTuple):
+    buffers: RemapBuffers
+    score: float
+
+
+def fewest_bytes(
+    picture: Picture,
+    weights: NDArray[np.uint16] | None,
+    method: Method,
+    options: FitOptions,
+    dither: Dither,
+    quality: float,
+    judge: Callable[[RemapBuffers], float] | None = None,
+) -> Version:
+    """The smallest version found that scores `quality`, or else the one that scores most.
+
+    `judge` gives the score. By default it is the perceptual score of the whole picture in sRGB.
+    """
+    judge = judge or _judge_of(picture, options.threads)
+    survey = method.survey(picture.pixels, weights, options)
+    # The entries that a high price leaves unused are dropped, not replaced.
+    options = replace(options, exact_count=False)
+    lowest = log2(least_colors(survey.histogram, options) / options.colors)
+    # Counting down from the colours that the image has skips the levels that change nothing.
+    first = min(log2(len(survey.histogram) / options.colors), 0.0)
+
+    def search(price: float | None) -> Version:
+        def attempt(level: float) -> Version:
+            colors = round(options.colors * 2 ** min(level, 0))
+            priced = dither
+            if price is not None and isinstance(dither, Perceptual):
+                priced = replace(dither, price=price * min(1 - level, 1) ** 2)
+            with stage(0.3):
+                buffers = quantize_surveyed(
+                    picture.pixels, survey, method, replace(options, colors=colors), priced
+                )
+                return Version(buffers, judge(buffers))
+
+        return _lowest_level(
+            attempt, quality, max(first, lowest), lowest, 0 if price is None else 1
+        )
+
+    if not isinstance(dither, Perceptual):
+        return search(None)
+    best = search(PRICES[options.effort][0])
+    for price in PRICES[options.effort][1:] if best.score >= quality else ():
+        other = search(price)
+        if other.score >= quality and _size_of(other.buffers) < _size_of(best.buffers):
+            best = other
+    return best
+
+
+def _lowest_level(
+    attempt: Callable[[float], Version], quality: float, level: float, lowest: float, highest: float
+) -> Version:
+    """Find where the score crosses `quality`, by the secant between the levels on either side."""
+    best, goal = None, quality + NEAR_IN_POINTS / 2
+    passed = failed = None
+    for tries_left in range(MOST_TRIES - 1, -1, -1):
+        version = attempt(level)
+        if version.score >= quality:
+            best, passed = version, (level, version.score)
+        else:
+            failed = (level, version.score)
+            if passed is None and (best is None or version.score > best.score):
+                best = version
+        if passed and failed:
+            share = (goal - failed[1]) / (passed[1] - failed[1])
+            level = failed[0] + min(max(share, 0.15), 0.85) * (passed[0] - failed[0])
+            is_done = passed[0] - failed[0] < NEAR_IN_LEVELS
+        else:
+            is_done = level <= lowest if passed else level >= highest
+            step = (goal - version.score) / POINTS_PER_LEVEL
+            level += min(step, -2 * NEAR_IN_LEVELS) if passed else max(step, 3 * NEAR_IN_LEVELS)
+            level = highest if failed and tries_left <= 3 else min(max(level, lowest), highest)
+        if is_done or (passed and passed[1] - quality < NEAR_IN_POINTS):
+            break
+    assert best is not None
+    return best
+
+
+def _judge_of(picture: Picture, threads: int | None) -> Callable[[RemapBuffers], float]:
+    shown = to_srgb(picture).pixels
+
+    def judge(buffers: RemapBuffers) -> float:
+        table = to_srgb(Picture(buffers.colors[None], picture.tags)).pixels[0]
+        return perceptual_score(
+            shown, look_up(without_needless_alpha(table), buffers.indices), threads
+        )
+
+    return judge
+
+
+def _size_of(buffers: RemapBuffers) -> int:
+    """About the bytes of a PNG. Above 256 colours it has no palette, and their number decides."""
+    count = len(buffers.colors)
+    if count > MAX_INDEXED_COLORS:
+        return count * buffers.indices.size
+    return 3 * count + len(
+        deflate_indices(buffers.indices, index_depth(count), "normal", buffers.threads)
+    )
