@@ -3,8 +3,7 @@
 
 import cython
 from cython.cimports.huetree.kernels.core.merges import Node, distance
-from cython.cimports.huetree.kernels.regions.region_graph import Edge
-from cython.cimports.libc.math import sqrt
+from cython.cimports.huetree.kernels.regions.region_graph import Edge, softened
 
 sample = cython.fused_type(cython.uchar, cython.ushort, cython.float, cython.double)
 
@@ -92,4 +91,4 @@ def soften_borders(
         for at in range(edges.shape[0]):
             edge = cython.cast(cython.pointer[Edge], cython.address(edges[at, 0]))
             a, b = cython.address(moments[edge.a, 0]), cython.address(moments[edge.b, 0])
-            edge.length = edge.length / sqrt(1 + distance(a, b, moments.shape[1]) / softness)
+            edge.length = softened(edge.length, distance(a, b, moments.shape[1]), softness)

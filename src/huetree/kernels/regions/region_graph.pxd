@@ -1,6 +1,6 @@
 # The edges of a region graph, and the order in which they merge.
 
-from libc.math cimport sqrtf
+from libc.math cimport sqrt, sqrtf
 
 from huetree.kernels.core.merges cimport LevelBits, distance, level_of
 from huetree.kernels.core.moments cimport merge_cost
@@ -17,6 +17,11 @@ cdef enum:
     BOUNDARY_WEIGHT = 32
     # Edges are priced so many at a time, which stay in the fastest cache.
     EDGE_BATCH = 128
+
+
+cdef inline float softened(float length, double apart, double softness) noexcept nogil:
+    """A border is shorter as the squared difference across it grows beyond `softness`."""
+    return length / sqrt(1 + apart / softness)
 
 
 cdef inline float usual_border(float size, int dimensions) noexcept nogil:

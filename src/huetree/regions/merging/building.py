@@ -13,7 +13,7 @@ from huetree.core.trees import Tree, TreeBuilder
 from huetree.regions.bands import Bands
 from huetree.regions.features import Features
 from huetree.regions.merging.graph import Criterion, RegionGraph, Workspace, merge_graph
-from huetree.regions.merging.grid import Grid, GridTile, Window, cut_axes, inner_faces
+from huetree.regions.merging.grid import Grid, GridTile, Window, cut_axes, fill_unmasked, inner_faces
 from huetree.regions.merging.seams import seam_edges
 from huetree.regions.merging.tiles import merge_tile
 
@@ -87,11 +87,3 @@ def cut_tiles(features: Features) -> list[list[slice]]:
     *shape, bands = features.values.shape
     pixels = TILE_SIDE**2 * (VOLUME_TILE_FACTOR if sum(size > 1 for size in shape) > 2 else 1)
     return cut_axes(tuple(shape), min(pixels, math.isqrt(VALUES_PER_TILE // bands) ** 2))
-
-
-def fill_unmasked(target: NDArray[np.int32], labels: NDArray[Any], values: NDArray[Any]) -> None:
-    """Write `values`, in reading order, where `labels` is not 0."""
-    if len(values) == target.size:
-        target[...] = values.reshape(target.shape)
-    else:
-        target[labels != 0] = values

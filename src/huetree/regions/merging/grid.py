@@ -77,11 +77,8 @@ class GridTile(NamedTuple):
         framed = np.zeros(framed_shape(self.labels.shape), np.int32)
         inside = tuple(map(slice, self.labels.shape))
         framed[inside] = self.labels
-        count, (steps, lengths) = int(np.count_nonzero(self.labels)), self.grid.steps(framed.shape)
-        values = for_kernels(self.values).reshape(self.labels.size, -1)
-        if count < len(values):
-            values = values.compress(self.labels.reshape(-1), axis=0)
-
+        values, (steps, lengths) = self.rows(), self.grid.steps(framed.shape)
+        count = len(values)
         space = Workspace.empty(count, count * len(steps), row_width(values.shape[1]))
         pixel_graph.load_pixels(values, self.origin, self.span, space.moments, space.nodes)
         numbers = np.empty_like(framed)
@@ -91,8 +88,25 @@ class GridTile(NamedTuple):
         space = space._replace(edges=space.edges[:edges])
         if self.softness:
             pixel_graph.soften_borders(space.moments, space.edges, self.softness)
-        rim = [numbers[inside].swapaxes(0, axis)[end].reshape(-1) for axis, end in self.faces]
-        return space, np.concatenate([np.empty(0, np.int32), *rim])
+        return space, self.rim(numbers[inside])
+
+    def rows(self) -> NDArray[Any]:
+        """The values of the pixels that take part, in reading order."""
+        values = for_kernels(self.values).reshape(self.labels.size, -1)
+        return values if self.labels.all() else values.compress(self.labels.reshape(-1), axis=0)
+
+    def rim(self, numbers: NDArray[np.int32]) -> NDArray[np.int32]:
+        """The `numbers` of the pixels on each of the faces in turn."""
+        rim = [numbers.swapaxes(0, axis)[end].reshape(-1) for axis, end in self.faces]
+        return np.concatenate([np.empty(0, np.int32), *rim])
+
+
+def fill_unmasked(target: NDArray[np.int32], labels: NDArray[Any], values: NDArray[Any]) -> None:
+    """Write `values`, in reading order, where `labels` is not 0."""
+    if len(values) == target.size:
+        target[...] = values.reshape(target.shape)
+    else:
+        target[labels != 0] = values
 
 
 def connectivities(dimensions: int) -> list[int]:

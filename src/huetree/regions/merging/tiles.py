@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from huetree.kernels.regions import merging
 from huetree.regions.merging.graph import Criterion, RegionGraph, Workspace
+from huetree.regions.merging.blocks import LEAST_PIXELS, load_blocks
+from huetree.regions.merging.grid import GridTile
 
 
 class Tile(Protocol):
@@ -29,7 +31,11 @@ class MergedTile(NamedTuple):
 
 def merge_tile(tile: Tile, criterion: Criterion, regions: int = merging.TILE_REGIONS) -> MergedTile:
     """Merge all but the rim, down to about so many regions. This is a pure function."""
-    space, rim = tile.load()
+    if criterion.tension and isinstance(tile, GridTile) and tile.labels.size >= LEAST_PIXELS:
+        space, rim, merges = load_blocks(tile, criterion)
+    else:
+        space, rim = tile.load()
+        merges = space.merges
     merger = merging.Merger(*space, *criterion)
     merger.merge_tile(rim, regions)
     # Copies, since the graph outlives the merges and would keep the whole workspace.
@@ -38,4 +44,4 @@ def merge_tile(tile: Tile, criterion: Criterion, regions: int = merging.TILE_REG
         space.nodes[: merger.count].copy(),
         space.edges[: merger.edge_count].copy(),
     )
-    return MergedTile(space.merges[: merger.merge_count], graph, rim)
+    return MergedTile(merges[: len(merges) - len(space.merges) + merger.merge_count], graph, rim)

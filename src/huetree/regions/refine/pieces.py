@@ -11,8 +11,8 @@ from huetree.core.trees import FIRST_LEAF, Tree
 from huetree.kernels.core import leaf_order
 from huetree.regions.features import Features
 from huetree.regions.merging.borders import Borders, FramedLabels
-from huetree.regions.merging.building import cut_tiles, fill_unmasked, find_criterion
-from huetree.regions.merging.grid import Grid, GridTile, Window
+from huetree.regions.merging.building import cut_tiles, find_criterion
+from huetree.regions.merging.grid import Grid, GridTile, Window, fill_unmasked
 from huetree.regions.merging.tiles import merge_tile
 from huetree.regions.refine.subtree_moves import Pieces
 

@@ -1,0 +1,78 @@
+"""A head start for compact regions: calm areas of a tile merge into small boxes first.
+
+Under tension the first merges there follow shape far more than value, so a fixed order serves.
+Pixels that differ are left to the graph, which then has a fraction of its edges.
+"""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.core.moments import row_width
+from huetree.kernels.regions import blocks
+from huetree.regions.merging.graph import Criterion, Workspace
+from huetree.regions.merging.grid import Grid, GridTile, fill_unmasked, framed_shape
+
+# Two halves merge if that costs at most this many times the square of the tension.
+CALM = 3.0
+# A box is at most this many pixels wide, if they are cubes.
+BOX_SIDE = 4
+# A smaller tile has little time to save, and regions not much larger than boxes.
+LEAST_PIXELS = 512
+
+
+def load_blocks(
+    tile: GridTile, criterion: Criterion
+) -> tuple[Workspace, NDArray[np.int32], NDArray[np.int32]]:
+    """As `tile.load`, with the boxes merged. Their merges are the first rows of the last array."""
+    shape, values = tile.labels.shape, tile.rows()
+    framed, corners, offsets, faces = _plan(tile.grid, shape)
+    inside, pixels = tuple(map(slice, shape)), len(values)
+    labels, numbers = np.zeros(framed, np.int32), np.full(framed, -1, np.int32)
+    labels[inside] = tile.labels
+    fill_unmasked(numbers[inside], tile.labels, np.arange(pixels, dtype=np.int32))
+    flat, owners = (labels.reshape(-1), numbers.reshape(-1)), np.empty(pixels + 1, np.int32)
+    steps, lengths = tile.grid.steps(framed)
+
+    space = Workspace.empty(pixels, pixels * len(steps), row_width(values.shape[1]))
+    plan = corners, offsets, faces, tuple(criterion), CALM * criterion.tension**2
+    count = blocks.merge_blocks(
+        values, tile.origin, tile.span, *flat, *plan, space.moments, space.nodes, space.merges, owners
+    )
+    edges = blocks.link_blocks(
+        values, tile.span, tile.softness, *flat, owners, steps, lengths.astype(np.float32), space.edges
+    )
+    owners[-1] = -1
+    rest = space._replace(
+        moments=space.moments[:count],
+        nodes=space.nodes[:count],
+        edges=space.edges[:edges],
+        merges=space.merges[pixels - count :],
+    )
+    return rest, owners[tile.rim(numbers[inside])], space.merges
+
+
+@lru_cache
+def _plan(
+    grid: Grid, shape: tuple[int, ...]
+) -> tuple[tuple[int, ...], NDArray[np.int32], NDArray[np.int32], NDArray[np.float32]]:
+    """The shape that holds whole boxes and a frame, and the rest as `merge_blocks` takes them."""
+    spacing = np.array(grid.spacing or (1,) * grid.dimensions, np.float64)
+    spacing /= math.prod(spacing) ** (1 / grid.dimensions)
+    long = [axis for axis in reversed(range(len(shape))) if shape[axis] > 1]
+    sides, places, faces = np.ones(len(shape), int), np.zeros((1, len(shape)), int), []
+    while len(places) < BOX_SIDE ** len(long):
+        # A box doubles along the axis on which it is thinnest.
+        axis = min(long, key=lambda axis: sides[axis] * spacing[axis])
+        if sides[axis] >= shape[axis]:
+            break
+        faces.append(len(places) / sides[axis] / spacing[axis])
+        places = np.concatenate([places, places + sides * (np.arange(len(shape)) == axis)])
+        sides[axis] *= 2
+    counts = -(-np.array(shape) // sides)
+    framed = tuple(np.maximum(counts * sides, framed_shape(shape)).tolist())
+    corners = np.indices(tuple(counts)).reshape(len(shape), -1) * sides[:, None]
+    starts, offsets = (np.ravel_multi_index(each, framed) for each in (corners, places.T))
+    return framed, starts.astype(np.int32), offsets.astype(np.int32), np.array(faces, np.float32)
