@@ -2,7 +2,7 @@
 """Merging the pixels of calm areas into small boxes, with no graph: pairs, then pairs of pairs."""
 
 import cython
-from cython.cimports.huetree.kernels.core.merges import Merge, Node, join, ward_cost
+from cython.cimports.huetree.kernels.core.merges import Merge, Node, distance, join
 from cython.cimports.huetree.kernels.regions.contraction import renumber_edges
 from cython.cimports.huetree.kernels.regions.region_graph import Edge, priority, softened
 
@@ -45,6 +45,14 @@ def merge_blocks(
     alike: cython.Py_ssize_t
     step: cython.Py_ssize_t
     size: cython.int
+    # Between the priorities of no cost and of the most, a straight line saves the roots.
+    least_levels = cython.declare(cython.int[32])
+    slopes = cython.declare(cython.double[32])
+    for step in range(faces.shape[0]):
+        size = 1 << step
+        least_levels[step] = priority(0, size, size, faces[step], tension, dimensions)
+        most_level = priority(most_cost, size, size, faces[step], tension, dimensions)
+        slopes[step] = (most_level - least_levels[step]) / most_cost
     with cython.nogil:
         for block in range(corners.shape[0]):
             label: cython.int = 0
@@ -66,10 +74,10 @@ def merge_blocks(
                 size, step = 1, 0
                 while at & size and alike >= 2 * size and nodes[count - 2].leaves == size:
                     row = moments + (count - 2) * width
-                    cost = ward_cost(row, row + width, width)
+                    cost = distance(row, row + width, width) * size / 2
                     if cost > most_cost:
                         break
-                    level = priority(cost, size, size, faces[step], tension, dimensions)
+                    level: cython.int = least_levels[step] + cython.cast(cython.int, cost * slopes[step])
                     count -= 1
                     merges[0] = join(
                         nodes, moments, width, light_bands, count - 1, count, cost, level

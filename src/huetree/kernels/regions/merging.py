@@ -47,6 +47,10 @@ UNORDERED_REGIONS = cython.declare(cython.const[cython.int], 60000)
 NEAR_GREEDY_REGIONS = cython.declare(cython.const[cython.int], 4096)
 # A round for each merge is affordable from here down.
 GREEDY_REGIONS = cython.declare(cython.const[cython.int], 256)
+# The cheapest of a voxel's many edges is far below the noise, so merges up to so many doublings
+# dearer than is typical can go in any order too: in a tile, and in the whole graph.
+VOLUME_TILE_OCTAVES = cython.declare(cython.const[cython.int], 5)
+VOLUME_OCTAVES = cython.declare(cython.const[cython.int], 2)
 # A round has stalled if it merges fewer than one region in this many.
 TILE_STALL = cython.declare(cython.const[cython.int], 8)
 STALL = cython.declare(cython.const[cython.int], 16)
@@ -121,8 +125,10 @@ class Merger:
                 self.choose()
                 typical = self.typical_level()
                 floor = typical + OCTAVE if before > TILE_PIXEL_REGIONS else typical
-                floor = floor if before > TILE_UNORDERED_REGIONS else 0
-                self.set_limits(floor, typical + 2 * OCTAVE)
+                ceiling = typical + 2 * OCTAVE
+                if self.dimensions > 2:
+                    floor = ceiling = typical + VOLUME_TILE_OCTAVES * OCTAVE
+                self.set_limits(floor if before > TILE_UNORDERED_REGIONS else 0, ceiling)
                 for at in range(rim.shape[0]):
                     if rim[at] >= 0:
                         self.limits[rim[at]] = 0
@@ -142,6 +148,8 @@ class Merger:
                 work -= self.count + self.edge_count
                 self.choose()
                 typical = self.typical_level()
+                if before > UNORDERED_REGIONS and self.dimensions > 2:
+                    typical += VOLUME_OCTAVES * OCTAVE
                 if before > GREEDY_REGIONS:
                     floor = typical if before > UNORDERED_REGIONS else 0
                     headroom = OCTAVE if before > NEAR_GREEDY_REGIONS else 0

@@ -15,12 +15,15 @@ from huetree.kernels.regions import blocks
 from huetree.regions.merging.graph import Criterion, Workspace
 from huetree.regions.merging.grid import Grid, GridTile, fill_unmasked, framed_shape
 
-# Two halves merge if that costs at most this many times the square of the tension.
-CALM = 3.0
+# Two halves merge if that costs at most this many times the square of the tension: in a plane, and
+# in a volume, whose regions are far larger beside a box.
+CALM_PLANE, CALM_VOLUME = 3.0, 8.0
 # A box is at most this many pixels wide, if they are cubes.
 BOX_SIDE = 4
 # A smaller tile has little time to save, and regions not much larger than boxes.
 LEAST_PIXELS = 512
+# The square of any less would vanish in a level, which is a float32.
+LEAST_TENSION = 1e-18
 
 
 def load_blocks(
@@ -37,7 +40,8 @@ def load_blocks(
     steps, lengths = tile.grid.steps(framed)
 
     space = Workspace.empty(pixels, pixels * len(steps), row_width(values.shape[1]))
-    plan = corners, offsets, faces, tuple(criterion), CALM * criterion.tension**2
+    calm = CALM_VOLUME if criterion.dimensions > 2 else CALM_PLANE
+    plan = corners, offsets, faces, tuple(criterion), calm * criterion.tension**2
     count = blocks.merge_blocks(
         values, tile.origin, tile.span, *flat, *plan, space.moments, space.nodes, space.merges, owners
     )
