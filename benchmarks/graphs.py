@@ -48,5 +48,7 @@ def run(folders):
     for name, call in calls.items():
         seconds, tree = best_time(call)
         cuts = (tree.cut(count).labels for count in COUNTS)
-        rows.append([name, seconds, slow / seconds, *(sigma(features, cut[cut > 0]) for cut in cuts)])
+        rows.append(
+            [name, seconds, slow / seconds, *(sigma(features, cut[cut > 0]) for cut in cuts)]
+        )
     print_table([f"{len(features):,} nodes", "s", "speed", *(f"σ at {n:,}" for n in COUNTS)], rows)

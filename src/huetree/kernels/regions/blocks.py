@@ -77,7 +77,9 @@ def merge_blocks(
                     cost = distance(row, row + width, width) * size / 2
                     if cost > most_cost:
                         break
-                    level: cython.int = least_levels[step] + cython.cast(cython.int, cost * slopes[step])
+                    level: cython.int = least_levels[step] + cython.cast(
+                        cython.int, cost * slopes[step]
+                    )
                     count -= 1
                     merges[0] = join(
                         nodes, moments, width, light_bands, count - 1, count, cost, level

@@ -43,10 +43,25 @@ def load_blocks(
     calm = CALM_VOLUME if criterion.dimensions > 2 else CALM_PLANE
     plan = corners, offsets, faces, tuple(criterion), calm * criterion.tension**2
     count = blocks.merge_blocks(
-        values, tile.origin, tile.span, *flat, *plan, space.moments, space.nodes, space.merges, owners
+        values,
+        tile.origin,
+        tile.span,
+        *flat,
+        *plan,
+        space.moments,
+        space.nodes,
+        space.merges,
+        owners,
     )
     edges = blocks.link_blocks(
-        values, tile.span, tile.softness, *flat, owners, steps, lengths.astype(np.float32), space.edges
+        values,
+        tile.span,
+        tile.softness,
+        *flat,
+        owners,
+        steps,
+        lengths.astype(np.float32),
+        space.edges,
     )
     owners[-1] = -1
     rest = space._replace(
@@ -78,5 +93,7 @@ def _plan(
     counts = -(-np.array(shape) // sides)
     framed = tuple(np.maximum(counts * sides, framed_shape(shape)).tolist())
     corners = np.indices(tuple(counts)).reshape(len(shape), -1) * sides[:, None]
-    starts, offsets = (np.ravel_multi_index(each, framed) for each in (corners, places.T))
-    return framed, starts.astype(np.int32), offsets.astype(np.int32), np.array(faces, np.float32)
+    starts, offsets = (
+        np.asarray(np.ravel_multi_index(each, framed), np.int32) for each in (corners, places.T)
+    )
+    return framed, starts, offsets, np.array(faces, np.float32)

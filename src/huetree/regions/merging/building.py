@@ -13,7 +13,14 @@ from huetree.core.trees import Tree, TreeBuilder
 from huetree.regions.bands import Bands
 from huetree.regions.features import Features
 from huetree.regions.merging.graph import Criterion, RegionGraph, Workspace, merge_graph
-from huetree.regions.merging.grid import Grid, GridTile, Window, cut_axes, fill_unmasked, inner_faces
+from huetree.regions.merging.grid import (
+    Grid,
+    GridTile,
+    Window,
+    cut_axes,
+    fill_unmasked,
+    inner_faces,
+)
 from huetree.regions.merging.seams import seam_edges
 from huetree.regions.merging.tiles import merge_tile
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.kernels.regions import merging
-from huetree.regions.merging.graph import Criterion, RegionGraph, Workspace
 from huetree.regions.merging.blocks import LEAST_PIXELS, LEAST_TENSION, load_blocks
+from huetree.regions.merging.graph import Criterion, RegionGraph, Workspace
 from huetree.regions.merging.grid import GridTile
 
 
@@ -31,7 +31,11 @@ class MergedTile(NamedTuple):
 
 def merge_tile(tile: Tile, criterion: Criterion, regions: int = merging.TILE_REGIONS) -> MergedTile:
     """Merge all but the rim, down to about so many regions. This is a pure function."""
-    if criterion.tension > LEAST_TENSION and isinstance(tile, GridTile) and tile.labels.size >= LEAST_PIXELS:
+    if (
+        criterion.tension > LEAST_TENSION
+        and isinstance(tile, GridTile)
+        and tile.labels.size >= LEAST_PIXELS
+    ):
         space, rim, merges = load_blocks(tile, criterion)
     else:
         space, rim = tile.load()
