@@ -152,3 +152,12 @@ def test_q_leaves_out_the_masked_pixels_of_an_array():
     hidden[100:] = np.ma.masked
     expected = metrics.borsotti_q(ONE[:100], labels[:100])
     assert metrics.borsotti_q(hidden, labels) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (7, 5, 3), (300, 400, 3)])
+def test_differences_of_bytes_are_exact(shape):
+    one, other = np.random.default_rng(0).integers(0, 256, (2, *shape), np.uint8)
+    apart = one[:, ::-1].astype(int) - other
+    assert ht.metrics.mse(one[:, ::-1], other) == pytest.approx(np.square(apart).mean(), 1e-12)
+    assert ht.metrics.mae(one[:, ::-1], other) == pytest.approx(np.abs(apart).mean(), 1e-12)
+    assert ht.metrics.mse(np.zeros(shape, np.uint8), np.full(shape, 255, np.uint8)) == 255**2

@@ -6,6 +6,7 @@ import numpy as np
 
 from huetree.core.checks import check_number
 from huetree.formats.inputs import ImageSource
+from huetree.kernels.metrics import byte_differences
 from huetree.metrics.pairs import Pair, Pixels, load_pair
 
 
@@ -47,8 +48,12 @@ def _mean_difference(pair: Pair, size: np.ufunc) -> float:
         if one.channels != other.channels:
             first = _widened(first, colors, alpha, whites[0] or whites[1])
             second = _widened(second, colors, alpha, whites[1] or whites[0])
+        are_bytes = first.dtype == second.dtype == np.uint8 and scale == 1
+        if are_bytes and not alpha:
+            whole = byte_differences.total(first.ravel(), second.ravel(), size is np.square)
+            return float(whole / first.shape[1])
         # Differences of bytes, and their squares, fit in less than a float.
-        kind = np.int32 if first.dtype == second.dtype == np.uint8 and scale == 1 else np.float64
+        kind = np.int32 if are_bytes else np.float64
         apart = np.subtract(first, second if scale == 1 else second * float(scale), dtype=kind)
         if alpha:
             apart[(first[:, -1] == 0) & (second[:, -1] == 0)] = 0
