@@ -2,17 +2,19 @@
 
 A logistic regression learns whether two adjacent regions lie in different objects. Its examples
 are the borders that merging meets, so merging and fitting take turns. It prints the new constants
-for `regions/objects/grouping.py`.
+for `regions/objects/weights.py`.
 """
 
 import numpy as np
+from PIL import Image
 
 import huetree as ht
 from benchmarks.tools import print_table
 from benchmarks.truths import load_examples, shared_areas
 from huetree.regions.features import Features
 from huetree.regions.merging.grid import Grid
-from huetree.regions.objects.grouping import BIAS, TERMS, find_superpixels, start_merging
+from huetree.regions.objects.grouping import find_superpixels, start_merging
+from huetree.regions.objects.weights import TERMS, weights_at
 
 FOLDERS = ["segmentations-train"]
 # The fit starts from size and colour alone, and has settled after these rounds.
@@ -20,6 +22,11 @@ START = {"size": 0.5, "color": 2.0}
 ROUNDS = 4
 # The borders are sampled whenever the number of regions has fallen by this share.
 SAMPLING = 0.3
+# A true border counts this many times. Covering suffers more from a false merge than from a false
+# border, and with this it is best near a cost of one half.
+CAUTION = 1.4
+# This keeps a weight at 0 if its measure never varies, as chroma does not in grey.
+RIDGE = 1e-3
 
 
 def describe(pixels, truths):
@@ -50,27 +57,32 @@ def sample_borders(graph, shared, weights):
 
 def regress(terms, truth, importance):
     """The weights and then the bias, by Newton's method."""
-    terms = np.column_stack([terms, np.ones(len(terms))])
+    centre = terms.mean(axis=0, dtype=float)
+    terms = np.column_stack([terms - centre, np.ones(len(terms))])
     weights = np.zeros(terms.shape[1])
     for _ in range(7):
         chance = 1 / (1 + np.exp(-terms @ weights))
         curvature = (terms.T * (importance * chance * (1 - chance))) @ terms
-        weights -= np.linalg.solve(curvature, terms.T @ (importance * (chance - truth)))
-    return weights[:-1], weights[-1]
+        slope = terms.T @ (importance * (chance - truth)) + RIDGE * weights
+        weights -= np.linalg.solve(curvature + RIDGE * np.eye(len(weights)), slope)
+    return np.append(weights[:-1], weights[-1] - centre @ weights[:-1] + np.log(CAUTION))
 
 
 def fit(examples):
-    weights = [START.get(name, 0) for name in TERMS]
+    weights = [START.get(name, 0) for name in [*TERMS, "BIAS"]]
     for _ in range(ROUNDS):
         samples = [each for example in examples for each in sample_borders(*example, weights)]
-        weights, bias = regress(*map(np.concatenate, zip(*samples, strict=True)))
-    return weights, bias
+        weights = regress(*map(np.concatenate, zip(*samples, strict=True)))
+    return weights
 
 
 def run(folders):
-    weights, bias = fit([describe(*example) for example in load_examples(folders)])
-    rows = [
-        (name, f"{term.weight:.2f}", f"{weight:.2f}")
-        for (name, term), weight in zip(TERMS.items(), weights, strict=True)
-    ]
-    print_table(["term", "in use", "fitted"], [*rows, ("BIAS", f"{BIAS:.2f}", f"{bias:.2f}")])
+    examples, columns = list(load_examples(folders)), []
+    for mode, colorfulness in ("RGB", 1), ("L", 0):
+        graphs = [
+            describe(Image.fromarray(pixels).convert(mode), truths) for pixels, truths in examples
+        ]
+        for weights in weights_at(colorfulness), fit(graphs):
+            columns.append([f"{weight:z.2f}" for weight in weights])
+    header = ["term", "in colour", "fitted", "in grey", "fitted"]
+    print_table(header, zip([*TERMS, "BIAS"], *columns, strict=True))

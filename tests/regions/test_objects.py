@@ -20,8 +20,9 @@ import huetree as ht
 from huetree.regions.features import Features
 from huetree.regions.merging.grid import Grid
 from huetree.regions.objects.cues import FINE_SLOPES, _texture
-from huetree.regions.objects.grouping import TERMS, find_superpixels, merge_superpixels
+from huetree.regions.objects.grouping import find_superpixels, merge_superpixels
 from huetree.regions.objects.thumbnail import _resample, blur
+from huetree.regions.objects.weights import TERMS, weights_at
 
 
 def objects(image, **options):
@@ -159,7 +160,7 @@ def test_merging_agrees_with_a_naive_twin():
     tree = ht.segment(np.array(Image.fromarray(coffee()).resize((8, 6))), smoothness=1)
     features = Features.of(tree._bands)
     labels, _, graph = find_superpixels(tree._tree, tree._bands, features, Grid(2, 4), 1)
-    weights, floors = np.array(list(TERMS.values())).T
+    weights, floors = weights_at(1), np.array([term.floor for term in TERMS.values()])
     side, groups = np.sqrt(labels.size), np.arange(len(graph.regions))
 
     def describe(group):
@@ -176,7 +177,7 @@ def test_merging_agrees_with_a_naive_twin():
         terms = [a * b / (a + b), a + b, length, length / min(around_a, around_b)]
         terms += [min(out_a, out_b), *borders[:, 1:].mean(axis=0)]
         terms += map(np.linalg.norm, np.split(roots_a - roots_b, graph.bounds)[1:-1])
-        return np.log(terms + floors) @ weights
+        return np.log(terms + floors) @ weights[:-1] + weights[-1]
 
     for (keep, drop), odds in zip(*merge_superpixels(graph, weights), strict=True):
         pairs = {(a, b) for a, b in np.sort(groups[graph.ends]).tolist() if a != b}

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.core.threads import spread
 from huetree.kernels.regions.objects import cues
 from huetree.regions.merging.grid import Grid
 from huetree.regions.objects.thumbnail import Plane, blur
@@ -31,29 +32,41 @@ CHROMA_WEIGHT = 2.0
 
 
 class Histogram(NamedTuple):
-    """The bin of each cell, and how a count in each bin (a row) is shared out among all bins."""
+    """The bin of each cell, the number of bins, and perhaps how each bin's count is shared out."""
 
     bins: NDArray[np.int32]
-    shares: Plane
+    size: int
+    shares: Plane | None = None
 
 
-def find_histograms_and_edges(planes: Plane) -> tuple[list[Histogram], Plane]:
-    """The histograms, and maps of edges with a column a cell, in the order of `grouping.TERMS`."""
-    smooth = [_gradients(blur(plane, EDGE_RADIUS)) for plane in planes]
-    slopes, fine = _texture(_gradients(planes[0], reach=1), FINE_SLOPES)
-    _, coarse = _texture(smooth[0], COARSE_SLOPES)
-    levels = (planes[0].reshape(-1) / SHADE_STEP + SHADES / 2).clip(0, SHADES - 1)
-    shade = Histogram(levels.astype(np.int32), _shares(np.arange(SHADES)[:, None], 1))
-
-    maps = np.zeros((4, *slopes.shape), np.float32)
+def find_histograms_and_edges(planes: Plane, threads: int | None) -> tuple[list[Histogram], Plane]:
+    """The histograms, and maps of edges with a column a cell, in the order of `weights.TERMS`."""
+    maps = np.zeros((4, *planes.shape[1:]), np.float32)
     sharpness, standing_out, chroma_edges, texture_edges = maps
-    np.sqrt(slopes, out=sharpness)
-    edges = np.sqrt(_squares(smooth[:1]) + CHROMA_WEIGHT**2 * _squares(smooth[1:]))
-    np.divide(edges, blur(edges, SURROUND_RADIUS) + SURROUND_FLOOR, out=standing_out)
-    chroma = [_gradients(blur(plane, CHROMA_RADIUS)) for plane in planes[1:]]
-    np.sqrt(_squares(chroma), out=chroma_edges)
-    np.sqrt(_squares([_gradients(blur(sharpness, TEXTURE_RADIUS))]), out=texture_edges)
-    return [_colors(planes), fine, coarse, shade], maps.reshape(len(maps), -1)
+
+    def color() -> Histogram:
+        chroma = [_gradients(blur(plane, CHROMA_RADIUS)) for plane in planes[1:]]
+        np.sqrt(_squares(chroma), out=chroma_edges)
+        return _colors(planes)
+
+    def fine_texture() -> Histogram:
+        slopes, histogram = _texture(_gradients(planes[0], reach=1), FINE_SLOPES)
+        np.sqrt(slopes, out=sharpness)
+        np.sqrt(_squares([_gradients(blur(sharpness, TEXTURE_RADIUS))]), out=texture_edges)
+        return histogram
+
+    def coarse_texture() -> Histogram:
+        light, *chroma = (_gradients(blur(plane, EDGE_RADIUS)) for plane in planes)
+        edges = np.sqrt(_squares([light]) + CHROMA_WEIGHT**2 * _squares(chroma))
+        np.divide(edges, blur(edges, SURROUND_RADIUS) + SURROUND_FLOOR, out=standing_out)
+        return _texture(light, COARSE_SLOPES)[1]
+
+    def shade() -> Histogram:
+        levels = (planes[0].reshape(-1) / SHADE_STEP + SHADES / 2).clip(0, SHADES - 1)
+        return Histogram(levels.astype(np.int32), SHADES, _shares(np.arange(SHADES)[:, None], 1))
+
+    histograms = spread(lambda find: find(), [color, fine_texture, coarse_texture, shade], threads)
+    return histograms, maps.reshape(len(maps), -1)
 
 
 def _gradients(plane: Plane, reach: int = 2) -> Plane:
@@ -79,8 +92,7 @@ def _texture(gradients: Plane, steps: tuple[float, ...]) -> tuple[Plane, Histogr
     slopes, bins = np.empty(shape, np.float32), np.empty(gradients[0].size, np.int32)
     bounds = np.array(steps, np.float32)
     cues.bin_gradients(gradients.reshape(axes, -1), directions, bounds, slopes.reshape(-1), bins)
-    shares = np.eye(len(directions) * (len(steps) + 1), dtype=np.float32)
-    return slopes, Histogram(bins, shares)
+    return slopes, Histogram(bins, len(directions) * (len(steps) + 1))
 
 
 def _colors(planes: Plane) -> Histogram:
@@ -102,7 +114,7 @@ def _colors(planes: Plane) -> Histogram:
         np.minimum(least, distances, out=least)
     table = np.zeros(len(counts), np.int32)
     table[used] = nearest
-    return Histogram(table.take(codes), _shares(points[:, chosen].T, COLOR_BLUR))
+    return Histogram(table.take(codes), len(chosen), _shares(points[:, chosen].T, COLOR_BLUR))
 
 
 def _shares(centres: NDArray[np.generic], width: float) -> Plane:

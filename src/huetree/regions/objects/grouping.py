@@ -1,11 +1,7 @@
-"""Rebuilding the top of a tree so that it follows objects.
-
-Superpixels merge in the order of the odds that they belong to different objects. The logarithm of
-the odds is a weighted sum of the logarithms of a few measures (a logistic regression).
-"""
+"""Rebuilding the top of a tree so that it follows objects."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,36 +16,10 @@ from huetree.regions.features import Features
 from huetree.regions.merging.grid import Grid
 from huetree.regions.objects.superpixels import SuperpixelGraph, describe_superpixels
 from huetree.regions.objects.thumbnail import make_thumbnail
+from huetree.regions.objects.weights import TERMS, weights_at
 
 # With fewer, outlines are lost. With more, each has too few pixels for a histogram.
 SUPERPIXELS = 400
-
-
-class Term(NamedTuple):
-    """A measure adds `weight * log(measure + floor)`. Differences below the floor are noise."""
-
-    weight: float
-    floor: float = 0.0
-
-
-# In the kernel's order. `python -m benchmarks objects_fit` fits the weights and the bias.
-TERMS = {
-    "size": Term(0.96),  # ab / (a + b) for areas a and b: small regions are seldom objects.
-    "joint area": Term(0.07),  # a + b: objects are of limited size.
-    "length": Term(-0.79),  # The parts of one object share a long border,
-    "enclosure": Term(0.59),  # but not most of the shorter perimeter, as a thing on a ground does.
-    "outside": Term(-0.38, 0.05),  # Two regions that both run along the frame are background.
-    "sharpness": Term(1.46, 0.25),  # Outlines are sharper than shading,
-    "standing out": Term(0.65, 0.2),  # stronger than the edges around them,
-    "chroma edge": Term(0.29, 0.08),  # often lie where the hue
-    "texture edge": Term(0.22, 0.01),  # or the roughness changes,
-    "persistence": Term(0.47, 0.02),  # and last longer when regions merge by least error.
-    "color": Term(2.1, 0.05),  # These four are Hellinger's distances between histograms.
-    "fine texture": Term(0.83, 0.05),
-    "coarse texture": Term(0.57, 0.05),
-    "shade": Term(-0.55, 0.05),  # Of a difference in colour, that in lightness is often a shadow.
-}
-BIAS = 2.5
 
 
 def follow_objects(tree: Tree, bands: Bands, grid: Grid, threads: int | None) -> Tree:
@@ -61,9 +31,9 @@ def follow_objects(tree: Tree, bands: Bands, grid: Grid, threads: int | None) ->
         return replace(tree, strengths=np.ones(0, np.float32))
     features = Features.of(bands)
     labels, count, graph = find_superpixels(tree, bands, features, grid, threads)
-    pairs, odds = merge_superpixels(graph, [term.weight for term in TERMS.values()])
+    pairs, odds = merge_superpixels(graph, weights_at(graph.colorfulness))
     top = _tree_of(graph.labels[pairs] - 1, features.moments(labels, count)[1:], bands.light_bands)
-    chances = 0.5 + 0.5 * np.tanh((np.maximum.accumulate(odds)[::-1] + BIAS) / 2)
+    chances = 0.5 + 0.5 * np.tanh(np.maximum.accumulate(odds)[::-1] / 2)
     _graft(top, tree, threads)
     return replace(tree, strengths=chances.astype(np.float32))
 
@@ -74,11 +44,11 @@ def find_superpixels(
     """Their labels, their count and their graph."""
     count = min(tree.roots - 1 + SUPERPIXELS, len(tree.starts))
     labels, thumbnail = tree.labels(count, threads), make_thumbnail(bands, features, grid, threads)
-    return labels, count, describe_superpixels(tree, count, labels, thumbnail, grid)
+    return labels, count, describe_superpixels(tree, count, labels, thumbnail, grid, threads)
 
 
 def start_merging(
-    graph: SuperpixelGraph, weights: Any
+    graph: SuperpixelGraph, weights: NDArray[np.float64]
 ) -> tuple[Any, NDArray[np.int32], NDArray[np.float32]]:
     """The kernel's `Grouper`, and the ends and the terms of the borders, which it keeps current."""
     ends, terms = graph.ends.copy(), np.empty((len(graph.ends), len(TERMS)), np.float32)
@@ -91,20 +61,20 @@ def start_merging(
         terms,
         np.empty(len(ends), np.float32),
         np.array([term.floor for term in TERMS.values()], np.float32),
-        np.array(weights, np.float32),
+        np.array(weights[:-1], np.float32),
         np.empty(len(graph.regions), np.int32),
     )
     return grouper, ends, terms
 
 
 def merge_superpixels(
-    graph: SuperpixelGraph, weights: Any
+    graph: SuperpixelGraph, weights: NDArray[np.float64]
 ) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
-    """Each merge's region that stays and region that goes, and its log odds without the bias."""
+    """Each merge's region that stays and region that goes, and the log odds against it."""
     most = len(graph.regions)
     pairs, odds = np.empty((most, 2), np.int32), np.empty(most, np.float32)
     done = start_merging(graph, weights)[0].merge(pairs, odds)
-    return pairs[:done], odds[:done]
+    return pairs[:done], odds[:done] + np.float32(weights[-1])
 
 
 def _tree_of(pairs: NDArray[np.int32], moments: Moments, light_bands: int) -> Tree:

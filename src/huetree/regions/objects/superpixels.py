@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from huetree.core.arrays import look_up
 from huetree.core.progress import advance
+from huetree.core.threads import spread
 from huetree.core.trees import Tree
 from huetree.kernels.regions.objects import cues
 from huetree.regions.merging.borders import FramedLabels
@@ -30,6 +31,7 @@ class SuperpixelGraph(NamedTuple):
         bounds: the columns at which the histograms begin, and the last ends.
         ends: the two regions of each border.
         borders: rows of length and the mean of each cue.
+        colorfulness: as `Thumbnail` has it.
     """
 
     labels: NDArray[np.int32]
@@ -37,10 +39,16 @@ class SuperpixelGraph(NamedTuple):
     bounds: NDArray[np.int32]
     ends: NDArray[np.int32]
     borders: Plane
+    colorfulness: float
 
 
 def describe_superpixels(
-    tree: Tree, count: int, labels: NDArray[np.int32], thumbnail: Thumbnail, grid: Grid
+    tree: Tree,
+    count: int,
+    labels: NDArray[np.int32],
+    thumbnail: Thumbnail,
+    grid: Grid,
+    threads: int | None,
 ) -> SuperpixelGraph:
     """The graph of `labels`, the cut of `tree` at `count`, less those that touch no other."""
     parts = tree.ancestors(count, tree.roots)
@@ -52,8 +60,8 @@ def describe_superpixels(
     framed.inside[...] = labels if len(touching) == count else look_up(numbers, labels)
     cells.inside[...] = thumbnail.cells()
 
-    histograms, maps = find_histograms_and_edges(thumbnail.planes)
-    counts = [_count(framed, cells, each, len(touching)) for each in histograms]
+    histograms, maps = find_histograms_and_edges(thumbnail.planes, threads)
+    counts = spread(lambda each: _count(framed, cells, each, len(touching)), histograms, threads)
     areas = counts[0].sum(axis=1, keepdims=True)
     first, second, sums = _sum_borders(framed, cells, maps, grid, len(touching))
     dimensions = sum(size > 1 for size in labels.shape)
@@ -72,19 +80,21 @@ def describe_superpixels(
         np.array(list(accumulate((each.shape[1] for each in counts), initial=3)), np.int32),
         ends.astype(np.int32),
         np.column_stack(borders).astype(np.float32),
+        thumbnail.colorfulness,
     )
 
 
 def _count(labels: FramedLabels, cells: FramedLabels, histogram: Histogram, count: int) -> Plane:
-    bins = len(histogram.shares)
-    counts = np.zeros((count + 1, bins), np.int32)
+    counts = np.zeros((count + 1, math.ceil(histogram.size / LANES) * LANES), np.int32)
     for span in labels.spans(PIXELS_PER_CALL):
         cues.count_bins(labels.flat[span], cells.flat[span], histogram.bins, counts)
         advance()
-    # Not a matrix product, whose last bits depend on the number of threads.
-    shared = np.zeros((count, math.ceil(bins / LANES) * LANES), np.float32)
-    shared[:, :bins] = np.einsum("rb,bc->rc", counts[1:].astype(np.float32), histogram.shares)
-    return shared
+    found = counts[1:].astype(np.float32)
+    if histogram.shares is not None:
+        # Not a matrix product, whose last bits depend on the number of threads.
+        used = found[:, : histogram.size]
+        used[...] = np.einsum("rb,bc->rc", used, histogram.shares)
+    return found
 
 
 def _sum_borders(

@@ -20,13 +20,15 @@ from huetree.regions.merging.grid import Grid, Window
 Plane = NDArray[np.float32]
 
 # The cells of a picture's thumbnail. Twice as many find objects no better.
-CELLS = 280**2
-# A volume's has 80 along each side, as a picture's 280 would take seconds.
+CELLS = 256**2
+# A volume's has 80 along each side, as a picture's 256 would take seconds.
 VOLUME_CELLS = 80**3
 # A small image has no finer texture to show than this many cells across a pixel.
 MOST_ENLARGEMENT = 2
 # The standard deviation of a typical photograph in CIELAB, which every thumbnail is given.
 CONTRAST = 25.0
+# From this standard deviation of chroma, an image counts as wholly in colour. Few photos have less.
+COLORFUL = 3.0
 # Oklab's chroma is this much smaller beside its lightness than CIELAB's.
 OKLAB_CHROMA = 3.0
 # So many cells are enough to find the principal components of many bands.
@@ -50,6 +52,11 @@ class Thumbnail(NamedTuple):
 
     planes: Plane
     window: Window
+
+    @property
+    def colorfulness(self) -> float:
+        """0 for a grey image, rising to 1 for any whose chroma has something to tell."""
+        return min(math.hypot(*(plane.std() for plane in self.planes[1:])) / COLORFUL, 1)
 
     def cells(self) -> NDArray[np.int32]:
         """For each pixel in the window, the flat index of the cell that holds its centre."""
