@@ -12,7 +12,7 @@ from huetree.formats.errors import ImageError
 from huetree.formats.metadata.c2pa import is_signed
 from huetree.formats.metadata.privacy import DAMAGED, UnsafeEditError
 from huetree.formats.metadata.raw import is_raw
-from huetree.formats.metadata.stripping import Strip, strip_metadata
+from huetree.formats.metadata.stripping import Strip, strip_metadata, unedited_kind
 from huetree.formats.reading import ImageFile, open_image
 from huetree.shrinking.shrunk import Shrunk
 
@@ -37,6 +37,8 @@ def smallest_file(
     """Shrink an open file whose bytes are `data`."""
     if is_raw(data, file.name):
         return left_alone(data, RAW_NOTE, strip)
+    if file.format == "jxl" and (kind := unedited_kind(data)):
+        return left_alone(data, f"huetree does not edit {kind}", strip)
     if file.format in CONTAINERS:
         may_lose = _has_many_colors(file) and not file.name.lower().endswith(NINE_PATCH_SUFFIX)
     else:

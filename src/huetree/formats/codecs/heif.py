@@ -58,7 +58,7 @@ class AvifDecoder(PillowDecoder):
         picture = upright(picture, orientation_of(self.image))
         points = self._property(b"colr", b"nclx")
         return (
-            _with_code_points(picture, *struct.unpack_from(">HH", points, 4)) if points else picture
+            with_code_points(picture, *struct.unpack_from(">HH", points, 4)) if points else picture
         )
 
     def _property(self, name: bytes, start: bytes = b"") -> bytes:
@@ -93,7 +93,7 @@ class HeicDecoder(Decoder):
         if not points:
             return picture
         primaries, transfer = points["color_primaries"], points["transfer_characteristics"]
-        return _with_code_points(picture, primaries, transfer)
+        return with_code_points(picture, primaries, transfer)
 
 
 def _unpremultiply(pixels: NDArray[Any]) -> None:
@@ -108,7 +108,7 @@ def _fill_sixteen_bits(pixels: NDArray[Any], white: int) -> NDArray[np.uint16]:
     return np.rint(np.linspace(0, 65535, white + 1)).astype(np.uint16).take(pixels, mode="clip")
 
 
-def _with_code_points(picture: Picture, primaries: int, transfer: int) -> Picture:
+def with_code_points(picture: Picture, primaries: int, transfer: int) -> Picture:
     """Carry a colour space other than sRGB as PNG's cICP chunk, which uses the same numbers."""
     primaries = SRGB_PRIMARIES if primaries == UNSPECIFIED else primaries
     transfer = SRGB_TRANSFER if transfer in SRGB_LIKE_TRANSFERS else transfer

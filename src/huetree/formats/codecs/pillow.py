@@ -152,3 +152,12 @@ class WebpDecoder(PillowDecoder):
                 "it is over the limit of Pillow's WebP reader, twice PIL.Image.MAX_IMAGE_PIXELS: "
                 "raise that, or convert it to PNG"
             ) from None
+
+
+class IcoDecoder(PillowDecoder):
+    """The largest picture of an icon, which is the one that browsers show."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        from PIL.IcoImagePlugin import IcoImageFile
+
+        super().__init__(IcoImageFile(file))

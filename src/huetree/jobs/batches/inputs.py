@@ -203,12 +203,15 @@ def is_image(path: Path, *, raw: bool = False) -> bool:
     """Whether a file's name or else its content is that of an image.
 
     A TIFF with a foreign extension is a camera's `raw` file or a map's side file, and counts only
-    if asked. Netpbm's signature is no evidence, since any text may start with "P1 ".
+    if asked. Netpbm's signature is no evidence, since any text may start with "P1 ", and nor are
+    the few bytes of an icon's or a bare JPEG XL's.
     """
     if path.suffix.lower() in SUFFIXES:
         return True
     format = identify(signature_of(path))
-    return format not in (None, "netpbm") and (format != "tiff" or raw or not path.suffix)
+    return format not in (None, "netpbm", "ico", "jxl") and (
+        format != "tiff" or raw or not path.suffix
+    )
 
 
 def signature_of(path: Path) -> bytes:
