@@ -18,12 +18,11 @@ _LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 _AXES = np.array([_LUMINANCE, (1, 0, 0) - _LUMINANCE, (0, 0, 1) - _LUMINANCE])
 # What luminance, chroma and hue weigh: where the palette has the hue, and where it has not.
 KEEPING_HUE, GIVING_UP_HUE = (1.0, 1.0, 16.0), (3.0, 1.0, 1.5)
-# To keep its hue, a fully saturated colour lets its luminance weigh only so much of that.
-VIVID_LUMINANCE = 0.2
-# It has the hue in so far as keeping that leaves this share of the chroma to be had without.
-CHROMA_SHARES = (0.4, 0.8)
-# And that chroma must be this share of what was asked for, or else it is not worth the lightness.
-LEAST_CHROMA = (0.01, 0.04)
+# A vivid colour is also tried with these shares of its light, for palettes whose inks are dark. The
+# loss of saturation, to the fourth power, weighs so much beside the squared loss of lightness.
+DIMMINGS, SATURATION_WEIGHT = (1, 0.45, 0.2, 0.1), 1.4
+# It has the hue in so far as keeping that leaves this share of the saturation to be had without.
+SATURATION_SHARES, LEAST_SATURATION = (0.4, 0.8), 0.05
 
 
 def reachable_colors(colors: NDArray[np.uint8]) -> NDArray[np.float32]:
@@ -43,16 +42,11 @@ def _reachable(table: bytes) -> NDArray[np.float32]:
     # A palette without a white and a black still has its range of luminance.
     extremes = np.outer([corners[:, 0].min(), corners[:, 0].max()], np.ones(3))
     wanted = _adapted(wanted, *(ends if len(ends) else extremes)) @ _AXES.T
-    mixes = _nearest_mixes(corners, wanted, hues, np.array([GIVING_UP_HUE]))
+    mixes = _nearest_mixes(corners, wanted, hues, GIVING_UP_HUE)
     if len(ends):
-        weights = np.tile(KEEPING_HUE, (len(wanted), 1))
-        weights[:, 0] *= VIVID_LUMINANCE ** np.sqrt(saturation)
-        kept = _nearest_mixes(corners, wanted, hues, weights)
-        chromas = [np.maximum((each[:, 1:] * hues).sum(axis=1), 1e-9) for each in (kept, mixes)]
-        trust = np.interp(chromas[0] / chromas[1], CHROMA_SHARES, (0, 1))
-        trust *= np.interp(chromas[0] / (saturation + 1e-9), LEAST_CHROMA, (0, 1)) * (
-            saturation > 0
-        )
+        kept = _dimmed_mixes(corners, wanted, hues)
+        gain = _saturation(kept, hues) / np.maximum(_saturation(mixes, hues), LEAST_SATURATION)
+        trust = np.interp(gain, SATURATION_SHARES, (0, 1)) * (saturation > 0)
         mixes += trust[:, None] * (kept - mixes)
     cube = np.zeros((*nodes.shape[:3], 4), np.float32)
     cube[..., :3] = (mixes @ np.linalg.inv(_AXES).T).reshape(nodes.shape)
@@ -72,15 +66,33 @@ def _adapted(
     return light
 
 
+def _dimmed_mixes(
+    corners: NDArray[np.float64], wanted: NDArray[np.float64], hues: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """Mixes of the same hue, which are darker where that keeps far more of the saturation."""
+    mixes = np.stack([_nearest_mixes(corners, wanted * share, hues, KEEPING_HUE) for share in DIMMINGS])
+    darker = 1 - np.cbrt(DIMMINGS)[:, None]
+    paler = np.maximum(_saturation(wanted, hues) - _saturation(mixes, hues), 0)
+    # A soft choice of the least cost, so that gradients get no steps.
+    shares = (darker**2 + SATURATION_WEIGHT * (paler**4 - paler.min(axis=0) ** 4) + 1e-9) ** -6
+    return np.asarray((shares[..., None] * mixes).sum(axis=0) / shares.sum(axis=0)[:, None])
+
+
+def _saturation(points: NDArray[np.float64], hues: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The chroma along `hues`, as a share of the brightest channel."""
+    brightest = (points @ np.linalg.inv(_AXES).T).max(axis=-1)
+    return np.asarray((points[..., 1:] * hues).sum(axis=-1) / np.maximum(brightest, 1e-6))
+
+
 def _nearest_mixes(
     corners: NDArray[np.float64],
     wanted: NDArray[np.float64],
     hues: NDArray[np.float64],
-    weights: NDArray[np.float64],
+    weights: tuple[float, float, float],
 ) -> NDArray[np.float64]:
     """Each point's nearest mix, measured along luminance, along its hue and across that."""
     frames = np.zeros((len(wanted), 3, 3))
     frames[:, 0, 0], frames[:, 1, 1:], frames[:, 2, 1:] = 1, hues, hues[:, ::-1] * (-1, 1)
     offsets = np.empty_like(wanted)
-    project(corners, wanted, frames * weights[..., None], np.empty_like(corners), offsets)
+    project(corners, wanted, frames * np.array(weights)[:, None], np.empty_like(corners), offsets)
     return np.asarray(wanted + np.einsum("nij,ni->nj", frames, offsets / weights))

@@ -71,7 +71,7 @@ def _distinct_groups(
     for _ in range(4 * most):
         if len(groups) == most or areas[far].sum() < LEAST_AREA:
             break
-        worst = far[np.argmax(distances[far] * np.minimum(areas[far], LEAST_AREA) ** 0.5)]
+        worst = far[np.argmax(distances[far] * np.minimum(areas[far], 2 * LEAST_AREA))]
         apart = ((points[far] - points[worst]) ** 2).sum(axis=1)
         alike = apart < distances[worst] / 9
         # The end of a gradient, or of a highlight, has more pixels on the way to it than in it.
