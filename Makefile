@@ -3,9 +3,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 KERNELS := setup.py $(shell find src/huetree/kernels -name '*.py' -o -name '*.pxd')
+NAPARI := build/napari
 PHOTO := docs/images/coffee.png
 
-.PHONY: demo test test-checked lint bench dist clean
+.PHONY: demo test test-checked test-napari lint bench dist clean
 
 demo: $(VENV)/built
 	mkdir -p demo
@@ -20,6 +21,13 @@ test-checked: $(VENV)/test
 	HUETREE_BOUNDS_CHECKS=1 $(BIN)/python setup.py -q build --build-base build/checked \
 		--build-lib build/checked/lib
 	PYTHONPATH=$(CURDIR)/build/checked/lib $(BIN)/python -m pytest -q
+
+# The plug-in in a real viewer, on a virtual screen if there is xvfb-run. napari and Qt are large,
+# so they have an environment of their own.
+test-napari: $(NAPARI)/installed
+	$(NAPARI)/bin/python setup.py -q build_ext --inplace
+	$(NAPARI)/bin/python -c "import huetree.napari.widget"
+	$(if $(shell command -v xvfb-run),xvfb-run -a) $(NAPARI)/bin/python -m pytest -q tests/napari
 
 lint: $(VENV)/test
 	$(BIN)/ruff check .
@@ -53,4 +61,10 @@ $(VENV)/built: $(KERNELS) | $(VENV)/installed
 
 $(VENV)/test $(VENV)/bench: $(VENV)/installed
 	$(BIN)/pip install -q --no-build-isolation -e ".[$(@F)]"
+	touch $@
+
+$(NAPARI)/installed: pyproject.toml
+	$(PYTHON) -m venv $(NAPARI)
+	$(NAPARI)/bin/pip install -q "setuptools>=77" "Cython>=3.3,<4" PyQt6 hypothesis pytest pytest-qt
+	$(NAPARI)/bin/pip install -q --no-build-isolation -e ".[napari]"
 	touch $@

@@ -7,7 +7,7 @@ SOURCE = Path(__file__).parents[1] / "src/huetree"
 # As in docs/architecture.md. A part may import itself and the layers after its own.
 LAYERS = [
     ["__main__"],
-    ["cli"],
+    ["cli", "napari"],
     ["jobs"],
     ["reports"],
     ["shrinking"],

@@ -51,6 +51,7 @@ def copied(tab, button):
     [
         (ht.segment, {"space": "lab", "smoothness": 1, "spacing": (2, 0.5)}),
         (ht.segment, {"band_weights": (1, 5, 0.2)}),
+        (ht.segment, {"criterion": "objects"}),
         (ht.cluster, {}),
     ],
 )

@@ -16,6 +16,7 @@ from huetree import metrics
 from huetree.core.checks import check_choice, check_integer
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.inputs import ImageSource, is_file, load_for_palette
+from huetree.formats.picture import Tags
 from huetree.formats.reading import name_of
 from huetree.formats.writing import Target, write_to
 from huetree.jobs.fit_palette import each_image
@@ -93,7 +94,7 @@ def compare(
         experiment.keep_pictures(len(named))
     rows = [row for name, image in named for row in experiment.run(str(name), image)]
     if html is not None:
-        write_to(html, experiment.html(rows))
+        write_to(html, experiment.html(rows), experiment.most_private)
     return rows
 
 
@@ -112,6 +113,8 @@ class Experiment:
         if not self.runs:
             raise ValueError("there is nothing to compare: give `methods` and `colors`")
         self._page: ComparisonPage | None = None
+        # The page holds every image, so nobody may read it who cannot read this one.
+        self.most_private = Tags()
 
     def keep_pictures(self, images: int) -> None:
         """Prepare for `html`, on this many images."""
@@ -141,7 +144,9 @@ class Experiment:
 
     def _original(self, image: ImageSource) -> NDArray[np.uint8]:
         """The pixels that every method is given: sRGB, for ΔE, and safe from change."""
-        pixels = to_srgb(load_for_palette(image)).pixels
+        picture = load_for_palette(image)
+        self.most_private = min(self.most_private, picture.tags, key=_readers)
+        pixels = to_srgb(picture).pixels
         if self.alpha == "binary":
             pixels = on_or_off(pixels)
         if pixels.shape[2] in (2, 4):  # What cannot be seen is neither measured nor passed on.
@@ -184,6 +189,10 @@ def _named(images: Iterable[ImageSource]) -> Iterator[tuple[str, ImageSource]]:
         name = name_of(image) if is_file(image) else f"image {number}"
         yield f"{name} #{number}" if name in taken else name, image
         taken.add(name)
+
+
+def _readers(tags: Tags) -> int:
+    return tags.private_source.st_mode & 0o077 if tags.private_source else 0o777
 
 
 def _is_partly_transparent(pixels: NDArray[np.uint8]) -> bool:
