@@ -95,6 +95,16 @@ def test_a_map_stays_a_map(huetree):
     assert Path("scan-8-colors.png").exists()
 
 
+def test_the_infrared_of_a_map_is_not_taken_for_alpha(huetree, recwarn):
+    scale, bands = (33550, "d", 3, (30.0, 30.0, 0.0)), noise(20, 30, 4)
+    tifffile.imwrite("map.tif", bands, extrasamples=["unassalpha"], extratags=[scale])
+    assert "infrared" in huetree("quantize map.tif -o data.tif").lines[0]
+    assert ht.read("data.tif").shape == (20, 30, 3)
+    bands[..., 3] = 255 * (bands[..., 3] > 50)
+    tifffile.imwrite("map.tif", bands, extrasamples=["unassalpha"], extratags=[scale])
+    assert np.array_equal(ht.quantize("map.tif").to_array()[..., 3], bands[..., 3])
+
+
 def test_a_grey_picture_does_not_grow(huetree):
     walk = np.cumsum(noise(200, 300).astype(int) % 5 - 2, axis=1) + np.arange(200)[:, None]
     Image.fromarray(walk.astype(np.uint8)).save("grey.png")

@@ -10,6 +10,12 @@ import huetree as ht
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs modes")
 JOBS = {
+    "quantize": lambda source, target: ht.quantize(source, 4).save(target),
+    "remap": lambda source, target: ht.remap(ht.load(source), ["#000", "#fff"]).save(target),
+    "poster": lambda source, target: ht.poster(source, 4).save(target),
+    "hierarchy": lambda source, target: ht.segment(source).save(target),
+    "regions": lambda source, target: ht.cluster(source).cut(4).save(target),
+    "labels": lambda source, target: ht.segment(source).cut(4).save_labels(target),
     "animation": lambda source, target: ht.quantize_animation(source, 4).save(target),
 }
 

@@ -28,7 +28,7 @@ def load(data):
 
 def decode_archive(file):
     arrays = dict(np.load(file))
-    return json.loads(arrays.pop("header").tobytes()), arrays
+    return json.loads(arrays.pop("header").tobytes()) | {"checksums": {}}, arrays
 
 
 def original():
@@ -61,6 +61,15 @@ def test_a_file_is_judged_by_its_content(write):
     assert saved(load(sound.getvalue())) == data
     write(edited, **arrays | {"pixels": arrays["pixels"].round()})
     with pytest.raises(ht.ImageError, match="not built from its image"):
+        load(edited.getvalue())
+
+
+@pytest.mark.parametrize("name", ["pixels", "positions", "starts", "gains"])
+def test_a_small_edit_is_refused(name):
+    arrays, edited = dict(np.load(io.BytesIO(saved(ht.segment(noise(30, 30)))))), io.BytesIO()
+    arrays[name].flat[[50, 90]] = arrays[name].flat[[90, 50]]
+    np.savez(edited, **arrays)
+    with pytest.raises(ht.ImageError, match=f"{name} array has changed"):
         load(edited.getvalue())
 
 

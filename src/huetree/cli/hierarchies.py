@@ -10,16 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from huetree.cli.batch import finish
+from huetree.cli.batch import check_outputs, finish
 from huetree.cli.console import progress, say
-from huetree.cli.files import (
-    STANDARD_STREAM,
-    Input,
-    check_outputs,
-    is_folder,
-    single_input,
-    write_output,
-)
 from huetree.cli.options import add_common, whole_number
 from huetree.cli.wording import flag_of
 from huetree.core.checks import check_number
@@ -31,6 +23,8 @@ from huetree.formats.volumes import zarr_stores
 from huetree.formats.volumes.reading import load_raster
 from huetree.formats.volumes.stack import Volume
 from huetree.formats.volumes.writing import check_holds_volumes, raster_format
+from huetree.jobs.batches.inputs import STANDARD_STREAM, Input, single_input
+from huetree.jobs.batches.outputs import is_folder, write_output
 from huetree.jobs.regions.inputs import check_spacing
 from huetree.regions.hierarchy import Hierarchy
 from huetree.regions.regions import Regions, label_format

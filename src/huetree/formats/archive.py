@@ -4,6 +4,7 @@ import io
 import json
 import math
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
@@ -31,6 +32,11 @@ def encode_archive(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> m
     return file.getbuffer()
 
 
+def checksum(array: NDArray[Any]) -> int:
+    """Of the values alone, so that it outlasts recompression and shows an edit."""
+    return zlib.crc32(np.ascontiguousarray(array, array.dtype.newbyteorder("<")).ravel().data)
+
+
 class Archive:
     """What `encode_archive` wrote, compressed since or not. Anything amiss raises `ValueError`.
 
@@ -39,6 +45,8 @@ class Archive:
 
     def __init__(self, file: IO[bytes]) -> None:
         self._size = file.seek(0, io.SEEK_END)
+        # Of each array that has been read.
+        self.checksums: dict[str, int] = {}
         with as_damage():
             self._zip = zipfile.ZipFile(file)
             if "header" not in self:
@@ -68,6 +76,7 @@ class Archive:
             raise ValueError(f"its {name} array is too large")
         with as_damage(), self._zip.open(f"{name}.npy") as member:
             array = np.lib.format.read_array(member, allow_pickle=False)
+        self.checksums[name] = checksum(array)
         return np.asarray(array, array.dtype.newbyteorder("="), order="C")
 
 

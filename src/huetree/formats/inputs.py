@@ -24,11 +24,13 @@ from huetree.formats.arrays import (
 )
 from huetree.formats.color.depth import to_eight_bits
 from huetree.formats.errors import ImageError
+from huetree.formats.masks import settle_alpha
 from huetree.formats.picture import Picture, contiguous, without_stray_profile
 from huetree.formats.reading import (
     BANDS_PER_PIXEL,
     MAX_PIXELS,
     ImageFile,
+    marked_private,
     name_of,
     open_binary,
     open_image,
@@ -94,6 +96,7 @@ def load(
         check_same_axis(picture := source, channel_axis)
     else:
         picture = from_array(source, channel_axis, max_pixels)
+    picture = marked_private(picture, image)
     pixels = picture.pixels
     if pixels.dtype.isnative and pixels.flags.aligned:
         return picture
@@ -137,6 +140,11 @@ def load_for_palette(
 
 def _without_spare_channels(picture: Picture) -> Picture:
     """RGB and its alpha, without the spot colours or other bands that follow them."""
+    if picture.tags.geo and picture.channels > 3 and picture.alpha_band:
+        # GDAL marks a fourth band as alpha unless told otherwise, even if it is infrared.
+        is_rgb = picture.is_rgb or picture.channels == 4
+        mask = np.ones(picture.pixels.shape[:2], bool) if picture.mask is None else picture.mask
+        picture = replace(settle_alpha(picture, mask, None)[0], is_rgb=is_rgb)
     kept = [0, 1, 2, *filter(None, [picture.alpha_band])]
     if not picture.is_rgb or picture.channels <= len(kept):
         return picture

@@ -12,7 +12,7 @@ from huetree.core.arrays import as_plane, blocks
 from huetree.core.checks import check_choice, check_integer, check_number
 from huetree.core.color import SPACES
 from huetree.core.trees import Tree
-from huetree.formats.archive import Archive, encode_archive
+from huetree.formats.archive import Archive, checksum, encode_archive
 from huetree.formats.color.spaces import values_in
 from huetree.formats.errors import ImageError
 from huetree.formats.masks import without_nan
@@ -31,10 +31,11 @@ KIND = "huetree hierarchy"
 VERSION = 2
 TEXT_TAGS = ("copyright", "artist", "band_items")
 # What version 2 added to the header, as version 1 meant it.
-ADDED = dict.fromkeys((*TEXT_TAGS, "no_data", "spacing", "marked_alpha")) | {
+ADDED: dict[str, Any] = dict.fromkeys((*TEXT_TAGS, "no_data", "spacing", "marked_alpha")) | {
     "sform": None,
     "qform": None,
     "band_weights": None,
+    "checksums": {},
     "geo": (),
     "is_rgb": False,
     "channel_axis": 2,
@@ -90,7 +91,9 @@ def save_hierarchy(stored: Stored, target: Target) -> None:
         arrays["edges"] = np.column_stack(stored.bands.links.pairs()[:2]) - 1
     if stored.bands.weights is not None:
         arrays["weights"] = stored.bands.weights
-    write_to(target, encode_archive(header, {"pixels": picture.pixels, **arrays}), tags)
+    arrays = {"pixels": picture.pixels, **arrays}
+    header["checksums"] = {name: checksum(array) for name, array in arrays.items()}
+    write_to(target, encode_archive(header, arrays), tags)
 
 
 def load_hierarchy(source: FileSource, max_pixels: int, threads: int | None) -> Stored:
@@ -152,6 +155,9 @@ def _stored(archive: Archive, threads: int | None) -> Stored:
         weights = archive.read("weights", shape[0]) if "weights" in archive else None
         bands = with_edges(bands, archive.read("edges", 2 * MAX_EDGES), weights)
     _check_error(tree, least_error, bands, threads)
+    for name, expected in dict(header["checksums"]).items():
+        if archive.checksums.get(name) != expected:
+            raise ValueError(f"its {name} array has changed since it was saved")
     return Stored(tree, bands, connectivity, smoothness, least_error)
 
 

@@ -14,7 +14,14 @@ from huetree.formats.errors import ImageError
 from huetree.formats.inputs import ImageSource, is_file, load, load_file
 from huetree.formats.masks import has_data
 from huetree.formats.picture import Picture, Tags
-from huetree.formats.reading import MAX_PIXELS, SIGNATURE_BYTES, identify, name_of, open_binary
+from huetree.formats.reading import (
+    MAX_PIXELS,
+    SIGNATURE_BYTES,
+    identify,
+    marked_private,
+    name_of,
+    open_binary,
+)
 from huetree.formats.volumes import nifti, zarr_stores
 from huetree.formats.volumes.stack import Stack, Volume, check_voxels
 
@@ -49,10 +56,12 @@ def load_raster(
         return load(source, page=page)
     if not isinstance(source, Stack):
         if not _is_volume(source, channel_axis, prefer_volume):
-            return load(source, max_pixels=max_pixels, channel_axis=channel_axis)
+            return marked_private(
+                load(source, max_pixels=max_pixels, channel_axis=channel_axis), image
+            )
         source = _stack_of_array(source, max_pixels)
     found = source.arranged(channel_axis, prefer_volume)
-    sheet = found.sheet if isinstance(found, Volume) else found
+    sheet = marked_private(found.sheet if isinstance(found, Volume) else found, image)
     if sheet.mask is None:
         sheet = replace(sheet, mask=has_data(sheet.pixels, sheet.tags.no_data))
     return found._replace(sheet=sheet) if isinstance(found, Volume) else sheet
