@@ -1,6 +1,6 @@
 """A brain under its mask, as a graph, beside scikit-learn's Ward with `connectivity`.
 
-The folder holds `mni152_t1.nii.gz`, of which every second voxel along each axis is taken.
+The folder holds `mni152_t1.nii.gz`, of which every third voxel along each axis is taken.
 """
 
 import nibabel
@@ -10,7 +10,8 @@ import huetree as ht
 from benchmarks.tools import best_time, print_table
 
 FOLDERS = ["science"]
-STEP = 2
+# scikit-learn needs over a minute at a step of 2.
+STEP = 3
 COUNTS = [100, 1000, 10_000]
 
 

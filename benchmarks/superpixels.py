@@ -64,6 +64,20 @@ def measure(path, asked):
     ]
 
 
+def small_images(paths):
+    """Print the times for a crop of 32×32 from each image, in 16 superpixels."""
+    from fast_slic.avx2 import SlicAvx2
+
+    crops = [ht.read(path)[100:132, 100:132].copy() for path in paths]
+    calls = {"fast-slic": lambda crop: SlicAvx2(num_components=16, num_threads=1).iterate(crop)}
+    calls |= {name: partial(superpixels, count=16, options=each) for name, each in SETTINGS.items()}
+    rows = [
+        [name, 1000 * np.mean([best_time(partial(call, crop), 10)[0] for crop in crops])]
+        for name, call in calls.items()
+    ]
+    print_table(["32×32", "ms"], rows)
+
+
 def run(folders):
     header = ["real count", "explained", "least lead", "accuracy", "lead", "ms"]
     for asked in COUNTS:
@@ -75,3 +89,4 @@ def run(folders):
             [f"{asked:,} asked for", *header],
             zip(["SLIC", "fast-slic", *SETTINGS], *columns, strict=True),
         )
+    small_images(held_out(find_images(folders)))

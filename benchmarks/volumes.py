@@ -14,8 +14,9 @@ from benchmarks.tools import DATA, best_time, find_images, peak_memory, print_ta
 
 FOLDERS = ["science"]
 SPACING = (0.29, 0.26, 0.26)
+PHOTO = DATA / "large/photo_akihabara.jpg"
 ASKED = 2000
-# Each peer's weight of distance against value. See the method in docs/benchmarks.md.
+# Each peer's weight of distance against value: its default, for values from 0 to 100.
 COMPACTNESS = 0.1
 PROXIMITY = 10
 SETTINGS = {
@@ -64,19 +65,22 @@ def compare(volume, truth):
     print_table(["nuclei", "regions", "explained", "accuracy", "faces on a border", "s"], rows)
 
 
-def costs(path, **options):
+def costs(path, values, smoothness):
     """Nanoseconds, and peak bytes beyond those of a tiny job, for each pixel or voxel."""
-    values = tifffile.imread(path) if options else ht.read(path)
-    seconds, tree = best_time(lambda: ht.segment(values, **options))
+    axis = None if path.suffix == ".tif" else "auto"
+    seconds, tree = best_time(lambda: ht.segment(values, channel_axis=axis, smoothness=smoothness))
     start = "import huetree as ht, tifffile; ht.segment([[0]]).cut(1)"
-    peak = peak_memory(f"{start}; ht.segment({str(path)!r}).cut(1000)") - peak_memory(start)
+    job = f"ht.segment({str(path)!r}, smoothness={smoothness}).cut(1000)"
+    peak = peak_memory(f"{start}; {job}") - peak_memory(start)
     return np.array([1e9 * seconds, peak]) / np.prod(tree.shape)
 
 
 def run(folders):
     path = folders[0] / "nuclei.tif"
-    compare(tifffile.imread(path), tifffile.imread(folders[0] / "nuclei_label.tif"))
-    large = min(find_images([DATA / "large"]), key=lambda each: ht.read(each).size)
-    photo, volume = costs(large), costs(path, channel_axis=None)
-    rows = [[large.name, *photo], [path.name, *volume], ["ratio", *volume / photo]]
-    print_table(["building", "ns each", "peak bytes each"], rows)
+    volume, photo, rows = tifffile.imread(path), ht.read(PHOTO), []
+    compare(volume, tifffile.imread(folders[0] / "nuclei_label.tif"))
+    for smoothness in (0, 1):
+        pixel, voxel = costs(PHOTO, photo, smoothness), costs(path, volume, smoothness)
+        rows.append([f"smoothness={smoothness}", *np.ravel([pixel, voxel, voxel / pixel], "F")])
+    header = ["ns a pixel", "a voxel", "ratio", "peak bytes a pixel", "a voxel", "ratio"]
+    print_table(["building", *header], rows)

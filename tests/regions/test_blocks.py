@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from region_twins import noise
 
+import huetree as ht
 from huetree.kernels.core import leaf_order
 from huetree.regions.merging.blocks import load_blocks
 from huetree.regions.merging.graph import Criterion
@@ -43,3 +44,13 @@ def test_boxes_give_the_graph_of_pixels_after_their_merges(shape, connectivity, 
     assert np.array_equal(rim, np.append(owners, -1)[pixel_rim])
     expected = borders_of(pixels.edges, owners)
     assert borders_of(boxes.edges, np.arange(count)) == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(90, 90), (30, 30, 30)])
+@pytest.mark.parametrize("grain", [0, 1])
+def test_a_faint_edge_in_a_clean_image_is_followed_exactly(shape, grain):
+    places = np.indices(shape) / shape[0]
+    truth = np.where(places[0] < 0.2, 255, 50 * (((places - 0.6) ** 2).sum(axis=0) < 0.08))
+    image = truth + grain * noise(*shape)
+    labels = ht.segment(image, channel_axis=None, smoothness=1).cut(image.size // 16).labels
+    assert len(np.unique(labels * 256 + truth)) == labels.max()

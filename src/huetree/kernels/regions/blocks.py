@@ -52,7 +52,7 @@ def merge_blocks(
         size = 1 << step
         least_levels[step] = priority(0, size, size, faces[step], tension, dimensions)
         most_level = priority(most_cost, size, size, faces[step], tension, dimensions)
-        slopes[step] = (most_level - least_levels[step]) / most_cost
+        slopes[step] = (most_level - least_levels[step]) / most_cost if most_cost else 0
     with cython.nogil:
         for block in range(corners.shape[0]):
             label: cython.int = 0

@@ -47,6 +47,8 @@ UNORDERED_REGIONS = cython.declare(cython.const[cython.int], 60000)
 NEAR_GREEDY_REGIONS = cython.declare(cython.const[cython.int], 4096)
 # A round for each merge is affordable from here down.
 GREEDY_REGIONS = cython.declare(cython.const[cython.int], 256)
+# Under tension, regions grow evenly, and their order matters less.
+TENSE_GREEDY_REGIONS = cython.declare(cython.const[cython.int], 48)
 # The cheapest of a voxel's many edges is far below the noise, so merges up to so many doublings
 # dearer than is typical can go in any order too: in a tile, and in the whole graph.
 VOLUME_TILE_OCTAVES = cython.declare(cython.const[cython.int], 5)
@@ -150,7 +152,7 @@ class Merger:
                 typical = self.typical_level()
                 if before > UNORDERED_REGIONS and self.dimensions > 2:
                     typical += VOLUME_OCTAVES * OCTAVE
-                if before > GREEDY_REGIONS:
+                if before > (TENSE_GREEDY_REGIONS if self.tension else GREEDY_REGIONS):
                     floor = typical if before > UNORDERED_REGIONS else 0
                     headroom = OCTAVE if before > NEAR_GREEDY_REGIONS else 0
                     self.set_limits(floor, typical + headroom + self.slack // 16)

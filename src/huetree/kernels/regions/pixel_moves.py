@@ -27,7 +27,9 @@ class PixelMover:
     ring: cython.const[cython.int][::1]
     neighbours: cython.int
     touching: cython.const[cython.int][::1]
-    prices: cython.const[cython.double][::1]
+    borders: cython.const[cython.int][::1]
+    price: cython.double
+    bits: cython.int[32]
     strides: cython.const[cython.int][:, ::1]
     margin: cython.int
     least_gain: cython.double
@@ -41,7 +43,8 @@ class PixelMover:
         ring: cython.const[cython.int][::1],
         neighbours: cython.int,
         touching: cython.const[cython.int][::1],
-        prices: cython.const[cython.double][::1],
+        borders: cython.const[cython.int][::1],
+        price: cython.double,
         strides: cython.const[cython.int][:, ::1],
         margin: cython.int,
         least_gain: cython.double,
@@ -49,13 +52,16 @@ class PixelMover:
     ) -> None:
         """`ring` holds steps in `labels`, whose first pixel comes after a `margin`.
 
-        For each of the ring, `touching` is the set of its own neighbours, and `prices` (or none)
-        is that of the border with it. `strides` has those with and without the frame, by axis.
+        For each of the ring, `touching` is the set of its own neighbours, and `borders` (or
+        none) is the border with it, in whole units of this `price`. `strides` has those with and
+        without the frame, by axis.
         """
         self.labels, self.moments, self.ring, self.neighbours = labels, moments, ring, neighbours
-        self.touching, self.prices, self.strides = touching, prices, strides
+        self.touching, self.borders, self.price, self.strides = touching, borders, price, strides
         self.margin, self.least_gain, self.min_area = margin, least_gain, max(min_area, 1)
         moments[0, 0] = 1
+        for side in range(ring.shape[0]):
+            self.bits[side] = 1 << side
 
     @cython.cfunc
     @cython.inline
@@ -98,10 +104,10 @@ class PixelMover:
     @cython.exceptval(check=False)
     def border_price(self, here: cython.p_int, label: cython.int) -> cython.double:
         """The price of the border that a pixel would have with `label`, were it not part of it."""
-        total: cython.double = 0
-        for side in range(self.prices.shape[0]):
-            total += self.prices[side] * (here[self.ring[side]] == label)
-        return total
+        total: cython.int = 0
+        for side in range(self.borders.shape[0]):
+            total += self.borders[side] & -(here[self.ring[side]] == label)
+        return self.price * total
 
     @cython.cfunc
     @cython.inline
@@ -119,7 +125,8 @@ class PixelMover:
         while reached != before and sought & ~reached:
             before = reached
             for side in range(self.ring.shape[0]):
-                reached |= self.touching[side] & alike & -(reached >> side & 1)
+                reached |= self.touching[side] & -((before & self.bits[side]) != 0)
+            reached &= alike
         return sought != 0 and not sought & ~reached
 
     @cython.cfunc

@@ -6,6 +6,7 @@ Pixels that differ are left to the graph, which then has a fraction of its edges
 
 import math
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,9 @@ from huetree.regions.merging.grid import Grid, GridTile, fill_unmasked, framed_s
 # Two halves merge if that costs at most this many times the square of the tension: in a plane, and
 # in a volume, whose regions are far larger beside a box.
 CALM_PLANE, CALM_VOLUME = 3.0, 8.0
+# Nor may it cost over this many times the noise, or a faint edge in a clean image would be lost.
+NOISE = 16
+NOISE_SAMPLES = 1024
 # A box is at most this many pixels wide, if they are cubes.
 BOX_SIDE = 4
 # A smaller tile has little time to save, and regions not much larger than boxes.
@@ -41,7 +45,8 @@ def load_blocks(
 
     space = Workspace.empty(pixels, pixels * len(steps), row_width(values.shape[1]))
     calm = CALM_VOLUME if criterion.dimensions > 2 else CALM_PLANE
-    plan = corners, offsets, faces, tuple(criterion), calm * criterion.tension**2
+    most_cost = min(calm * criterion.tension**2, NOISE * _noise(values, tile.span))
+    plan = corners, offsets, faces, tuple(criterion), most_cost
     count = blocks.merge_blocks(
         values,
         tile.origin,
@@ -71,6 +76,14 @@ def load_blocks(
         merges=space.merges[pixels - count :],
     )
     return rest, owners[tile.rim(numbers[inside])], space.merges
+
+
+def _noise(values: NDArray[Any], span: float) -> float:
+    """The upper quartile of the cost of merging a pixel with the next."""
+    step = len(values) // NOISE_SAMPLES | 1
+    apart = np.subtract(values[1::step], values[:-1:step], dtype=np.float64) / span
+    costs = np.sort((apart**2).sum(axis=1)) / 2
+    return float(costs[len(costs) * 3 // 4]) if len(costs) else 0.0
 
 
 @lru_cache

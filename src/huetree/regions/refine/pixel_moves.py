@@ -21,6 +21,8 @@ MOST_DIMENSIONS = 3
 STRIP_PIXELS = 1 << 15
 PIXELS_PER_COPIED_REGION = 32
 MOST_STRIPS = 64
+# Borders are whole numbers up to this, which add up faster than floats.
+BORDER_STEPS = 1 << 20
 # A bound on the time, which photographs stay far below.
 MOST_SWEEPS = 50
 
@@ -59,19 +61,20 @@ class PixelMoves:
             return 0.0
         least = max(STRIP_PIXELS, PIXELS_PER_COPIED_REGION * len(moments), 4 * self.labels.margin)
         strips = self.labels.spans(max(least, len(self.labels.flat) // MOST_STRIPS))
-        prices, total = price * self.lengths if price else np.empty(0), 0.0
+        total = 0.0
         # Strips that do not touch cannot see each other's moves, so any order gives the same. But
         # together they could take too much from a region.
         turns = [[strip] for strip in strips] if self.min_area > 1 else [strips[::2], strips[1::2]]
         for _ in range(MOST_SWEEPS):
-            gain = sum(self._sweep(turn, moments, prices) for turn in turns)
+            gain = sum(self._sweep(turn, moments, price) for turn in turns)
             total += gain
             if gain <= tolerance:
                 break
         return total
 
-    def _sweep(self, strips: list[slice], moments: Moments, prices: NDArray[np.float64]) -> float:
-        features = self.features
+    def _sweep(self, strips: list[slice], moments: Moments, price: float) -> float:
+        features, unit = self.features, self.lengths.max(initial=0) / BORDER_STEPS
+        prices = np.rint(self.lengths / unit).astype(np.int32)[: None if price else 0], price * unit
 
         def sweep(strip: slice) -> tuple[float, NDArray[np.intp], Moments]:
             """The gain, the regions that changed, and the change in their weights and sums."""
@@ -80,7 +83,7 @@ class PixelMoves:
                 self.labels.flat,
                 own,
                 *self.ring,
-                prices,
+                *prices,
                 *self.frame,
                 features.least_gain,
                 self.min_area,
