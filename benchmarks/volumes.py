@@ -10,7 +10,7 @@ import tifffile
 
 import huetree as ht
 from benchmarks.superpixels import accuracy, explained_variation
-from benchmarks.tools import DATA, best_time, find_images, peak_memory, print_table
+from benchmarks.tools import DATA, best_time, peak_memory, print_table
 
 FOLDERS = ["science"]
 SPACING = (0.29, 0.26, 0.26)

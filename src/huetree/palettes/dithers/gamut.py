@@ -70,7 +70,9 @@ def _dimmed_mixes(
     corners: NDArray[np.float64], wanted: NDArray[np.float64], hues: NDArray[np.float64]
 ) -> NDArray[np.float64]:
     """Mixes of the same hue, which are darker where that keeps far more of the saturation."""
-    mixes = np.stack([_nearest_mixes(corners, wanted * share, hues, KEEPING_HUE) for share in DIMMINGS])
+    mixes = np.stack(
+        [_nearest_mixes(corners, wanted * share, hues, KEEPING_HUE) for share in DIMMINGS]
+    )
     darker = 1 - np.cbrt(DIMMINGS)[:, None]
     paler = np.maximum(_saturation(wanted, hues) - _saturation(mixes, hues), 0)
     # A soft choice of the least cost, so that gradients get no steps.
