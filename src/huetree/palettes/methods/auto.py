@@ -41,7 +41,7 @@ class Budget(NamedTuple):
 
 BUDGETS = {
     "fast": Budget(400, 8, 8, 1 << 14, 1, 1),
-    "normal": Budget(4000, 32, 16, 1 << 15, 2, 2),
+    "normal": Budget(4000, 32, 16, 3 << 14, 2, 2),
     "best": Budget(16_000, 250, 200, 1 << 19, 8, 6),
 }
 MOST_CELLS = 200_000
@@ -106,4 +106,6 @@ def _thinned(fine: Histogram, request: FitOptions) -> Histogram:
 
 def _cells(request: FitOptions) -> int:
     budget = BUDGETS[request.effort]
-    return min(budget.cells + budget.cells_per_entry * request.colors, MOST_CELLS)
+    cells = min(budget.cells + budget.cells_per_entry * request.colors, MOST_CELLS)
+    # For looks the clusters are only a start, and finer cells gain nothing.
+    return cells if request.space == "rgb" else cells // 2

@@ -15,7 +15,7 @@ DISTINCT, TIMES_USUAL = 28.0, 3.5
 # Fewer pixels than this are taken for noise.
 LEAST_AREA = 8
 # It must also make up this share of the pixels that lie within this distance of it.
-ISOLATION, NEARBY = 0.4, 22.0
+ISOLATION, NEARBY = 0.7, 22.0
 # Of so many entries, one may go to a small distinct colour.
 ENTRIES_PER_RESCUE, MOST_RESCUES = 8, 32
 # A rescued colour is made this many times as costly to leave out as the average cluster.

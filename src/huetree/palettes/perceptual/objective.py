@@ -50,12 +50,13 @@ class Objective:
         indices: NDArray[np.integer],
         entries: Points,
     ) -> float:
-        """The geometric mean of the masked errors, which a few bad pixels cannot sway."""
+        """The unit of prices: the geometric mean of masked errors, which few pixels cannot sway."""
         probes = spaced_evenly(indices.shape, PROBES)
         points = self.points(pixels.reshape(-1, pixels.shape[-1])[probes])
         errors = np.square(entries[indices.reshape(-1)[probes]] - points).sum(axis=1, dtype=float)
         errors = (errors * fine.reshape(-1)[probes] / 255)[errors > 0]
-        return round(float(np.exp(np.log(errors + LEAST_ERROR).mean())), 4) if len(errors) else 0.0
+        mean = float(np.exp(np.log(errors + LEAST_ERROR).mean())) if len(errors) else 0.0
+        return round(mean * tuning.by_size(len(entries), tuning.FEW_COLORS_PRICE, 1), 4)
 
 
 class Candidates:

@@ -20,7 +20,7 @@ NEARLY_BLACK = 45
 def axis_stress(space: Space, colors: int) -> Points:
     """What to scale the axes by while clusters are found."""
     chroma = (
-        _by_size(colors, tuning.FEW_COLORS_CHROMA, tuning.MANY_COLORS_CHROMA)
+        tuning.by_size(colors, tuning.FEW_COLORS_CHROMA, tuning.MANY_COLORS_CHROMA)
         if space == "oklab"
         else 1
     )
@@ -41,7 +41,7 @@ def visible_weights(
     cells: Histogram, points: Points, sample: Sample, colors: int
 ) -> NDArray[np.float64]:
     """How much the error of each cell counts. No weight is below 1."""
-    evenness = _by_size(colors, tuning.FEW_COLORS_EVENNESS, tuning.MANY_COLORS_EVENNESS)
+    evenness = tuning.by_size(colors, tuning.FEW_COLORS_EVENNESS, tuning.MANY_COLORS_EVENNESS)
     darkness = np.where(points[:, 3] > 0, 1, (points[:, 0] / NEARLY_BLACK).clip(0.2, 1))
     weights = (cells.weights * sample.visibility(cells.samples)) ** evenness * darkness**2
     return np.asarray(weights / weights.min())
@@ -60,8 +60,3 @@ def on_dominant_colors(
     colors = colors.copy()
     colors[labels[dominant[allowed]]] = found[allowed]
     return colors
-
-
-def _by_size(colors: int, few: float, many: float) -> float:
-    """A setting that goes from its value for up to 16 colours to that for 256 or more."""
-    return float(np.interp(np.log2(colors), (4, 8), (few, many)))

@@ -4,6 +4,7 @@ They were fitted to SSIMULACRA2 and bytes, on the tuning part of the photos and 
 with Butteraugli and by eye.
 """
 
+from math import log2
 from typing import NamedTuple
 
 
@@ -27,24 +28,28 @@ class Eye(NamedTuple):
 OPAQUE_EYE = Eye(0.187, 0.18, 1.0, 1.1, 1.33, 2.5, 0.65, 0.43, 0.72)
 # A picture with transparency is mostly a sprite or an icon, which is small and often enlarged. Its
 # grain must be quieter.
-SPRITE_EYE = Eye(0.26, 0.5, 0.85, 0.7, 0.95, 0.5, 0.57, 0.43, 0.63)
+SPRITE_EYE = Eye(0.32, 0.65, 1.05, 1.05, 0.8, 0.42, 0.53, 0.43, 0.63)
 
 # Variance below these masks nothing: round a pixel, among blocks, and among their chroma.
 PIXEL_FLOOR = 35.0
-BLOCK_FLOOR = 170.0
+BLOCK_FLOOR = 190.0
 CHROMA_FLOOR = 160.0
+# An edge masks a soft pixel by no more variance than this, or dithered alpha would show as dots.
+SOFT_LIMIT = 150.0
 
 # The price of a bit, in typical errors of a pixel. At this one, files are smaller than pngquant's.
-BIT_PRICE = 0.6
+BIT_PRICE = 0.7
+# With up to 16 colours, dithering takes a larger share of the bytes, and a bit costs this much more.
+FEW_COLORS_PRICE = 2.2
 # The bits that deflate saves for each neighbour that a pixel equals.
 BITS_IN_RUN = 2.4
 
 # Clusters are found with chroma stressed so much, from up to 16 colours to 256 or more. Without
 # that, a small palette loses whole hues.
-FEW_COLORS_CHROMA = 1.2
+FEW_COLORS_CHROMA = 1.5
 MANY_COLORS_CHROMA = 0.9
 # Transparency is stressed less, since it is dithered well.
-ALPHA_STRESS = 0.85
+ALPHA_STRESS = 0.75
 # A colour weighs its count to this power, for the same two sizes: the eye finds the worst place.
 FEW_COLORS_EVENNESS = 0.95
 MANY_COLORS_EVENNESS = 0.65
@@ -56,8 +61,13 @@ RARITY = 0.5
 # and then weighs the area that it stands for to this one, which leaves rare colours some excess.
 AREA_POWER = 0.5
 # An entry is held in place as if by this many pixels, in case the sample has few of its own.
-INERTIA = 20.0
+INERTIA = 12.0
 # Entries move further than the solve says, since their pixels will follow them.
 OVERSHOOT = 1.25
 # More steps of conjugate gradients in a round gain less than another round.
-DESCENT_STEPS = 2
+DESCENT_STEPS = 1
+
+
+def by_size(colors: int, few: float, many: float) -> float:
+    """A setting that goes from its value for up to 16 colours to that for 256 or more."""
+    return few + (many - few) * min(max(log2(colors) - 4, 0), 4) / 4

@@ -2,8 +2,8 @@
 # cython: infer_types=True
 """Local contrast, which masks error: round each pixel, and among blocks of 4×4 pixels.
 
-The axes are cheap stand-ins for those of XYB, on the same scales: luma over grey, red less green,
-blue less yellow, and transparency.
+The axes are cheap stand-ins for those of XYB, on the same scales: luma over black, red less green,
+blue less yellow, and luma over white. An edge masks only as much as it does on both backgrounds.
 """
 
 import cython
@@ -30,7 +30,7 @@ def spread_axes(colors: cython.const[cython.uint][:, ::1], planes: cython.float[
     with cython.nogil:
         for y in range(colors.shape[0]):
             row: cython.p_const_uint = cython.address(colors[y, 0])
-            luma, clear = cython.address(planes[0, y, 1]), cython.address(planes[3, y, 1])
+            over_black, over_white = cython.address(planes[0, y, 1]), cython.address(planes[3, y, 1])
             redness, blueness = cython.address(planes[1, y, 1]), cython.address(planes[2, y, 1])
             for x in range(width):
                 red: cython.int = row[x] & 255
@@ -38,11 +38,10 @@ def spread_axes(colors: cython.const[cython.uint][:, ::1], planes: cython.float[
                 blue: cython.int = row[x] >> 16 & 255
                 alpha: cython.int = row[x] >> 24
                 solid: cython.float = alpha * units[3]
-                half_clear: cython.float = cython.cast(cython.float, 255 - alpha) / 2
-                luma[x] = (5 * red + 10 * green + blue) * units[0] * solid + half_clear
+                over_black[x] = luma = (5 * red + 10 * green + blue) * units[0] * solid
                 redness[x] = (red - green) * units[1] * solid
                 blueness[x] = (2 * blue - red - green) * units[2] * solid
-                clear[x] = half_clear
+                over_white[x] = luma + (255 - alpha)
             for axis in range(4):
                 planes[axis, y, 0] = planes[axis, y, 1]
                 for x in range(width + 1, planes.shape[2]):
@@ -69,21 +68,28 @@ def mask_pixels(
     planes: cython.const[cython.float][:, :, ::1],
     has_alpha: cython.bint,
     floor: cython.float,
+    soft_limit: cython.float,
     variances: cython.float[::1],
     masks: cython.uchar[:, ::1],
 ) -> None:
-    """Fill `masks`, from 1 to 255, for the rows of `planes` but the first and the last."""
+    """Fill `masks`, from 1 to 255, for the rows of `planes` but the first and the last.
+
+    A soft pixel is masked by no more variance than `soft_limit`.
+    """
     width, stride = masks.shape[1], planes.shape[2]
     found = cython.address(variances[0])
     with cython.nogil:
         for y in range(masks.shape[0]):
             out = cython.address(masks[y, 0])
-            luma: cython.p_const_float = cython.address(planes[0, y, 0])
-            clear: cython.p_const_float = cython.address(planes[3, y, 0])
+            over_black: cython.p_const_float = cython.address(planes[0, y, 0])
+            over_white: cython.p_const_float = cython.address(planes[3, y, 0])
             for x in range(width):
-                found[x] = variance_of_nine(luma + x, stride)
+                found[x] = variance_of_nine(over_black + x, stride)
             for x in range(width if has_alpha else 0):
-                found[x] += variance_of_nine(clear + x, stride)
+                found[x] = min(found[x], variance_of_nine(over_white + x, stride))
+            for x in range(width if has_alpha else 0):
+                clear: cython.float = over_white[stride + 1 + x] - over_black[stride + 1 + x]
+                found[x] = min(found[x], soft_limit) if 0 < clear < 255 else found[x]
             for x in range(width):
                 root = sqrtf(unmasked(found[x], floor))
                 out[x] = 1 + cython.cast(cython.int, 254 * root * sqrtf(root))
@@ -158,7 +164,7 @@ def mask_blocks(
                     mean = tent(one[0], one[1], one[2], one[3], one[4])
                     variances[x] = tent(two[0], two[1], two[2], two[3], two[4]) - mean * mean
             for x in range(width):
-                root = sqrtf(sqrtf(unmasked(scratch[0, x] + scratch[3, x], floor)))
+                root = sqrtf(sqrtf(unmasked(min(scratch[0, x], scratch[3, x]), floor)))
                 masks[y, 0, x] = root * sqrtf(root)
             for axis in range(1, 3):
                 for x in range(width):
