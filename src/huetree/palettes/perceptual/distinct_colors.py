@@ -66,12 +66,12 @@ def _distinct_groups(
     far: NDArray[np.intp],
     most: int,
 ) -> list[NDArray[np.intp]]:
-    """Up to `most` groups of like points among `far`, those farthest from their centres first."""
+    """Up to `most` groups of like points among `far` that are far from their centres."""
     groups: list[NDArray[np.intp]] = []
     for _ in range(4 * most):
-        if len(groups) == most or areas[far].sum() < LEAST_AREA:
+        if len(groups) == 2 * most or areas[far].sum() < LEAST_AREA:
             break
-        worst = far[np.argmax(distances[far] * np.minimum(areas[far], 2 * LEAST_AREA))]
+        worst = far[np.argmax(distances[far] * np.minimum(areas[far], LEAST_AREA) ** 0.5)]
         apart = ((points[far] - points[worst]) ** 2).sum(axis=1)
         alike = apart < distances[worst] / 9
         # The end of a gradient, or of a highlight, has more pixels on the way to it than in it.
@@ -80,7 +80,9 @@ def _distinct_groups(
             groups.append(far[alike])
             alike |= apart < distances[far] / 2  # the new entry will serve these too
         far = far[~alike]
-    return groups
+    # An area of one plain colour was drawn on purpose, and comes before a scatter of shades.
+    groups.sort(key=lambda group: -distances[group].max() * areas[group].max() / areas[group].sum())
+    return groups[:most]
 
 
 def _as_noticed(points: Points) -> Points:

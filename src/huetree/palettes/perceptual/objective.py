@@ -9,13 +9,15 @@ from huetree.kernels.palettes.perceptual.sweeps import LIST_ROWS, LONG_LIST, SHO
 from huetree.palettes.clusters import neighbours_of
 from huetree.palettes.histogram import packed, spaced_evenly
 from huetree.palettes.perceptual import tuning
-from huetree.palettes.points import Points
+from huetree.palettes.points import Points, nearest, place
 
 # Makes Y run from 0 to 255.
 XYB_SCALE = 301.7
 # Further than any two colours lie apart.
 BARRIER = 1e4
 PROBES = 2048
+# Whether a pixel lies between two entries is judged mostly by its chroma.
+HUE_STRESS = np.array([0.5, 1, 1, 0.5], np.float32)
 # An error this small is rounding, which says nothing of the typical one.
 LEAST_ERROR = 0.05
 
@@ -28,7 +30,8 @@ class Objective:
 
     def __init__(self, colors: NDArray[np.uint8], distance: float = 1.0) -> None:
         self.has_alpha = bool(colors[:, 3].min() < 255)
-        eye = tuning.SPRITE_EYE if self.has_alpha else tuning.OPAQUE_EYE
+        pairs = zip(tuning.CLOSE_EYE, tuning.USUAL_EYE, strict=True)
+        eye = tuning.Eye(*(tuning.by_size(2 if self.has_alpha else len(colors), *pair) for pair in pairs))
         scales = 1, eye.red_scale, eye.blue_scale, eye.alpha_scale
         decays = eye.luma_decay, eye.red_decay, eye.blue_decay, eye.luma_decay
         self.scales = np.array([XYB_SCALE * scale for scale in scales], np.float32)
@@ -62,20 +65,22 @@ class Objective:
 class Candidates:
     """For each entry, the nearest ones that an opaque pixel may take, and that a soft one may."""
 
-    def __init__(self, colors: NDArray[np.uint8], objective: Objective, sweeps: int) -> None:
+    def __init__(self, colors: NDArray[np.uint8], objective: Objective, sweeps: int, pixels: NDArray[np.uint8] | None = None) -> None:
         self.points = points = objective.points(colors)
         soft = colors[:, 3] < 255
         # Alpha adds a dimension to search, and a longer search is worth a wider choice.
         length = LONG_LIST if soft.any() or sweeps > 2 else SHORT_LIST
         numbers = np.empty((len(colors), 2, length), np.int32)
         numbers[:] = np.arange(len(colors))[:, None, None]
-        nearest = neighbours_of(points, length)
-        numbers[:, :, : nearest.shape[1]] = nearest[:, None]
+        around = neighbours_of(points, length)
+        numbers[:, :, : around.shape[1]] = around[:, None]
         if soft.any():
-            nearest = neighbours_of(
+            around = neighbours_of(
                 points + soft[:, None] * np.array([0, 0, 0, BARRIER], np.float32), length
             )
-            numbers[:, 0, : nearest.shape[1]] = np.where(soft[nearest], nearest[:, :1], nearest)
+            numbers[:, 0, : around.shape[1]] = np.where(soft[around], around[:, :1], around)
+        if pixels is not None:
+            numbers = _without_other_hues(numbers, colors, pixels)
         self._numbers = numbers.reshape(-1, length)
         self._lists = np.empty((len(self._numbers), LIST_ROWS, length), np.float32)
         for axis in range(4):
@@ -87,3 +92,28 @@ class Candidates:
         lists = self._lists.copy()
         lists[:, 4] = prices.take(self._numbers)
         return lists
+
+
+def _without_other_hues(
+    numbers: NDArray[np.int32], colors: NDArray[np.uint8], pixels: NDArray[np.uint8]
+) -> NDArray[np.int32]:
+    """Take from `(K, 2, L)` lists the entries that would show as specks of another hue.
+
+    Such an entry stays where the `(H, W, C)` pixels run from the list's own entry towards it.
+    """
+    entries, own = place(colors, "oklab") * HUE_STRESS, numbers[:, :, :1]
+    chroma = entries[:, 1] + 1j * entries[:, 2]
+    is_far = np.abs(chroma[numbers] - chroma[own]) > tuning.SPECK_CHROMA
+    if not is_far.any():
+        return numbers
+    probes = pixels.reshape(-1, pixels.shape[-1])[spaced_evenly(pixels.shape, PROBES)]
+    points = place(probes, "oklab") * HUE_STRESS
+    lists = 2 * nearest(points, entries) + (points[:, 3] > 0)
+    flat = numbers.reshape(-1, numbers.shape[2])
+    concerned = is_far.reshape(flat.shape).any(axis=1)[lists]
+    points, lists = points[concerned], lists[concerned]
+    distances = sum(np.square(entries[:, axis][flat[lists]] - points[:, [axis]]) for axis in range(4))
+    # A third of the way there is between the two.
+    rows, places = np.nonzero(distances < 4 * distances[:, :1])
+    between = np.bincount(lists[rows] * flat.shape[1] + places, minlength=flat.size).reshape(numbers.shape)
+    return np.where(is_far & (between <= tuning.SPECK_SHARE * between[:, :, :1]), own, numbers)

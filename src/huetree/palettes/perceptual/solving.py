@@ -56,8 +56,9 @@ def optimize_palette(
     def curvature_along(direction: NDArray[np.float64]) -> NDArray[np.float64]:
         return total(methodcaller("gradient", direction.astype(np.float32), False))[..., 0]
 
+    pixels = unpacked(sample.colors.reshape(-1)).reshape(-1, SIDE, 4)
     for number in range(rounds):
-        candidates = Candidates(colors, objective, rounds)
+        candidates = Candidates(colors, objective, rounds, pixels)
         totals = total(methodcaller("sweep", candidates, bit_price, number == 0))
         movable = is_free[:, None] * np.where(np.arange(4) == 3, colors[:, 3:] < 255, True)
         inertia = tuning.INERTIA * totals[..., 1].sum(axis=0) / sample.colors.size + 1e-9

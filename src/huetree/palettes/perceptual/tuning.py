@@ -25,10 +25,10 @@ class Eye(NamedTuple):
     blue_decay: float
 
 
-OPAQUE_EYE = Eye(0.187, 0.18, 1.0, 1.1, 1.33, 2.5, 0.65, 0.43, 0.72)
-# A picture with transparency is mostly a sprite or an icon, which is small and often enlarged. Its
-# grain must be quieter.
-SPRITE_EYE = Eye(0.32, 0.65, 1.05, 1.05, 0.8, 0.42, 0.53, 0.43, 0.63)
+USUAL_EYE = Eye(0.187, 0.18, 1.0, 1.1, 1.33, 2.5, 0.65, 0.43, 0.72)
+# For quieter grain: that of up to 16 colours is coarse enough to be seen as such, and a picture with
+# transparency is mostly a sprite or an icon, which is often enlarged.
+CLOSE_EYE = Eye(0.32, 0.65, 1.05, 1.05, 0.8, 0.42, 0.53, 0.43, 0.63)
 
 # Variance below these masks nothing: round a pixel, among blocks, and among their chroma.
 PIXEL_FLOOR = 35.0
@@ -43,6 +43,10 @@ BIT_PRICE = 0.7
 FEW_COLORS_PRICE = 2.2
 # The bits that deflate saves for each neighbour that a pixel equals.
 BITS_IN_RUN = 2.4
+# An entry whose chroma lies this far off in Oklab would be a speck, unless this share of an entry's
+# pixels lies between the two. These were chosen by eye.
+SPECK_CHROMA = 24.0
+SPECK_SHARE = 0.04
 
 # Clusters are found with chroma stressed so much, from up to 16 colours to 256 or more. Without
 # that, a small palette loses whole hues.
