@@ -44,10 +44,12 @@ def overlap(labels, truth, markers):
 def growers(pixels):
     """Each method by name, as a function from markers to labels."""
     from scipy.ndimage import gaussian_gradient_magnitude
-    from skimage.color import rgb2lab
+    from skimage.color import rgb2gray, rgb2lab
+    from skimage.filters import sobel
     from skimage.segmentation import watershed
 
-    found, planes = {}, np.moveaxis(rgb2lab(pixels), 2, 0)
+    found = {"watershed, Sobel of grey": partial(watershed, sobel(rgb2gray(pixels)))}
+    planes = np.moveaxis(rgb2lab(pixels), 2, 0)
     for blur in BLURS:
         edges = np.sqrt(sum(gaussian_gradient_magnitude(plane, blur) ** 2 for plane in planes))
         found[f"watershed, CIELAB gradient at σ = {blur}"] = partial(watershed, edges)

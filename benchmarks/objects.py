@@ -18,7 +18,7 @@ FOLDERS = ["segmentations"]
 COUNTS = range(1, 101)
 COSTS = np.arange(1, 100) / 100
 SCALES = [150, 300, 500, 800, 1300, 2200]
-# Felzenszwalb's other settings, as its paper has them for the blur and far better than its default.
+# Felzenszwalb's other settings, the default blur, and a least size that suits large regions.
 FELZENSZWALB = {"sigma": 0.8, "min_size": 500}
 MEGAPIXELS = [1.5, 6, 24]
 

@@ -45,6 +45,7 @@ def overlap(labels, truth):
 KINDS = {
     "grey": lambda grey: grey,
     "color": lambda grey: np.dstack([grey, grey // 2 + 40, 200 - grey // 2]),
+    "opacity alone": lambda grey: np.dstack([0 * grey] * 3 + [grey]),
     "dim 16 bits": lambda grey: grey.astype(np.uint16) * 3 + 900,
     "floats far from zero": lambda grey: grey * 1e-3 + 1e9,
     "two bands": lambda grey: np.dstack([grey * 1.0, -2.0 * grey]),

@@ -1,6 +1,6 @@
 """Regions grown from markers along a tree.
 
-The tree is cut into a few hundred pieces, and deeper wherever a piece holds two markers. Pieces
+The tree is cut into about a thousand pieces, and deeper wherever a piece holds two markers. Pieces
 then join the neighbour that pulls most, until each is with a marker. A border pulls hard if it is
 long, if the tree parts it late, and if its two sides are alike.
 """
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from huetree.core.arrays import look_up
 from huetree.core.moments import CHANNELS, WEIGHT, Moments, merged_moments, moment_rows
 from huetree.core.progress import advance
+from huetree.core.region_properties import region_errors
 from huetree.core.trees import Tree, stable_order
 from huetree.kernels.regions.objects import growing
 from huetree.regions.bands import Bands
@@ -27,13 +28,19 @@ from huetree.regions.objects.thumbnail import lab_planes
 
 Labels = NDArray[np.int32]
 
+# These constants were chosen on the training images of BSDS500, by `python -m benchmarks markers`.
 # The pieces are at least so many, and so many for each marker: enough to follow outlines.
-LEAST_PIECES, PIECES_PER_MARKER = 400, 10
+LEAST_PIECES, PIECES_PER_MARKER = 1200, 10
 # A border's pull grows as this power of the number of the split that parts it. A higher power
 # keeps to the tree even where it is wrong.
 TREE_POWER = 0.6
 # Squared differences below these shares of the variance are noise, for pieces and for regions.
-PIECE_FLOOR, REGION_FLOOR = 0.01, 0.03
+PIECE_FLOOR, REGION_FLOOR = 0.01, 0.08
+# Roughness, the root of the deviation within a piece, counts this much beside its colour.
+ROUGHNESS_WEIGHT = 0.4
+# People draw longer scribbles in larger things, so a marker pulls in proportion to its size, up to
+# this factor more or less than a typical one.
+MOST_ADVANTAGE = 2.5
 # In each round only this share of the unmarked regions join: those surest of where to go.
 SUREST = 0.3
 
@@ -72,7 +79,7 @@ def grow_markers(
         splits = parting_splits(tree, count, np.sort(parents[pairs], axis=1)).clip(1, least)
         pulls = lengths * splits**TREE_POWER / np.sqrt(_apart(moments, first, second) + PIECE_FLOOR)
         borders = Borders.of_pairs(pairs, pulls, len(owners) - 1)
-        labels = look_up(_join_markers(owners, len(numbers), borders, moments), pieces)
+        labels = look_up(_join_markers(owners, np.bincount(inverse), borders, moments), pieces)
     _warn_of_losses(markers, bands.mask, labels, numbers)
     return labels, np.insert(numbers, 0, 0).astype(np.int32)
 
@@ -130,24 +137,34 @@ def _flood_graph(pieces: Labels, seeds: Labels, links: Borders) -> Labels:
 
 
 def _looks(features: Features, bands: Bands, pieces: Labels, owners: Labels) -> Moments:
-    """The area and the colour of each piece, scaled so that the colours' variance is 1."""
+    """The area, colour and roughness of each piece, scaled so that the colours' variance is 1."""
     moments = features.moments(pieces, len(owners) - 1)
     areas, means = moments[:, WEIGHT], moments[:, CHANNELS][:, : bands.values.shape[-1]]
     areas[0], means[0] = 0, means[1 + areas[1:].argmax()]
     means = (means * (features.span / features.inliers.span)).clip(0, 1)
     colors = lab_planes(means.T.astype(np.float32), bands, 1).T.astype(np.float64)
     colors[:, 1:] *= CHROMA_WEIGHT
-    colors -= np.average(colors, axis=0, weights=areas)
-    variance = np.average(np.square(colors).sum(axis=1), weights=areas)
-    return moment_rows(areas, colors / np.sqrt(variance or 1))
+    errors = region_errors(features.values, pieces, len(owners) - 1, features.weights)
+    roughness = np.divide(np.insert(errors, 0, 0), np.where(areas, areas, 1))[:, None] ** 0.25
+    looks = _standardized(colors, areas), ROUGHNESS_WEIGHT * _standardized(roughness, areas)
+    return moment_rows(areas, np.hstack(looks))
+
+
+def _standardized(values: NDArray[np.float64], areas: NDArray[np.float64]) -> Any:
+    centred = values - np.average(values, axis=0, weights=areas)
+    return centred / np.sqrt(np.average(np.square(centred).sum(axis=1), weights=areas) or 1)
 
 
 def _apart(moments: Moments, first: NDArray[Any], second: NDArray[Any]) -> Any:
     return sum((band[first] - band[second]) ** 2 for band in moments[:, CHANNELS].T)
 
 
-def _join_markers(owners: Labels, count: int, borders: Borders, moments: Moments) -> Labels:
-    """The marker, from 1 to `count`, of each piece, or 0 if it can reach none."""
+def _join_markers(
+    owners: Labels, sizes: NDArray[np.intp], borders: Borders, moments: Moments
+) -> Labels:
+    """The marker of each piece, from 1, or 0 if it can reach none. `sizes` are the markers'."""
+    count, typical = len(sizes), np.exp(np.log(sizes).mean())
+    advantages = (sizes / typical).clip(1 / MOST_ADVANTAGE, MOST_ADVANTAGE)
     # Regions up to `count` are the markers', and the others are unmarked.
     joins = np.where(owners, owners, count + np.arange(len(owners)))
     joins[0], regions = 0, np.arange(len(owners), dtype=np.int32)
@@ -157,16 +174,19 @@ def _join_markers(owners: Labels, count: int, borders: Borders, moments: Moments
         moments = merged_moments(moments, joins)
         if borders.starts[count + 1] == len(borders.neighbours):
             return np.where(regions > count, np.int32(0), regions)
-        joins = _choose_joins(count, borders, moments)
+        joins = _choose_joins(advantages, borders, moments)
         advance()
 
 
-def _choose_joins(count: int, borders: Borders, moments: Moments) -> NDArray[np.intp]:
+def _choose_joins(
+    advantages: NDArray[np.float64], borders: Borders, moments: Moments
+) -> NDArray[np.intp]:
     """The region that each becomes part of in this round, which for most is itself."""
     own, degrees = np.arange(len(moments)), np.diff(borders.starts)
     sources = own.repeat(degrees)
     pulls = borders.lengths / (_apart(moments, sources, borders.neighbours) + REGION_FLOOR)
-    free = own[(own > count) & (degrees > 0)]
+    pulls *= np.pad(advantages, (1, len(own)), constant_values=1)[borders.neighbours]
+    free = own[(own > len(advantages)) & (degrees > 0)]
     # Ties go to the lowest neighbour, so that choices form no ring of more than two.
     best = np.lexsort((-borders.neighbours, pulls, sources))[borders.starts[free + 1] - 1]
     sureness = pulls[best] / np.bincount(sources, pulls)[free]

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from huetree.core.arrays import for_kernels
 from huetree.core.color import to_perceptual
 from huetree.core.threads import spans, spread
+from huetree.formats.color.spaces import WHITE_LIGHTNESS
 from huetree.kernels.regions.objects import cues
 from huetree.regions.bands import Bands
 from huetree.regions.features import Features
@@ -79,7 +80,8 @@ def make_thumbnail(bands: Bands, features: Features, grid: Grid, threads: int | 
     planes = lab_planes(small, bands, threads)
     deviation = math.sqrt(sum(float(plane.var()) for plane in planes))
     planes -= planes.mean(axis=tuple(range(1, planes.ndim)), keepdims=True)
-    planes *= CONTRAST / deviation if np.ptp(small) > ROUNDING * small.max() else 0
+    is_flat = not deviation or np.ptp(small) <= ROUNDING * small.max()
+    planes *= 0 if is_flat else CONTRAST / deviation
     return Thumbnail(planes, window)
 
 
@@ -89,12 +91,17 @@ def lab_planes(values: Plane, bands: Bands, threads: int | None) -> Plane:
     planes /= planes.max() or 1
     if len(planes) == 1:
         return planes
-    if bands.space == "rgb" and bands.picture.is_grey_or_rgb and bands.light_bands == 3:
-        lab = to_perceptual(np.stack(list(planes[:3]), axis=-1), "lab", threads)
-        return np.ascontiguousarray(np.moveaxis(lab, -1, 0))
-    if bands.space != "rgb" and len(planes) >= 3:
-        planes[1:3] *= OKLAB_CHROMA if bands.space == "oklab" else 1
-        return planes[:3]
+    is_rgb = bands.space == "rgb" and bands.picture.is_grey_or_rgb and bands.light_bands == 3
+    if is_rgb or (bands.space != "rgb" and len(planes) >= 3):
+        color, alpha = planes[:3], planes[3:]
+        if is_rgb:
+            lab = to_perceptual(np.stack(list(color), axis=-1), "lab", threads)
+            color = np.ascontiguousarray(np.moveaxis(lab, -1, 0))
+        elif bands.space == "oklab":
+            color[1:] *= OKLAB_CHROMA
+        if len(alpha):  # A change of opacity is an edge, as one of lightness is.
+            color[0] += alpha[0] * (WHITE_LIGHTNESS["lab"] if is_rgb else 1) / 2
+        return color
     sample = planes.reshape(len(planes), -1)[:, :: planes[0].size // SAMPLES | 1].astype(float)
     sample -= sample.mean(axis=1, keepdims=True)
     components = np.linalg.eigh(sample @ sample.T)[1].T[::-1][:3]
