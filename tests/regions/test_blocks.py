@@ -5,6 +5,7 @@ import pytest
 from region_twins import noise
 
 import huetree as ht
+from huetree.core.region_properties import total_variance
 from huetree.kernels.core import leaf_order
 from huetree.regions.merging.blocks import load_blocks
 from huetree.regions.merging.graph import Criterion
@@ -54,3 +55,11 @@ def test_a_faint_edge_in_a_clean_image_is_followed_exactly(shape, grain):
     image = truth + grain * noise(*shape)
     labels = ht.segment(image, channel_axis=None, smoothness=1).cut(image.size // 16).labels
     assert len(np.unique(labels * 256 + truth)) == labels.max()
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i4", "f4", "f8"])
+def test_the_variance_that_sets_the_tension_is_numpys(dtype):
+    values = (noise(5, 200, 150, 2) * 100).astype(dtype) + (10**9 if dtype in ("i4", "f8") else 0)
+    mask = noise(5, 200, 150, seed=1) < 0.7
+    expected = values[mask].astype(float).var(axis=0).sum()
+    assert total_variance(values, mask) == pytest.approx(expected, rel=1e-9)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.core.arrays import as_plane, blocks
+from huetree.core.arrays import as_plane, blocks, for_kernels
 from huetree.core.moments import CHANNELS, WEIGHT
 from huetree.core.trees import stable_order
 from huetree.kernels.core import region_sums
@@ -55,6 +55,21 @@ def region_distances(
     for part, part_labels in _parts(values, labels):
         region_sums.add_errors(part, part_labels, means, totals, squared)
     return totals[1:]
+
+
+def total_variance(values: NDArray[Any], mask: NDArray[np.bool_]) -> float:
+    """The mean squared distance from their mean of the pixels in `mask`, in one pass."""
+    values, mask = as_plane(values, mask.ndim), as_plane(mask, mask.ndim)
+    area, channels = int(np.count_nonzero(mask)), values.shape[2]
+    if not area:
+        return 0.0
+    # Offsets from one of the pixels keep their digits wherever the values lie.
+    centre = values[divmod(int(mask.argmax()), mask.shape[1])].astype(np.float64)
+    sums, squares = np.zeros(channels), 0.0
+    for block in blocks(values.shape):
+        rows, keep = for_kernels(values[block]), np.ascontiguousarray(mask[block]).reshape(-1)
+        squares += region_sums.add_offsets(rows.reshape(-1, channels), keep.view(np.uint8), centre, sums)
+    return max(squares / area - float(((sums / area) ** 2).sum()), 0.0)
 
 
 def region_places(labels: NDArray[np.int32], count: int) -> NDArray[np.int64]:

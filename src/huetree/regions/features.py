@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.core.moments import CHANNELS, WEIGHT, Moments, moment_rows
-from huetree.core.region_properties import region_errors, region_moments
+from huetree.core.region_properties import region_errors, region_moments, total_variance
 from huetree.regions.bands import Bands
 from huetree.regions.outliers import Inliers, find_inliers
 
@@ -26,6 +26,7 @@ class Features:
         mask: `(...)`, true for the pixels that take part.
         light_bands: how many of the first bands add up to brightness.
         weights: those of a graph's nodes. None is 1 for each.
+        is_color: the values are in a colour space, which has no room for outliers.
     """
 
     values: NDArray[Any]
@@ -34,17 +35,17 @@ class Features:
     span: float
     light_bands: int
     weights: NDArray[np.float64] | None = None
+    is_color: bool = False
 
     @classmethod
     def of(cls, bands: Bands) -> "Features":
-        return cls(
-            bands.values, bands.mask, bands.low, bands.span, bands.light_bands, bands.weights
-        )
+        scale, is_color = (bands.low, bands.span), bands.space != "rgb"
+        return cls(bands.values, bands.mask, *scale, bands.light_bands, bands.weights, is_color)
 
     @cached_property
     def inliers(self) -> Inliers:
         """All but the outliers, which must not set the scale that the rest is judged at."""
-        found = find_inliers(self.values, self.mask, self.span)
+        found = None if self.is_color else find_inliers(self.values, self.mask, self.span)
         return found or Inliers(self.mask, self.low, self.span)
 
     @property
@@ -64,8 +65,7 @@ class Features:
     @cached_property
     def variance(self) -> float:
         """The inliers' mean squared distance from their mean, in the kernels' units; 1 if flat."""
-        mask = self.inliers.mask
-        return self.measure(mask, 1)[1] / max(int(np.count_nonzero(mask)), 1) or 1.0
+        return total_variance(self.values, self.inliers.mask) / self.span / self.span or 1.0
 
     def scaled(self, values: NDArray[Any]) -> NDArray[np.float64]:
         """Some of the values, in the kernels' units."""

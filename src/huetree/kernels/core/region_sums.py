@@ -4,6 +4,8 @@
 import cython
 from cython.cimports.libc.math import sqrt
 
+sample = cython.fused_type(cython.uchar, cython.ushort, cython.float, cython.double)
+
 
 def add_moments(
     values: cython.const[cython.double][:, :, ::1],
@@ -18,6 +20,25 @@ def add_moments(
                 sums[label, 0] += 1
                 for band in range(values.shape[2]):
                     sums[label, 1 + band] += values[y, x, band]
+
+
+def add_offsets(
+    values: cython.const[sample][:, ::1],
+    mask: cython.const[cython.uchar][::1],
+    centre: cython.const[cython.double][::1],
+    sums: cython.double[::1],
+) -> cython.double:
+    """Add the offsets from `centre` of the rows in `mask`, and return the sum of their squares."""
+    total: cython.double = 0
+    with cython.nogil:
+        for band in range(values.shape[1]):
+            offsets: cython.double = 0
+            for at in range(values.shape[0]):
+                offset: cython.double = values[at, band] - centre[band] if mask[at] else 0
+                offsets += offset
+                total += offset * offset
+            sums[band] += offsets
+    return total
 
 
 def add_errors(

@@ -48,6 +48,7 @@ NEAR_GREEDY_REGIONS = cython.declare(cython.const[cython.int], 4096)
 # A round for each merge is affordable from here down.
 GREEDY_REGIONS = cython.declare(cython.const[cython.int], 256)
 # Under tension, regions grow evenly, and their order matters less.
+TENSE_UNORDERED_REGIONS = cython.declare(cython.const[cython.int], 3000)
 TENSE_GREEDY_REGIONS = cython.declare(cython.const[cython.int], 48)
 # The cheapest of a voxel's many edges is far below the noise, so merges up to so many doublings
 # dearer than is typical can go in any order too: in a tile, and in the whole graph.
@@ -125,12 +126,7 @@ class Merger:
             while self.count > regions:
                 before: cython.Py_ssize_t = self.count
                 self.choose()
-                typical = self.typical_level()
-                floor = typical + OCTAVE if before > TILE_PIXEL_REGIONS else typical
-                ceiling = typical + 2 * OCTAVE
-                if self.dimensions > 2:
-                    floor = ceiling = typical + VOLUME_TILE_OCTAVES * OCTAVE
-                self.set_limits(floor if before > TILE_UNORDERED_REGIONS else 0, ceiling)
+                self.set_tile_limits()
                 for at in range(rim.shape[0]):
                     if rim[at] >= 0:
                         self.limits[rim[at]] = 0
@@ -222,6 +218,19 @@ class Merger:
         for at in range(self.count):
             least = min(least, self.choices[at])
         return least >> 32
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def set_tile_limits(self) -> cython.void:
+        typical = self.typical_level()
+        floor = typical + OCTAVE if self.count > TILE_PIXEL_REGIONS else typical
+        ceiling, unordered = typical + 2 * OCTAVE, TILE_UNORDERED_REGIONS
+        if self.dimensions > 2:
+            floor = ceiling = typical + VOLUME_TILE_OCTAVES * OCTAVE
+        elif self.tension:
+            floor, unordered = ceiling, TENSE_UNORDERED_REGIONS
+        self.set_limits(floor if self.count > unordered else 0, ceiling)
 
     @cython.cfunc
     @cython.nogil

@@ -18,7 +18,7 @@ from huetree.regions.merging.grid import Grid, GridTile, fill_unmasked, framed_s
 
 # Two halves merge if that costs at most this many times the square of the tension: in a plane, and
 # in a volume, whose regions are far larger beside a box.
-CALM_PLANE, CALM_VOLUME = 3.0, 8.0
+CALM_PLANE, CALM_VOLUME = 2.0, 8.0
 # Nor may it cost over this many times the noise, or a faint edge in a clean image would be lost.
 NOISE = 16
 NOISE_SAMPLES = 1024
