@@ -68,7 +68,9 @@ def total_variance(values: NDArray[Any], mask: NDArray[np.bool_]) -> float:
     sums, squares = np.zeros(channels), 0.0
     for block in blocks(values.shape):
         rows, keep = for_kernels(values[block]), np.ascontiguousarray(mask[block]).reshape(-1)
-        squares += region_sums.add_offsets(rows.reshape(-1, channels), keep.view(np.uint8), centre, sums)
+        squares += region_sums.add_offsets(
+            rows.reshape(-1, channels), keep.view(np.uint8), centre, sums
+        )
     return max(squares / area - float(((sums / area) ** 2).sum()), 0.0)
 
 

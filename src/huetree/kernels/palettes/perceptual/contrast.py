@@ -30,7 +30,10 @@ def spread_axes(colors: cython.const[cython.uint][:, ::1], planes: cython.float[
     with cython.nogil:
         for y in range(colors.shape[0]):
             row: cython.p_const_uint = cython.address(colors[y, 0])
-            over_black, over_white = cython.address(planes[0, y, 1]), cython.address(planes[3, y, 1])
+            over_black, over_white = (
+                cython.address(planes[0, y, 1]),
+                cython.address(planes[3, y, 1]),
+            )
             redness, blueness = cython.address(planes[1, y, 1]), cython.address(planes[2, y, 1])
             for x in range(width):
                 red: cython.int = row[x] & 255
