@@ -152,7 +152,9 @@ def test_refining_and_a_least_area_keep_the_objects():
     assert overlap(tree.cut(2, min_area=200).labels, disc) > 0.9
 
 
-def test_an_unknown_criterion_is_refused():
+def test_an_unknown_criterion_and_a_cost_that_is_no_chance_are_refused():
+    with pytest.raises(ValueError, match="from 0 to 1"):
+        objects([[0, 1]]).cut(max_cost=5000)
     with pytest.raises(ValueError, match="criterion must be"):
         ht.segment([[0, 1]], criterion="things")
 

@@ -291,6 +291,8 @@ class Hierarchy:
     def _left_at(self, max_cost: float) -> int:
         """The count before the first merge that costs more than this."""
         if (strengths := self._tree.strengths) is not None:
+            if max_cost > 1:
+                raise ValueError("with objects, `max_cost` is a chance from 0 to 1: try 0.5")
             return self.min_count + int(np.count_nonzero(strengths > np.float64(max_cost)))
         unit = self._bands.span * self._bands.unit
         dear = self._tree.gains > np.float64(max_cost) / unit / unit * (1 + COST_ROUNDING)

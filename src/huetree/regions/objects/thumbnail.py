@@ -86,7 +86,7 @@ def make_thumbnail(bands: Bands, features: Features, grid: Grid, threads: int | 
 
 
 def lab_planes(values: Plane, bands: Bands, threads: int | None) -> Plane:
-    """Lightness and chroma from `(C, ...)` `values` of `bands`, or their principal components."""
+    """Lightness and chroma from `(C, ...)` values of `bands`, or their principal components."""
     planes: Plane = values - values.min()
     planes /= planes.max() or 1
     if len(planes) == 1:
