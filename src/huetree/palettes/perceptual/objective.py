@@ -35,6 +35,7 @@ class Objective:
         scales = 1, eye.red_scale, eye.blue_scale, eye.alpha_scale
         decays = eye.luma_decay, eye.red_decay, eye.blue_decay, eye.luma_decay
         self.scales = np.array([XYB_SCALE * scale for scale in scales], np.float32)
+        self.overshoot = eye.overshoot
         self.gains = np.array(
             [eye.luma_gain, eye.red_gain, eye.blue_gain, eye.luma_gain], np.float32
         )

@@ -63,7 +63,7 @@ def optimize_palette(
         movable = is_free[:, None] * np.where(np.arange(4) == 3, colors[:, 3:] < 255, True)
         inertia = tuning.INERTIA * totals[..., 1].sum(axis=0) / sample.colors.size + 1e-9
         shift = _descent(totals[..., 0], totals[..., 1], curvature_along, inertia, movable)
-        moved = _colors_near(colors, candidates.points + tuning.OVERSHOOT * shift, objective)
+        moved = _colors_near(colors, candidates.points + objective.overshoot * shift, objective)
         colors = np.where(is_free[:, None], moved, colors)
     return colors
 

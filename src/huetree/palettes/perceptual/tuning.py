@@ -23,12 +23,15 @@ class Eye(NamedTuple):
     luma_decay: float
     red_decay: float
     blue_decay: float
+    # Entries move so much further than a solve says, as their pixels will follow. Above 2, they
+    # would swing ever wider.
+    overshoot: float
 
 
-USUAL_EYE = Eye(0.187, 0.18, 1.0, 1.1, 1.33, 2.5, 0.65, 0.43, 0.72)
+USUAL_EYE = Eye(0.24, 0.23, 1.0, 1.1, 1.33, 2.5, 0.42, 0.43, 0.72, 1.9)
 # For quieter grain: that of up to 16 colours is coarse enough to be seen as such, and a picture with
 # transparency is mostly a sprite or an icon, which is often enlarged.
-CLOSE_EYE = Eye(0.32, 0.65, 1.05, 1.05, 0.8, 0.42, 0.53, 0.43, 0.63)
+CLOSE_EYE = Eye(0.32, 0.65, 1.05, 1.05, 0.8, 0.42, 0.53, 0.43, 0.63, 1.3)
 
 # Variance below these masks nothing: round a pixel, among blocks, and among their chroma.
 PIXEL_FLOOR = 35.0
@@ -63,11 +66,9 @@ FLAT_WEIGHT = 6.0
 # A patch is sampled in proportion to the rarity of its colours, to this power,
 RARITY = 0.5
 # and then weighs the area that it stands for to this one, which leaves rare colours some excess.
-AREA_POWER = 0.5
+AREA_POWER = 0.3
 # An entry is held in place as if by this many pixels, in case the sample has few of its own.
 INERTIA = 12.0
-# Entries move further than the solve says, since their pixels will follow them.
-OVERSHOOT = 1.25
 # More steps of conjugate gradients in a round gain less than another round.
 DESCENT_STEPS = 1
 
