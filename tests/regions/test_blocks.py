@@ -3,6 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from region_twins import noise
+from scipy.ndimage import gaussian_filter
 
 import huetree as ht
 from huetree.core.region_properties import total_variance
@@ -63,3 +64,11 @@ def test_the_variance_that_sets_the_tension_is_numpys(dtype):
     mask = noise(5, 200, 150, seed=1) < 0.7
     expected = values[mask].astype(float).var(axis=0).sum()
     assert total_variance(values, mask) == pytest.approx(expected, rel=1e-9)
+
+
+@pytest.mark.parametrize("side", [300, 302, 304])
+def test_boxes_draw_no_seam_between_tiles(side):
+    labels = ht.segment(gaussian_filter(noise(side, side), 3), smoothness=1).cut(700).labels
+    for axis in (0, 1):
+        density = (np.diff(labels, axis=axis) != 0).mean(axis=1 - axis)
+        assert density[side // 2 - 1] < density.mean()

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from huetree.core.moments import row_width
 from huetree.kernels.regions import blocks
 from huetree.regions.merging.graph import Criterion, Workspace
-from huetree.regions.merging.grid import Grid, GridTile, fill_unmasked, framed_shape
+from huetree.regions.merging.grid import Grid, GridTile, Window, fill_unmasked, framed_shape
 
 # Two halves merge if that costs at most this many times the square of the tension: in a plane, and
 # in a volume, whose regions are far larger beside a box.
@@ -35,8 +35,8 @@ def load_blocks(
 ) -> tuple[Workspace, NDArray[np.int32], NDArray[np.int32]]:
     """As `tile.load`, with the boxes merged. Their merges are the first rows of the last array."""
     shape, values = tile.labels.shape, tile.rows()
-    framed, corners, offsets, faces = _plan(tile.grid, shape)
-    inside, pixels = tuple(map(slice, shape)), len(values)
+    framed, inside, corners, offsets, faces = _plan(tile.grid, shape)
+    pixels = len(values)
     labels, numbers = np.zeros(framed, np.int32), np.full(framed, -1, np.int32)
     labels[inside] = tile.labels
     fill_unmasked(numbers[inside], tile.labels, np.arange(pixels, dtype=np.int32))
@@ -47,11 +47,17 @@ def load_blocks(
     calm = CALM_VOLUME if criterion.dimensions > 2 else CALM_PLANE
     most_cost = min(calm * criterion.tension**2, NOISE * _noise(values, tile.span))
     plan = corners, offsets, faces, tuple(criterion), most_cost
+    # Borders favour the sides of boxes, so in a plane the rim is kept apart, and none ends at a
+    # seam. A volume has too much rim for that, and its seams are sides like any other.
+    apart = labels.copy()
+    for axis, end in tile.faces if len(shape) == 2 else ():
+        apart[inside].swapaxes(0, axis)[end] = -tile.labels.swapaxes(0, axis)[end].astype(np.int32)
     count = blocks.merge_blocks(
         values,
         tile.origin,
         tile.span,
-        *flat,
+        apart.reshape(-1),
+        flat[1],
         *plan,
         space.moments,
         space.nodes,
@@ -89,8 +95,8 @@ def _noise(values: NDArray[Any], span: float) -> float:
 @lru_cache
 def _plan(
     grid: Grid, shape: tuple[int, ...]
-) -> tuple[tuple[int, ...], NDArray[np.int32], NDArray[np.int32], NDArray[np.float32]]:
-    """The shape that holds whole boxes and a frame, and the rest as `merge_blocks` takes them."""
+) -> tuple[tuple[int, ...], Window, NDArray[np.int32], NDArray[np.int32], NDArray[np.float32]]:
+    """A shape with whole boxes and a frame, the tile's place in it, and what the kernel takes."""
     spacing = np.array(grid.spacing or (1,) * grid.dimensions, np.float64)
     spacing /= math.prod(spacing) ** (1 / grid.dimensions)
     long = [axis for axis in reversed(range(len(shape))) if shape[axis] > 1]
@@ -103,10 +109,13 @@ def _plan(
         faces.append(len(places) / sides[axis] / spacing[axis])
         places = np.concatenate([places, places + sides * (np.arange(len(shape)) == axis)])
         sides[axis] *= 2
-    counts = -(-np.array(shape) // sides)
-    framed = tuple(np.maximum(counts * sides, framed_shape(shape)).tolist())
+    # In a plane, the first whole box starts behind the rim.
+    starts = (sides - 1) * (np.array(shape) > 2 * sides) * (len(shape) == 2)
+    counts = -(-(starts + shape) // sides)
+    framed = tuple(np.maximum(counts * sides, starts + framed_shape(shape)).tolist())
+    inside = tuple(map(slice, starts.tolist(), (starts + shape).tolist()))
     corners = np.indices(tuple(counts)).reshape(len(shape), -1) * sides[:, None]
-    starts, offsets = (
+    firsts, offsets = (
         np.asarray(np.ravel_multi_index(each, framed), np.int32) for each in (corners, places.T)
     )
-    return framed, starts, offsets, np.array(faces, np.float32)
+    return framed, inside, firsts, offsets, np.array(faces, np.float32)

@@ -55,7 +55,15 @@ def seam_edges(
                 pixel_graph.soften_borders(moment_rows(1, features.scaled(pixels)), edges, softness)
             edges[:, 0], edges[:, 1] = regions[before][linked], regions[after][linked]
             found.append(edges)
-    return np.concatenate(found)
+    return _added_up(np.concatenate(found)) if softness else np.concatenate(found)
+
+
+def _added_up(edges: NDArray[np.int32]) -> NDArray[np.int32]:
+    """One edge for each pair. In pieces, the border between two boxes would seem short."""
+    pairs = edges[:, :2].min(axis=1).astype(np.int64) << 32 | edges[:, :2].max(axis=1)
+    _, firsts, members = np.unique(pairs, return_index=True, return_inverse=True)
+    lengths, order = np.bincount(members, edges.view(np.float32)[:, 2]), np.argsort(firsts)
+    return edge_rows(edges[firsts[order], 0], edges[firsts[order], 1], lengths[order])
 
 
 def _regions_beside_seams(
