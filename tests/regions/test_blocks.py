@@ -29,7 +29,7 @@ def test_boxes_give_the_graph_of_pixels_after_their_merges(shape, connectivity, 
     values = noise(*shape, 2) * 0.1 + (noise(*shape, 1, seed=1) < 0.05)
     labels = (1 + np.indices(shape)[-1] // 7) * (noise(*shape, seed=2) < 0.97)
     grid = Grid(len(shape), connectivity, spacing)
-    tile = GridTile(grid, values, labels, ((0, -1),), 0.0, 2.0, 0.01)
+    tile = GridTile(grid, values, labels, ((len(shape) - 1, -1),), 0.0, 2.0, 0.01)
     pixels, pixel_rim = tile.load()
     boxes, rim, merges = load_blocks(tile, Criterion(2, 0.03, len(shape)))
     count = len(boxes.nodes)
