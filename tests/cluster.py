@@ -42,4 +42,4 @@ def one_worker_killed(client):
         over.set()
         watcher.join()
     assert killed
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=60)

@@ -4,6 +4,7 @@ import argparse
 import io
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 
 from huetree.cli.batch import check_outputs, finish
 from huetree.cli.console import progress, say
-from huetree.cli.options import add_common, whole_number
+from huetree.cli.options import add_common, given, whole_number
 from huetree.cli.wording import flag_of
 from huetree.core.checks import check_number
 from huetree.core.color import SPACES
@@ -20,8 +21,8 @@ from huetree.core.progress import reporting, stage
 from huetree.formats.atomic import already_exists
 from huetree.formats.reading import MAX_PIXELS, open_binary
 from huetree.formats.volumes import zarr_stores
+from huetree.formats.volumes.lazy import LazyRaster, in_blocks, is_lazy, open_lazy
 from huetree.formats.volumes.reading import load_raster
-from huetree.formats.volumes.stack import Volume
 from huetree.formats.volumes.writing import check_holds_volumes, raster_format
 from huetree.jobs.batches.inputs import STANDARD_STREAM, Input, single_input
 from huetree.jobs.batches.outputs import is_folder, write_output
@@ -60,7 +61,9 @@ BUILDING_OPTIONS = (
     "smoothness",
     "superpixels",
 )
-RASTERS = {"output": Regions.save, "overlay": Regions.save_overlay, "labels": Regions.save_labels}
+RASTERS = {"output": "save", "overlay": "save_overlay", "labels": "save_labels"}
+# With pictures and labels as Zarr, these need no whole image in memory.
+LAZY_OUTPUTS = ("table", "curve", "linkage")
 MOST_THRESHOLDS_SHOWN = 8
 ZIP_SIGNATURE = b"PK\x03\x04"
 
@@ -102,7 +105,7 @@ def add_arguments(parser: argparse.ArgumentParser, noun: str, count: int) -> Any
     parser.add_argument(
         "--refine", action="store_true", help="lower the error further, at the same count"
     )
-    parser.set_defaults(default_count=count, noun=noun, min_area=None)
+    parser.set_defaults(default_count=count, noun=noun, min_area=None, scheduler=None)
     outputs = parser.add_argument_group("outputs")
     for name, text in OUTPUTS.items():
         short = ["-o"] if name == "output" else []
@@ -188,13 +191,17 @@ def run(args: argparse.Namespace, build: Callable[..., Hierarchy]) -> int:
             formats["output"] = regions.format
             extension = regions.format.replace("tiff", "tif")
             targets["output"] = _bare(item).beside(f"-{regions.count}-{noun}.{extension}", folder)
-            check_outputs([targets["output"]], args)
+            if extension == "zarr":
+                stores["output"] = targets["output"]
+                _check_stores([targets["output"]], args.force)
+            else:
+                check_outputs([targets["output"]], args)
         # All are made before any is written, so that a refusal leaves nothing behind.
         names = [name for name in targets if name not in stores]
         files = {name: _encode(name, formats[name], hierarchy, regions, args) for name in names}
         for name, target in stores.items():
             Path(target).parent.mkdir(parents=True, exist_ok=True)
-            RASTERS[name](regions, target, "zarr")
+            getattr(regions, RASTERS[name])(target, "zarr")
         for name, data in files.items():
             write_output(targets[name], data, text=name in TEXT_OUTPUTS)
     thresholds = None if hierarchy.connectivity else regions.thresholds
@@ -263,7 +270,7 @@ def _hierarchy(
 ) -> Hierarchy:
     options = {name: getattr(args, name) for name in BUILDING_OPTIONS if name in args}
     if _is_saved(item):
-        if unused := [*options, *["page"] * (args.page is not None)]:
+        if unused := [*options, *given(args, ("page", "scheduler"))]:
             flag = unused[0].replace("_", "-")
             raise ValueError(f"--{flag} needs an image: {item.name} is a finished hierarchy")
         saved = Hierarchy.load(item.source(), threads=args.threads, max_pixels=args.max_pixels)
@@ -272,13 +279,31 @@ def _hierarchy(
         return saved
     read = partial(load_raster, max_pixels=args.max_pixels)
     axis, steps = options.pop("channel_axis", "auto"), check_spacing(options.get("spacing"))
-    raster = read(item.source(), page=args.page, channel_axis=axis, prefer_volume=len(steps) == 3)
-    if is_volume := isinstance(raster, Volume):
+    raster: Any
+    if args.noun == "regions" and args.page is None and is_lazy(item.name):
+        raster = replace(open_lazy(item.name, axis, len(steps) == 3), max_pixels=args.max_pixels)
+        _check_fits(raster, args, formats)
+    else:
+        raster = read(
+            item.source(), page=args.page, channel_axis=axis, prefer_volume=len(steps) == 3
+        )
+        if args.scheduler:
+            raster = replace(in_blocks(raster), max_pixels=args.max_pixels)
+    if is_volume := len(getattr(raster, "shape", ())) == 3:
         for format in filter(None, map(formats.get, RASTERS)):
             check_holds_volumes(format)
-    if "mask" in options:
+    if "mask" in options and not (is_lazy(raster) and is_lazy(options["mask"])):
         options["mask"] = read(options["mask"], channel_axis="last", prefer_volume=is_volume)
     return build(raster, threads=args.threads, **options)
+
+
+def _check_fits(raster: LazyRaster, args: argparse.Namespace, formats: dict[str, Any]) -> None:
+    """Refuse, before the long work, what cannot be done block by block."""
+    for flag in _off_the_tree(args):
+        raster.check_fits(flag)
+    for name, format in formats.items():
+        if name not in LAZY_OUTPUTS and (format != "zarr" or name == "overlay"):
+            raster.check_fits(f"{flag_of(name)} {getattr(args, name)}")
 
 
 def _is_saved(item: Input) -> bool:

@@ -1,9 +1,11 @@
 """Divide an image into connected regions, and paint each in its mean colour."""
 
 import argparse
+from contextlib import nullcontext
 
 from huetree.cli import hierarchies
 from huetree.jobs.regions.segment import CRITERIA, segment
+from huetree.jobs.schedulers import connected
 from huetree.regions.hierarchy import USUAL_REGIONS
 
 EXAMPLES = """\
@@ -14,6 +16,7 @@ EXAMPLES = """\
   huetree segment scan.tif --mask tissue.png --max-sigma 8 --overlay borders.png
   huetree segment photo.jpg -n 1000 --smoothness 1 --space lab --labels superpixels.png
   huetree segment brain.nii.gz -n 500 --smoothness 1 --labels parcels.nii.gz
+  huetree segment slide.zarr -n 5000 --labels labels.zarr --scheduler tcp://127.0.0.1:8786
   huetree segment photo.jpg --html explore.html  choose the count by eye
   huetree segment photo.jpg --tree photo.npz     build once,
   huetree segment photo.npz -n 2000              and cut again
@@ -42,7 +45,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="S",
         help="prefer compact regions; 1 suits superpixels (default: 0, or 1 for objects)",
     )
+    building.add_argument(
+        "--scheduler", metavar="ADDRESS", help="merge on the Dask cluster there, as tcp://host:8786"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
-    return hierarchies.run(args, segment)
+    with connected(args.scheduler, as_default=True) if args.scheduler else nullcontext():
+        return hierarchies.run(args, segment)

@@ -223,18 +223,7 @@ class Regions:
         return encode_pixels(painted, Tags(), "png", effort="fast")
 
     def _painted(self) -> Picture:
-        picture, labels = self._bands.picture, as_plane(self._labels, self._labels.ndim)
-        pixels, band = np.atleast_3d(picture.pixels), picture.alpha_band
-        opaque = None if band is None else white_of(picture, self._bands.sheet.mask)
-        painted = look_up(_as_type(self._moments[:, 1:], pixels.dtype), labels)
-        for block in blocks(pixels.shape):
-            masked = labels[block] == 0
-            if masked.any():
-                np.copyto(painted[block], pixels[block], where=masked[..., None])
-            if opaque and self._bands.alpha_masks:
-                alpha = pixels[block][..., band]
-                np.copyto(painted[block][..., band], alpha, where=alpha == opaque)
-        return replace(picture, pixels=painted.reshape(picture.pixels.shape))
+        return paint_means(self._bands, self._labels, self._moments)
 
     def _numbered(self, labels: NDArray[Any]) -> NDArray[Any]:
         return labels.copy() if self._numbers is None else look_up(self._numbers, labels)
@@ -250,6 +239,22 @@ class Regions:
     def _moments(self) -> NDArray[np.float64]:
         values = self._bands.picture.pixels.reshape(*self._labels.shape, -1)
         return region_moments(values, self._labels, self.count, self._bands.weights)
+
+
+def paint_means(bands: Bands, labels: NDArray[np.int32], moments: NDArray[np.float64]) -> Picture:
+    """The picture with each region in its mean colour."""
+    picture, labels = bands.picture, as_plane(labels, labels.ndim)
+    pixels, band = np.atleast_3d(picture.pixels), picture.alpha_band
+    opaque = None if band is None else white_of(picture, bands.sheet.mask)
+    painted = look_up(_as_type(moments[:, 1:], pixels.dtype), labels)
+    for block in blocks(pixels.shape):
+        masked = labels[block] == 0
+        if masked.any():
+            np.copyto(painted[block], pixels[block], where=masked[..., None])
+        if opaque and bands.alpha_masks:
+            alpha = pixels[block][..., band]
+            np.copyto(painted[block][..., band], alpha, where=alpha == opaque)
+    return replace(picture, pixels=painted.reshape(picture.pixels.shape))
 
 
 def label_format(target: Target | None, format: str | None = None) -> str:

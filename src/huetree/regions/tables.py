@@ -23,18 +23,27 @@ REAL_SIZES = {2: "real_area", 3: "volume"}
 
 def region_table(bands: Bands, labels: NDArray[np.int32], moments: Moments) -> Columns:
     """The columns of `Regions.table` after the label. `moments` are those of the picture."""
-    bands, count, area = bands.unweighted or bands, len(moments) - 1, moments[1:, WEIGHT]
+    bands, count = bands.unweighted or bands, len(moments) - 1
     errors = region_errors(bands.values, labels, count, bands.weights)
+    places = region_places(labels, count) if labels.ndim > 1 else None
+    return table_columns(bands, moments, errors, places)
+
+
+def table_columns(
+    bands: Bands, moments: Moments, errors: NDArray[Any], places: NDArray[np.int64] | None
+) -> Columns:
+    """The same columns, from what was measured of the regions."""
+    area = moments[1:, WEIGHT]
     columns = {
         "area": area.astype(np.int64 if bands.weights is None else np.float64),
         **{f"mean_{band}": mean.copy() for band, mean in enumerate(moments[1:, CHANNELS].T)},
         "spread": bands.unit * np.sqrt(errors / (area * bands.values.shape[-1])),
     }
-    if labels.ndim == 1:
+    if places is None:
         return columns
-    sums, starts, stops = region_places(labels, count)
+    sums, starts, stops = places
     centroids = sums / area
-    axes, lows, highs = zip(*AXES[-labels.ndim :], strict=True)
+    axes, lows, highs = zip(*AXES[-len(sums) :], strict=True)
     columns |= {f"centroid_{axis}": each for axis, each in zip(axes, centroids, strict=True)}
     columns |= dict(zip((*lows, *highs), (*starts, *stops), strict=True))
     return columns | _in_real_units(bands, area, centroids)

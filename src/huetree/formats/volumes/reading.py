@@ -45,7 +45,7 @@ def load_raster(
     page = None if page is None else check_integer("page", page, 0)
     is_told = prefer_volume or channel_axis not in ("auto", "last")
     if zarr_stores.is_store(source) or is_instance(source, "nibabel.spatialimages", "SpatialImage"):
-        with _blaming(name_of(image)):
+        with blaming(name_of(image)):
             _refuse_page(page)
             read = zarr_stores.read if zarr_stores.is_store(source) else nifti.from_image
             source = read(source, max_pixels)
@@ -95,7 +95,7 @@ def sheet_and_shape(raster: Picture | Volume) -> tuple[Picture, tuple[int, ...]]
 def _read_file(file: IO[bytes], name: str, page: int | None, max_pixels: int, is_told: bool) -> Any:
     start = file.read(SIGNATURE_BYTES)
     file.seek(0)
-    with _blaming(name):
+    with blaming(name):
         if nifti.is_nifti(file):
             _refuse_page(page)
             return nifti.read(file, max_pixels)
@@ -114,14 +114,14 @@ def _is_volume(source: Any, channel_axis: ChannelAxis, prefer_volume: bool) -> b
     if not is_array or (channel_axis == "last" and not prefer_volume):
         return False
     axes = source.ndim if hasattr(source, "ndim") else np.ndim(source)
-    names = _names_of(source)
+    names = names_of(source)
     is_deep = (prefer_volume or not DEPTH_NAMES.isdisjoint(names)) and BAND_NAMES.isdisjoint(names)
     return axes > 3 or (
         axes == 3 and (channel_axis is None or (channel_axis in ("auto", "last") and is_deep))
     )
 
 
-def _names_of(source: Any) -> tuple[str, ...]:
+def names_of(source: Any) -> tuple[str, ...]:
     is_labelled = is_instance(source, "xarray", "DataArray")
     return tuple(str(name).lower() for name in source.dims) if is_labelled else ()
 
@@ -129,7 +129,7 @@ def _names_of(source: Any) -> tuple[str, ...]:
 def _stack_of_array(source: Any, max_pixels: int) -> Stack:
     if not isinstance(source, np.ndarray) and hasattr(source, "shape"):
         check_voxels(source.shape, max_pixels)
-    names = _names_of(source)
+    names = names_of(source)
     return Stack(np.asanyarray(source), names, Tags(no_data=no_data_of(source) if names else None))
 
 
@@ -139,7 +139,7 @@ def _refuse_page(page: int | None) -> None:
 
 
 @contextmanager
-def _blaming(name: str) -> Iterator[None]:
+def blaming(name: str) -> Iterator[None]:
     try:
         with as_damage():
             yield

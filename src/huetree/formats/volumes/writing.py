@@ -47,8 +47,6 @@ def save_raster(target: Target, sheet: Picture, shape: tuple[int, ...], format: 
         return save_picture(target, sheet, format)
     warn_if_misplaced(tags, format)
     if format == "zarr":
-        if not isinstance(target, str | os.PathLike):
-            raise ValueError("a Zarr store is a folder: give its path, not an open file")
         return zarr_stores.write(target, values, len(shape), tags)
     if format == "npy":
         # This format does not name its axes, so the bands go back to where they were.

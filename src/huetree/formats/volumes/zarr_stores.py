@@ -1,15 +1,17 @@
-"""Zarr arrays and OME-Zarr images, read and written whole."""
+"""Zarr arrays and OME-Zarr images."""
 
 import errno
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
 from huetree.formats.arrays import is_instance
-from huetree.formats.atomic import PathLike, write_atomically
+from huetree.formats.atomic import PathLike, allowed_by
 from huetree.formats.extras import import_extra
 from huetree.formats.picture import Tags
 from huetree.formats.volumes.stack import Stack, check_voxels
@@ -28,12 +30,15 @@ def is_store(source: object) -> bool:
 def read(source: Any, max_pixels: int) -> Stack:
     stack = open_stack(source)
     check_voxels(stack.values.shape, max_pixels)
-    values = stack.values[...]
-    # OME-Zarr often has all of its five axes, whether they are used or not.
-    last = values.ndim - 2
+    return without_idle_axes(stack._replace(values=stack.values[...]))
+
+
+def without_idle_axes(stack: Stack) -> Stack:
+    """OME-Zarr often has all of its five axes, whether they are used or not."""
+    values, last = stack.values, stack.values.ndim - 2
     kept = [at for at, size in enumerate(values.shape) if size > 1 or at >= last or not stack.names]
     return stack._replace(
-        values=values.reshape([values.shape[at] for at in kept]),
+        values=values[tuple(slice(None) if at in kept else 0 for at in range(values.ndim))],
         names=stack.names and tuple(stack.names[at] for at in kept),
         steps=stack.steps and tuple(stack.steps[at] for at in kept),
     )
@@ -42,7 +47,11 @@ def read(source: Any, max_pixels: int) -> Stack:
 def open_stack(source: Any) -> Stack:
     """The array, or the finest level of an OME-Zarr image, without reading its values."""
     zarr = import_extra("zarr", "volumes", "Zarr")
-    node = zarr.open(Path(source), mode="r") if isinstance(source, str | os.PathLike) else source
+    node = (
+        zarr.open(Path(source).absolute(), mode="r")
+        if isinstance(source, str | os.PathLike)
+        else source
+    )
     if isinstance(node, zarr.Array):
         names = getattr(node.metadata, "dimension_names", None)
         names = names or node.attrs.get("_ARRAY_DIMENSIONS", ())
@@ -68,25 +77,41 @@ def open_stack(source: Any) -> Stack:
     return Stack(array, names, Tags(), steps, axes[-1].get("unit"))
 
 
-def write(target: PathLike, values: NDArray[Any], dimensions: int, tags: Tags) -> None:
-    """Make the store beside `target` and rename it. Only a Zarr array is ever replaced."""
+def write(target: Any, values: NDArray[Any], dimensions: int, tags: Tags) -> None:
+    with new_store(target, dimensions, tags, values) as path:
+        write_block(path, (), values)
+
+
+@contextmanager
+def new_store(target: Any, dimensions: int, tags: Tags, like: Any) -> Iterator[Path]:
+    """An empty store for an array `like` this, which is renamed to `target` once it is filled.
+
+    Only a Zarr array is ever replaced.
+    """
+    if not isinstance(target, str | os.PathLike):
+        raise ValueError("a Zarr store is a folder: give its path, not an open file")
     zarr = import_extra("zarr", "volumes", "Zarr")
     path = Path(target).resolve()
     check_replaceable(path)
-    names = [*"zyx"[-dimensions:], "c"][: values.ndim]
+    layout = {
+        "shape": like.shape,
+        "dtype": like.dtype,
+        "chunks": getattr(like, "chunksize", "auto"),
+    }
+    names = [*"zyx"[-dimensions:], "c"][: like.ndim]
     notes = {}
     if tags.spacing:
-        notes = {"spacing": [*tags.spacing.steps, 1][: values.ndim], "unit": tags.spacing.unit}
-    files: dict[str, Any] = {}
-    zarr.create_array(files, data=values, dimension_names=names, attributes=notes)
+        notes = {"spacing": [*tags.spacing.steps, 1][: like.ndim], "unit": tags.spacing.unit}
     new, old = (path.with_name(f".huetree-{os.urandom(8).hex()}.tmp") for _ in range(2))
     try:
         new.mkdir()
-        for name, data in files.items():
-            (new / name).parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(new / name, data.to_bytes(), tags.private_source)
         if path.exists():
             shutil.copymode(path, new)
+        if source := tags.private_source:
+            new.chmod(new.stat().st_mode & allowed_by(source, new.stat().st_gid))
+        zarr.create_array(new, dimension_names=names, attributes=notes, **layout)
+        yield new
+        if path.exists():
             path.rename(old)
         new.rename(path)
     finally:
@@ -94,6 +119,17 @@ def write(target: PathLike, values: NDArray[Any], dimensions: int, tags: Tags) -
             old.rename(path)
         for leftover in (new, old):
             shutil.rmtree(leftover, ignore_errors=True)
+
+
+def write_block(path: Path, box: tuple[slice, ...], values: NDArray[Any]) -> None:
+    """Fill whole chunks of a `new_store`, from any process."""
+    if not is_store(path):
+        raise FileNotFoundError(
+            errno.ENOENT,
+            "a worker cannot see this folder: write to a shared disk",
+            str(path.parent),
+        )
+    import_extra("zarr", "volumes", "Zarr").open_array(path, mode="r+")[(*box, ...)] = values
 
 
 def check_replaceable(target: PathLike) -> None:

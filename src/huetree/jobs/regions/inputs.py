@@ -25,6 +25,7 @@ from huetree.formats.volumes.reading import load_aligned, load_raster, sheet_and
 from huetree.formats.volumes.stack import Volume
 from huetree.regions.band_weights import BandWeights, with_band_weights
 from huetree.regions.bands import Bands, check_size, find_bands
+from huetree.regions.merging.grid import connectivities
 
 
 def load_bands(
@@ -47,10 +48,10 @@ def load_bands(
     picture, shape = sheet_and_shape(raster)
     check_size(picture.pixels.shape)
     if steps:
-        picture = replace(picture, tags=_spaced(picture.tags, steps, shape))
+        picture = replace(picture, tags=with_spacing(picture.tags, steps, shape))
     keep = np.ones(picture.pixels.shape[:2], bool)
     if mask is not None:
-        keep = _load_mask(mask, shape, picture.tags)
+        keep = load_mask(mask, shape, picture.tags)
     pixels = contiguous(picture.pixels)
     # A hierarchy outlives this call, and must not change when the caller's array does.
     if not is_file(image) and np.may_share_memory(pixels, picture.pixels):
@@ -77,7 +78,17 @@ def check_spacing(spacing: Any) -> tuple[float, ...]:
     return tuple(map(float, steps))
 
 
-def _spaced(tags: Tags, steps: tuple[float, ...], shape: tuple[int, ...]) -> Tags:
+def check_connectivity(connectivity: int | None, dimensions: int) -> int:
+    """The number of a pixel's neighbours, by default the fewest."""
+    choices = connectivities(dimensions)
+    return (
+        choices[0]
+        if connectivity is None
+        else int(check_choice("connectivity", connectivity, choices))
+    )
+
+
+def with_spacing(tags: Tags, steps: tuple[float, ...], shape: tuple[int, ...]) -> Tags:
     if len(steps) != len(shape):
         raise ValueError(
             f"spacing must be {len(shape)} numbers for shape {shape}, not {len(steps)}"
@@ -86,7 +97,7 @@ def _spaced(tags: Tags, steps: tuple[float, ...], shape: tuple[int, ...]) -> Tag
     return replace(tags, spacing=Spacing(steps, unit), dpi=None)
 
 
-def _load_mask(mask: ImageSource | Volume, shape: tuple[int, ...], tags: Tags) -> NDArray[np.bool_]:
+def load_mask(mask: ImageSource | Volume, shape: tuple[int, ...], tags: Tags) -> NDArray[np.bool_]:
     """True where a mask is neither zero (black), NaN, transparent nor without data."""
     picture = load_aligned(mask, "the mask", shape, tags)
     values = np.atleast_3d(picture.pixels)

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from typing import Literal
+from typing import Any
 
 from huetree.core.checks import check_choice, check_number, check_threads
 from huetree.core.color import Space
 from huetree.core.progress import Progress, reporting, stage
 from huetree.formats.arrays import ChannelAxis
 from huetree.formats.inputs import ImageSource
-from huetree.jobs.regions.inputs import load_bands
+from huetree.formats.volumes.lazy import is_lazy
+from huetree.jobs.regions.inputs import check_connectivity, load_bands
 from huetree.regions.band_weights import BandWeights
 from huetree.regions.bands import check_edges
 from huetree.regions.hierarchy import Hierarchy
@@ -41,7 +43,8 @@ def segment(
     Args:
         image: a path, a binary file, a PIL image, a rasterio dataset, a nibabel image, or a NumPy,
             xarray or Zarr array of any type, range and number of bands. Pixels that have no data,
-            are NaN or are fully transparent are masked.
+            are NaN or are fully transparent are masked. A Dask array or a Zarr store is merged
+            block by block on Dask's current scheduler, and its cuts have lazy labels.
         criterion: "error" keeps the picture as faithful as can be. "objects" merges the last few
             hundred regions by colour, texture and outline, as people would.
         mask: an array or an image of the same size, true or non-zero for the pixels to segment.
@@ -72,20 +75,16 @@ def segment(
     smoothness = float(for_objects) if smoothness is None else smoothness
     smoothness = check_number("smoothness", smoothness, 0, MAX_SMOOTHNESS)
     threads = check_threads(threads)
+    reading: dict[str, Any] = {"mask": mask, "space": space, "threads": threads, "alpha": alpha}
+    reading |= {"channel_axis": channel_axis, "spacing": spacing, "band_weights": band_weights}
     with reporting(progress):
-        bands = load_bands(
-            image,
-            mask,
-            space,
-            threads,
-            channel_axis=channel_axis,
-            alpha=alpha,
-            spacing=spacing,
-            band_weights=band_weights,
-        )
-        choices = connectivities(bands.mask.ndim)
-        connectivity = choices[0] if connectivity is None else connectivity
-        connectivity = int(check_choice("connectivity", connectivity, choices))
+        if is_lazy(image):
+            from huetree.jobs.regions.chunks import segment_lazily
+
+            merging = {"connectivity": connectivity, "smoothness": smoothness}
+            return segment_lazily(image, segment, criterion=criterion, **reading, **merging)
+        bands = load_bands(image, **reading)
+        connectivity = check_connectivity(connectivity, bands.mask.ndim)
         check_edges(bands.mask.shape, connectivity)
         with stage(0.85 if for_objects else 1):
             tree = build_tree(bands, bands.mask, connectivity, smoothness, threads)
