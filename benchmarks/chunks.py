@@ -2,6 +2,8 @@
 
 import tempfile
 import time
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import dask.array as da
@@ -20,26 +22,35 @@ def peak_bytes():
         return 1024 * next(int(line.split()[1]) for line in status if line.startswith("VmHWM"))
 
 
+@cache
+def tile_of(path):
+    return np.ascontiguousarray(ht.read(path)[..., :3])
+
+
 def mosaic_chunk(path, block_id):
     """A view of the image that differs from chunk to chunk."""
-    tile = ht.read(path)[..., :3]
     rows, columns = (np.arange(CHUNK) + 131 * place for place in block_id[:2])
-    return tile.take(rows, axis=0, mode="wrap").take(columns, axis=1, mode="wrap")
+    return tile_of(path).take(rows, axis=0, mode="wrap").take(columns, axis=1, mode="wrap")
 
 
-def run(folders):
-    path = find_images(folders)[0]
+def mosaic(path):
+    sides, empty = (CHUNK,) * (SIDE // CHUNK), np.empty((0, 0, 0), np.uint8)
+    return da.map_blocks(mosaic_chunk, path, chunks=(sides, sides, (3,)), meta=empty)
+
+
+@contextmanager
+def two_small_workers():
     workers = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "1GB"}
     with (
-        tempfile.TemporaryDirectory() as folder,
         LocalCluster(**workers, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster,
         Client(cluster) as client,
     ):
-        sides = (CHUNK,) * (SIDE // CHUNK)
-        empty = np.empty((0, 0, 0), np.uint8)
-        da.map_blocks(mosaic_chunk, path, chunks=(sides, sides, (3,)), meta=empty).to_zarr(
-            f"{folder}/in"
-        )
+        yield client
+
+
+def run(folders):
+    with tempfile.TemporaryDirectory() as folder, two_small_workers() as client:
+        mosaic(find_images(folders)[0]).to_zarr(f"{folder}/in")
         slide, times = da.from_zarr(f"{folder}/in"), [time.perf_counter()]
         palette = ht.fit_palette(slide)
         times.append(time.perf_counter())

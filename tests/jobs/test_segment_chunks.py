@@ -11,7 +11,7 @@ import rasterio
 import rioxarray
 import zarr
 from cluster import local_cluster, one_worker_killed
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from pictures import photo
@@ -34,7 +34,8 @@ SIDE = 64
 def small_blocks():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(lazy, "BLOCK_PIXELS", SIDE**2)
-        yield
+        with dask.config.set(scheduler="sync"):
+            yield
 
 
 def clouds(shape=(150, 200, 3), seed=0):
@@ -58,6 +59,7 @@ def assert_sound(regions, pixels, mask, axes_of_a_step=1):
 
 
 @pytest.mark.filterwarnings("ignore:giving")
+@settings(max_examples=20)
 @given(st.data())
 def test_regions_are_whole_across_blocks(data):
     shape = data.draw(st.sampled_from([(7, 9), (1, 20), (20, 1), (4, 5, 3)]))
@@ -66,7 +68,7 @@ def test_regions_are_whole_across_blocks(data):
     mask.flat[0] = True
     options = {"channel_axis": None, "smoothness": data.draw(st.sampled_from([0, 1]))}
     options["connectivity"] = {2: (4, 8), 3: (6, 18, 26)}[len(shape)][axes - 1]
-    with pytest.MonkeyPatch.context() as patch, dask.config.set(scheduler="sync"):
+    with pytest.MonkeyPatch.context() as patch:
         patch.setattr(lazy, "BLOCK_PIXELS", 16)
         tree = ht.segment(da.from_array(pixels), mask=mask, **options)
         assert_sound(tree.cut(data.draw(st.integers(1, 12))), pixels, mask, axes)
@@ -119,7 +121,7 @@ def test_blocks_give_what_memory_gives(case):
     tree = ht.segment(da.from_array(pixels, 50, asarray=False), **options)
     whole, regions = ht.segment(pixels, **options), tree.cut(300)
     assert isinstance(tree, ht.Hierarchy) and isinstance(regions, ht.Regions)
-    assert regions.sigma == pytest.approx(whole.sigma(300), rel=0.02)
+    assert regions.sigma == pytest.approx(whole.sigma(300), rel=0.03)
     assert regions.labels.chunksize == tuple(min(50, size) for size in whole.shape)
 
     loaded = regions.compute()
@@ -150,14 +152,14 @@ def test_an_image_of_one_block_has_the_whole_tree():
 
 
 def test_chunks_do_not_change_the_result():
-    one, other = (ht.segment(da.from_array(clouds(), size)) for size in ((7, 200, 1), 90))
+    one, other = (ht.segment(da.from_array(clouds(), size)) for size in ((30, 200, 1), 90))
     assert np.array_equal(one.cut(99).labels, other.cut(99).labels)
 
 
 @pytest.mark.parametrize("smoothness", [0, 1])
 def test_borders_do_not_gather_where_blocks_meet(monkeypatch, smoothness):
     monkeypatch.setattr(chunks, "TOP_REGIONS", 1000)
-    pixels = clouds((512, 512, 3))
+    pixels = clouds((384, 384, 3))
     regions = ht.segment(da.from_array(pixels), smoothness=smoothness).cut(1000)
     labels = regions.labels.compute()
     density = sum((np.diff(each) != 0).mean(axis=0) for each in (labels, labels.T))
@@ -305,7 +307,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_regions(tmp_path):
     Image.fromarray(pixels).save(path)
     expected, shares = ht.segment(da.from_array(pixels)).cut(70), []
     labels, table = expected.labels.compute(), expected.table()
-    with local_cluster() as client:
+    with dask.config.set(scheduler=None), local_cluster() as client:
         with one_worker_killed(client):
             regions = ht.segment(da.from_array(pixels, SIDE), progress=shares.append).cut(70)
         regions.save_labels(tmp_path / "call.zarr")

@@ -1,8 +1,7 @@
 """`segment`: the hierarchy of connected regions."""
 
 from collections.abc import Sequence
-from typing import Literal
-from typing import Any
+from typing import Any, Literal
 
 from huetree.core.checks import check_choice, check_number, check_threads
 from huetree.core.color import Space
@@ -15,7 +14,7 @@ from huetree.regions.band_weights import BandWeights
 from huetree.regions.bands import check_edges
 from huetree.regions.hierarchy import Hierarchy
 from huetree.regions.merging.building import MAX_SMOOTHNESS, build_tree
-from huetree.regions.merging.grid import Grid, connectivities
+from huetree.regions.merging.grid import Grid
 
 CRITERIA = ("error", "objects")
 
