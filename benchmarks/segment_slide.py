@@ -35,4 +35,5 @@ def run(folders):
         print(tree, regions)
         timed("store the labels", lambda: regions.save_labels(f"{folder}/labels.zarr"))
         corner = np.s_[-CHUNK:, -CHUNK:]
-        assert np.array_equal(zarr.open(f"{folder}/labels.zarr")[corner], regions.labels[corner])
+        stored = zarr.open(f"{folder}/labels.zarr")[corner]
+        assert np.array_equal(stored, regions.labels[corner].compute())

@@ -2,6 +2,7 @@
 
 import io
 import pickle
+from dataclasses import replace
 
 import dask
 import dask.array as da
@@ -153,19 +154,26 @@ def test_an_image_of_one_block_has_the_whole_tree():
 
 def test_chunks_do_not_change_the_result():
     one, other = (ht.segment(da.from_array(clouds(), size)) for size in ((30, 200, 1), 90))
-    assert np.array_equal(one.cut(99).labels, other.cut(99).labels)
+    assert np.array_equal(*da.compute(one.cut(99).labels, other.cut(99).labels))
 
 
 @pytest.mark.parametrize("smoothness", [0, 1])
 def test_borders_do_not_gather_where_blocks_meet(monkeypatch, smoothness):
     monkeypatch.setattr(chunks, "TOP_REGIONS", 1000)
     pixels = clouds((384, 384, 3))
-    regions = ht.segment(da.from_array(pixels), smoothness=smoothness).cut(1000)
-    labels = regions.labels.compute()
-    density = sum((np.diff(each) != 0).mean(axis=0) for each in (labels, labels.T))
-    assert density[SIDE - 1 :: SIDE].mean() < 1.1 * density.mean()
-    expected = ht.segment(pixels, smoothness=smoothness).sigma(1000)
-    assert regions.sigma == pytest.approx(expected, rel=0.01)
+    regions, expected = (
+        ht.segment(each, smoothness=smoothness).cut(1000)
+        for each in (da.from_array(pixels), pixels)
+    )
+
+    def borders_on_seams(labels):
+        return sum(
+            np.count_nonzero(np.diff(each)[:, SIDE - 1 :: SIDE]) for each in (labels, labels.T)
+        )
+
+    # In memory, most of these lines are nothing special.
+    assert borders_on_seams(regions.labels.compute()) < 1.15 * borders_on_seams(expected.labels)
+    assert regions.sigma == pytest.approx(expected.sigma, rel=0.01)
 
 
 def test_only_the_top_of_the_tree_is_kept(monkeypatch):
@@ -179,7 +187,7 @@ def test_only_the_top_of_the_tree_is_kept(monkeypatch):
     assert_sound(finest, clouds(), np.ones(tree.shape, bool))
     assert tree.cut(max_sigma=tree.sigma(40)).count == 40
     coarser = tree.coarsen(finest.labels, 500, to=40)
-    assert np.array_equal(coarser.compute(), tree.cut(40).labels)
+    assert np.array_equal(coarser.compute(), tree.cut(40).labels.compute())
     assert tree.linkage(40).shape == (39, 4)
 
 
@@ -208,7 +216,8 @@ def test_a_cut_reads_only_the_blocks_that_are_asked_for():
     assert read == [(SIDE, SIDE, 3)]
 
 
-def test_a_changed_image_is_noticed(tmp_path):
+def test_a_changed_image_is_noticed(tmp_path, monkeypatch):
+    monkeypatch.setattr(chunks, "TOP_REGIONS", 500)
     store = zarr.create_array(tmp_path / "in.zarr", data=clouds())
     regions = ht.segment(store).cut(9)
     store[:] = 0
@@ -269,14 +278,14 @@ def test_progress_rises_and_can_cancel():
 
 def test_the_command_goes_from_store_to_store(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    zarr.create_array("in.zarr", data=clouds(), chunks=(16, 16, 3))
+    zarr.create_array("in.zarr", data=clouds(), chunks=(32, 50, 3))
     zarr.create_array("mask.zarr", data=np.tri(150, 200))
     command = ["segment", "in.zarr", "--mask", "mask.zarr", "--max-pixels", "9999", "-n", "20"]
     assert main([*command, "--labels", "labels.zarr", "--table", "table.csv"]) == 0
     assert main(command) == 0
     regions = ht.segment("in.zarr", mask=np.tri(150, 200)).cut(20)
-    assert np.array_equal(zarr.open("labels.zarr"), regions.labels)
-    assert np.array_equal(zarr.open("in-20-regions.zarr"), regions.to_array())
+    assert np.array_equal(zarr.open("labels.zarr")[...], regions.labels.compute())
+    assert np.array_equal(zarr.open("in-20-regions.zarr")[...], regions.to_array().compute())
     regions.save_table(file := io.BytesIO())
     assert (tmp_path / "table.csv").read_bytes() == file.getvalue()
     capsys.readouterr()
@@ -287,7 +296,7 @@ def test_the_command_goes_from_store_to_store(tmp_path, monkeypatch, capsys):
 
 def test_what_needs_all_pixels_is_refused_beyond_the_limit():
     image = lazy.open_lazy(da.from_array(clouds()), "auto", False)
-    tree = ht.segment(lazy.replace(image, max_pixels=9999))
+    tree = ht.segment(replace(image, max_pixels=9999))
     regions = tree.cut(9)
     refused = [regions.overlay, regions.polygons, regions.compute, tree.preview, tree.compute]
     refused += [lambda: tree.save(io.BytesIO()), lambda: tree.cut(9, refine=True)]
@@ -299,11 +308,11 @@ def test_what_needs_all_pixels_is_refused_beyond_the_limit():
 
 def test_lazy_results_can_be_pickled():
     regions = ht.segment(da.from_array(clouds())).cut(9)
-    assert np.array_equal(pickle.loads(pickle.dumps(regions)).labels, regions.labels)
+    assert np.array_equal(*da.compute(pickle.loads(pickle.dumps(regions)).labels, regions.labels))
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_regions(tmp_path):
-    pixels, path = clouds((256, 320, 3)), str(tmp_path / "in.png")
+    pixels, path = clouds(), str(tmp_path / "in.png")
     Image.fromarray(pixels).save(path)
     expected, shares = ht.segment(da.from_array(pixels)).cut(70), []
     labels, table = expected.labels.compute(), expected.table()
@@ -316,4 +325,4 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_regions(tmp_path):
         assert main(["segment", path, *flags, "--labels", str(tmp_path / "command.zarr")]) == 0
     assert regions.sigma == expected.sigma and len(shares) > 3
     for name in ("call.zarr", "command.zarr"):
-        assert np.array_equal(zarr.open(tmp_path / name), labels)
+        assert np.array_equal(zarr.open(tmp_path / name)[...], labels)

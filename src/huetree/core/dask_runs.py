@@ -42,9 +42,7 @@ def _on_cluster(client: Any, tasks: Sequence[Any], marks: Sequence[Any]) -> list
             time.sleep(POLL_SECONDS)
         return list(client.gather(futures[: len(tasks)]))
     except KilledWorker:
-        raise MemoryError(
-            "a task stopped each worker that took it: give them more memory"
-        ) from None
+        raise ValueError("a task stopped each worker that took it: give them more memory") from None
     except CancelledError:
         raise ConnectionError("the Dask scheduler was lost, or it cancelled the work") from None
     finally:

@@ -54,10 +54,6 @@ class Stack(NamedTuple):
         values, shape = self.values, self.values.shape
         if values.dtype.kind not in "buif":
             raise TypeError(f"an image holds real numbers, not {values.dtype} values")
-        if len(shape) not in (2, 3, 4) or 0 in shape:
-            raise ValueError(
-                f"an image has 2 axes and a volume 3, plus one for bands, none empty, not {shape}"
-            )
         axis = self.band_axis(channel_axis, prefer_volume)
         spatial = [each for each in range(len(shape)) if each != axis]
         tags = self.tags
@@ -80,6 +76,10 @@ class Stack(NamedTuple):
     def band_axis(self, given: ChannelAxis, prefer_volume: bool) -> int | None:
         """Which axis holds the bands, if any."""
         shape = self.values.shape
+        if len(shape) not in (2, 3, 4) or 0 in shape:
+            raise ValueError(
+                f"an image has 2 axes and a volume 3, plus one for bands, none empty, not {shape}"
+            )
         axes, named = len(shape), [at for at, name in enumerate(self.names) if name in BAND_NAMES]
         if given is None and axes < 4:
             return None

@@ -112,10 +112,7 @@ class ChunkedHierarchy(LazyHierarchy):
             found = self._levels.cut(count, **options)
         table = np.append(np.int32(0), found.labels)
         labels = self._leaves.map_blocks(partial(look_up, table), meta=self._leaves._meta)
-
-        def load(what: str) -> Regions:
-            return self._whole(what).cut(max(found.count, 1))
-
+        load = partial(self._cut_in_memory, max(found.count, 1))
         return BlockRegions(found, labels, self._blocks, load, self._threads)
 
     def _repr_png_(self) -> None:
@@ -124,6 +121,9 @@ class ChunkedHierarchy(LazyHierarchy):
     def _whole(self, what: str) -> Hierarchy:
         self._raster.check_fits(what)
         return self._loaded
+
+    def _cut_in_memory(self, count: int) -> Regions:
+        return self._loaded.cut(count)
 
     @cached_property
     def _loaded(self) -> Hierarchy:

@@ -62,7 +62,7 @@ class BlockRegions(LazyRegions):
 
     _block_labels: Any
     _blocks: Blocks
-    _load: Callable[[str], Regions]
+    _load: Callable[[], Regions]
     _threads: int | None
 
     def __init__(
@@ -70,7 +70,7 @@ class BlockRegions(LazyRegions):
         found: Regions,
         labels: Any,
         blocks: Blocks,
-        load: Callable[[str], Regions],
+        load: Callable[[], Regions],
         threads: int | None,
     ) -> None:
         """`found` are the same regions over the tree's leaves. `load` gives them over pixels."""
@@ -122,7 +122,7 @@ class BlockRegions(LazyRegions):
 
     @cached_property
     def _loaded(self) -> Regions:
-        return self._load("this result")
+        return self._load()
 
     @cached_property
     def _measures(self) -> Measures:
