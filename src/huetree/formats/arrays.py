@@ -142,7 +142,7 @@ def _check_size(shape: tuple[int, ...], max_pixels: int) -> None:
     if math.prod(sorted(shape)[-2:]) > max_pixels:
         raise ValueError(
             f"an array of shape {shape} is too large to load: as a Dask array, "
-            "fit_palette and remap take it in chunks"
+            "segment, fit_palette and remap take it in chunks"
         )
 
 
