@@ -47,13 +47,6 @@ def area_of(pixels):
     return pixels.shape[0] * pixels.shape[1]
 
 
-def refining(pixels):
-    """The times of refining 1,000 regions and of `cluster`, each over that of the build."""
-    build, tree = best_time(lambda: ht.segment(pixels), 1)
-    calls = lambda: tree.cut(1000, refine=True), lambda: ht.cluster(pixels)
-    return [best_time(call, 1)[0] / build for call in calls]
-
-
 def run(folders):
     images = {path: ht.read(path) for path in find_images(folders)}
     small = [
@@ -70,9 +63,8 @@ def run(folders):
             peak = peak_memory(f"import huetree; huetree.segment({str(path)!r}).cut(1000)")
             area = area_of(pixels)
             rows.append([path.stem, area / 1e6, best, best / photo, first / photo, peak / area])
-            rows[-1] += refining(pixels)
     header = ["image", "megapixels", "ns a pixel", "/ small photo", "on first run"]
-    print_table([*header, "peak bytes a pixel", "refine / build", "cluster / build"], rows)
+    print_table([*header, "peak bytes a pixel"], rows)
 
     columns = [
         {name: nanoseconds_a_pixel(pixels) / photo for name, pixels in patterns(*shape).items()}
