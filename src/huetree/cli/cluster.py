@@ -2,7 +2,7 @@
 
 import argparse
 
-from huetree.cli import hierarchies
+from huetree.cli.hierarchies import arguments, running
 from huetree.cli.options import whole_number
 from huetree.jobs.regions.cluster import cluster
 from huetree.regions.hierarchy import USUAL_CLUSTERS
@@ -16,7 +16,7 @@ EXAMPLES = """\
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    building = hierarchies.add_arguments(parser, "clusters", USUAL_CLUSTERS)
+    building = arguments.add_arguments(parser, "clusters", USUAL_CLUSTERS)
     building.add_argument(
         "--superpixels",
         type=lambda text: None if text.lower() == "none" else whole_number(1)(text),
@@ -27,4 +27,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    return hierarchies.run(args, cluster)
+    return running.run(args, cluster)

@@ -3,7 +3,7 @@
 import argparse
 from contextlib import nullcontext
 
-from huetree.cli import hierarchies
+from huetree.cli.hierarchies import arguments, running
 from huetree.jobs.regions.segment import CRITERIA, segment
 from huetree.jobs.schedulers import connected
 from huetree.regions.hierarchy import USUAL_REGIONS
@@ -24,7 +24,7 @@ EXAMPLES = """\
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    building = hierarchies.add_arguments(parser, "regions", USUAL_REGIONS)
+    building = arguments.add_arguments(parser, "regions", USUAL_REGIONS)
     building.add_argument(
         "--criterion",
         choices=CRITERIA,
@@ -52,4 +52,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     with connected(args.scheduler, as_default=True) if args.scheduler else nullcontext():
-        return hierarchies.run(args, segment)
+        return running.run(args, segment)

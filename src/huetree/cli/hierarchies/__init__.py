@@ -1,0 +1,1 @@
+"""What the commands `segment` and `cluster` share."""

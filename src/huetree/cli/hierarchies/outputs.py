@@ -1,0 +1,102 @@
+"""Checking the names of outputs, and making their bytes."""
+
+import argparse
+import io
+from pathlib import Path
+
+import numpy as np
+
+from huetree.cli.hierarchies.arguments import (
+    building_flags,
+    off_the_tree,
+)
+from huetree.formats.atomic import already_exists
+from huetree.formats.volumes import zarr_stores
+from huetree.formats.volumes.writing import raster_format
+from huetree.jobs.batches.inputs import STANDARD_STREAM
+from huetree.jobs.batches.outputs import is_folder
+from huetree.regions.hierarchy import Hierarchy
+from huetree.regions.regions import Regions, label_format
+from huetree.regions.tables import encode_csv
+from huetree.reports.curve import encode_plot, plot_sigma, sigma_curve
+
+TEXT_OUTPUTS = ("table", "adjacency", "polygons", "curve", "linkage", "html")
+SUFFIXES = {"curve": ("csv", "png", "svg", "pdf"), "html": ("html", "htm", ""), "tree": ("npz", "")}
+SUFFIXES |= dict.fromkeys(("table", "adjacency", "linkage"), ("csv", "txt", ""))
+RASTERS = {"output": "save", "overlay": "save_overlay", "labels": "save_labels"}
+
+
+def is_plain_folder(name: str) -> bool:
+    return is_folder(name) and Path(name).suffix.lower() != ".zarr"
+
+
+def check_stores(targets: list[str], force: bool) -> None:
+    """As `check_outputs`, for Zarr stores, which are folders."""
+    if len({Path(target).resolve() for target in targets}) < len(targets):
+        raise ValueError(f"two outputs have the same name: {', '.join(targets)}")
+    for target in targets:
+        zarr_stores.check_replaceable(target)
+        if Path(target).exists() and not force:
+            raise already_exists(target)
+
+
+def format_of(name: str, target: str) -> str | None:
+    """The format that an output's name asks for, checked before any work."""
+    if target == STANDARD_STREAM:
+        return None
+    if name in ("output", "overlay"):
+        return raster_format(target)
+    if name == "labels":
+        return label_format(target)
+    if name == "polygons":
+        from huetree.formats.geo.layers import layer_format
+
+        return layer_format(target)
+    suffix = Path(target).suffix.lower().lstrip(".")
+    if suffix not in SUFFIXES[name]:
+        listed = " or ".join(f".{each}" for each in SUFFIXES[name] if each)
+        raise ValueError(f"cannot write the {name} to {target}: use {listed}")
+    return suffix
+
+
+def encode_output(
+    name: str, format: str | None, hierarchy: Hierarchy, regions: Regions, args: argparse.Namespace
+) -> memoryview:
+    file = io.BytesIO()
+    match name:
+        case "output":
+            regions.save(file, format or regions.format)
+        case "overlay":
+            regions.save_overlay(file, format)
+        case "labels":
+            regions.save_labels(file, format)
+        case "table":
+            regions.save_table(file)
+        case "adjacency":
+            file.write(encode_csv(regions.adjacency()))
+        case "polygons":
+            regions.polygons().save(file, format)
+        case "curve" if format in ("csv", None):
+            file.write(encode_csv(sigma_curve(hierarchy)))
+        case "curve":
+            file.write(encode_plot(plot_sigma({_shown_name(args.input): hierarchy}), str(format)))
+        case "linkage":
+            np.savetxt(file, hierarchy.linkage(max(regions.count, 1)), "%.10g", ",")
+        case "html":
+            from huetree.reports.explorer import explorer_page
+
+            page = explorer_page(
+                hierarchy,
+                args.input,
+                building_flags(args),
+                regions.count,
+                unshown=off_the_tree(args),
+            )
+            file.write(page.encode(errors="replace"))
+        case "tree":
+            hierarchy.save(file)
+    return file.getbuffer()
+
+
+def _shown_name(path: str) -> str:
+    return Path(path).name.encode(errors="replace").decode()
