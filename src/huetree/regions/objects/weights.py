@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 
 class Term(NamedTuple):
-    """A measure adds `weight * log(measure + floor)`. Differences below the floor are noise."""
+    """A measure adds `weight * log(measure + floor)`. Well below the floor, it has little say."""
 
     in_color: float
     in_grey: float
@@ -22,32 +22,32 @@ class Term(NamedTuple):
 # In the kernel's order. Areas are shares of the image, and lengths shares of its side.
 TERMS = {
     # ab / (a + b) for areas a and b. Small regions are seldom objects.
-    "size": Term(0.93, 1.04),
+    "size": Term(0.94, 1.00),
     # a + b. Objects are of limited size.
-    "joint area": Term(0.08, 0.10),
+    "joint area": Term(0.10, 0.13),
     # The parts of one object share a long border.
-    "length": Term(-0.76, -0.90),
+    "length": Term(-0.93, -1.00, 0.015),
     # The border's share of the shorter perimeter. It is high for a thing on a background.
-    "enclosure": Term(0.57, 0.66),
+    "enclosure": Term(0.47, 0.48),
     # The lesser share of a perimeter on the frame. Two regions along it are often background.
-    "outside": Term(-0.36, -0.40, 0.05),
+    "outside": Term(-0.32, -0.37, 0.05),
     # The root of the slope between cells. Outlines are sharper than shading.
-    "sharpness": Term(1.40, 1.29, 0.25),
+    "sharpness": Term(1.61, 1.40, 0.25),
     # An edge over the mean of those around it, which is low within a texture.
-    "standing out": Term(0.69, 0.66, 0.2),
+    "standing out": Term(0.63, 0.62, 0.2),
     # Slow changes of chroma and of roughness, which show outlines that have no sharp edge.
-    "chroma edge": Term(0.28, 0.00, 0.08),
-    "texture edge": Term(0.23, 0.25, 0.01),
+    "chroma edge": Term(0.26, 0.00, 0.08),
+    "texture edge": Term(0.18, 0.23, 0.01),
     # How long merging by least error kept the two sides apart.
-    "persistence": Term(0.48, 0.47, 0.02),
+    "persistence": Term(0.72, 0.67, 0.18),
     # Hellinger's distances between histograms, which join stripes whatever their means.
-    "color": Term(2.08, 0.47, 0.05),
-    "fine texture": Term(0.89, 1.06, 0.05),
-    "coarse texture": Term(0.51, 0.74, 0.05),
+    "color": Term(3.32, 1.01, 0.45),
+    "fine texture": Term(0.94, 1.12, 0.05),
+    "coarse texture": Term(0.52, 0.74, 0.05),
     # The same of lightness alone. It counts against, as such a difference is often a shadow.
-    "shade": Term(-0.54, -0.23, 0.05),
+    "shade": Term(-0.88, -0.42, 0.15),
 }
-BIAS = Term(2.49, 3.68)
+BIAS = Term(0.78, 2.73)
 
 
 def weights_at(colorfulness: float) -> NDArray[np.float64]:
