@@ -7,6 +7,7 @@ from huetree.cli import fitting
 from huetree.cli.batch import check_outputs
 from huetree.cli.console import print_json, progress, say
 from huetree.cli.options import add_common, whole_number
+from huetree.cli.svg_options import add_svg_options, svg_options
 from huetree.core.checks import check_used
 from huetree.formats.inputs import load_for_palette
 from huetree.formats.writing import FORMATS
@@ -17,7 +18,8 @@ from huetree.posters.poster import layers_in
 
 EXAMPLES = """\
   huetree poster photo.jpg                         writes photo-poster.png
-  huetree poster photo.jpg -n 6 --min-area 200 -o cut.svg
+  huetree poster logo.png -o logo.svg              traces it into curves
+  huetree poster photo.jpg -n 6 --min-area 200 --shapes cutout -o cut.svg
   huetree poster photo.jpg --palette inks.gpl --layers screens/
 """
 
@@ -38,8 +40,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--min-area",
         type=whole_number(1),
         metavar="PIXELS",
-        help="the smallest area of one colour (default: 60 at 768×512, in proportion)",
+        help="the smallest area of one colour (default: noise goes, and clear details stay)",
     )
+    add_svg_options(parser)
     fitting.add_palette(fitting.add_fitting(parser, COLORS, alpha=False))
     add_common(parser)
 
@@ -53,13 +56,14 @@ def run(args: argparse.Namespace) -> int:
     if output is None or is_folder(output):
         output = item.beside(f"-poster.{args.format or 'png'}", output)
     format = named_format(output, args.format, also=["svg"]) or "png"
+    style = svg_options(args, format) | ({"threads": args.threads} if format == "svg" else {})
     check_outputs([output, *map(str, layers_in(args.layers) if args.layers else ())], args)
 
     with progress("poster"):
         picture = load_for_palette(item.source(), page=args.page, max_pixels=args.max_pixels)
         result = poster(picture, **options, min_area=args.min_area, threads=args.threads)
         file = io.BytesIO()
-        result.save(file, format)
+        result.save(file, format, **style)
         write_output(output, file.getvalue(), text=format == "svg")
         if args.layers:
             result.save_layers(args.layers)

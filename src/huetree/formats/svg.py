@@ -1,26 +1,37 @@
 """Writing flat shapes as SVG."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterable
 from html import escape
+from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
+from huetree.formats.picture import Tags
+from huetree.formats.writing import Target
 
-Ring = NDArray[np.float64]
+MILLIMETRES_PER_INCH = 25.4
 
 
-def encode_svg(width: int, height: int, layers: Mapping[str, tuple[bytes, Sequence[Ring]]]) -> str:
-    """A group for each named layer, which is three bytes of sRGB and its rings of points."""
-    size = f'width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
-    # Smoothed edges would let the background shine through between neighbours, as hairlines.
-    style = 'shape-rendering="crispEdges" fill-rule="evenodd"'
-    lines = [f'<svg xmlns="http://www.w3.org/2000/svg" {size} {style}>']
-    for name, (color, rings) in layers.items():
-        lines.append(f'<g id="{escape(name)}" fill="#{color.hex()}">')
-        lines.append(f'<path d="{" ".join(map(_path, rings))}"/>\n</g>')
+def is_svg(target: Target, format: str | None) -> bool:
+    """Whether `format`, or else the extension, asks for SVG."""
+    named = Path(target).suffix if isinstance(target, str | os.PathLike) else ""
+    return (format or named).lower().lstrip(".") == "svg"
+
+
+def encode_svg(
+    shape: tuple[int, ...], tags: Tags, layers: Iterable[tuple[str, bytes, str]], *, crisp: bool
+) -> str:
+    """A group for each layer, which is a name, sRGB with alpha, and path data in pixels."""
+    height, width = shape
+    size = f'width="{width}" height="{height}"'
+    if tags.dpi:
+        across, down = (MILLIMETRES_PER_INCH / dpi for dpi in tags.dpi)
+        size = f'width="{width * across:.6g}mm" height="{height * down:.6g}mm"'
+        size += ' preserveAspectRatio="none"' * (across != down)
+    size += f' viewBox="0 0 {width} {height}"' + ' shape-rendering="crispEdges"' * crisp
+    lines = [f'<svg xmlns="http://www.w3.org/2000/svg" {size}>']
+    for name, color, path in layers:
+        opacity = f' fill-opacity="{color[3] / 255:.3g}"' * (color[3] < 255)
+        lines.append(
+            f'<g id="{escape(name)}" fill="#{color[:3].hex()}"{opacity}><path d="{path}"/></g>'
+        )
     return "\n".join([*lines, "</svg>\n"])
-
-
-def _path(ring: Ring) -> str:
-    steps = (ring[1:] - ring[:-1]).reshape(-1).tolist()
-    return ("M%.9g %.9gl" + " ".join(["%.9g"] * len(steps)) + "z") % (*ring[0], *steps)

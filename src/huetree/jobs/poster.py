@@ -1,5 +1,9 @@
 """Flattening an image to a few colours without specks."""
 
+from dataclasses import replace
+
+import numpy as np
+
 from huetree.core.checks import check_integer
 from huetree.core.color import Space
 from huetree.formats.color.distinct import without_needless_alpha
@@ -8,14 +12,17 @@ from huetree.jobs.palette_options import check_plan, weights_for
 from huetree.jobs.remap import blank_buffers
 from huetree.palettes.dithers import Nearest
 from huetree.palettes.fitting import quantize_pixels
+from huetree.palettes.methods import METHODS
 from huetree.palettes.methods.base import Effort, Method
 from huetree.palettes.palette import Palette, PaletteLike
-from huetree.posters.flattening import flatten
+from huetree.palettes.transparency import alpha_range
+from huetree.posters.flattening import flatten, flatten_art
+from huetree.posters.inks import paint_flat_art
+from huetree.posters.mixing import opaque_pixels
 from huetree.posters.poster import Poster
+from huetree.posters.sheet import Sheet, as_rgba
 
 COLORS = 12
-# The default least area is this share of the image.
-LEAST_SHARE = 60 / (768 * 512)
 
 
 def poster(
@@ -32,13 +39,14 @@ def poster(
     seed: int = 0,
     threads: int | None = None,
 ) -> Poster:
-    """Reduce an image to at most `colors` flat colours, in areas of at least `min_area` pixels.
+    """Reduce an image to at most `colors` flat colours, without specks and ready to be traced.
 
-    A smaller area joins a neighbour or, if it is a strong detail, grows. Transparency is rounded to
-    on or off and then kept, so only an island or a hole in it can be smaller.
+    Flat art gets its true colours, and no more. Noise and texture go, and small details that stand
+    clear of flat ground stay. Transparency is rounded to on or off.
 
     Args:
-        min_area: for 4-connected areas. None scales with the image: 60 pixels at 768×512.
+        min_area: a strict least size for 4-connected areas. A smaller one joins a neighbour or, if
+            it is a strong detail, grows. Only an island or a hole in transparency stays smaller.
         palette: colours to use as they are, in place of a fit.
 
     The other options are those of `quantize`.
@@ -50,7 +58,7 @@ def poster(
     ['#1e1e1e', '#c8c8c8']
     """
     weighted = weights is not None
-    plan = check_plan(colors, method, space, effort, "binary", locked, weighted, seed, threads)
+    plan = check_plan(colors, method, space, effort, "soft", locked, weighted, seed, threads)
     fixed = len(plan.request.locked)
     if min_area is not None:
         min_area = check_integer("min_area", min_area, 1)
@@ -61,15 +69,30 @@ def poster(
             "a palette is used as it is: drop colors, method, effort, locked and weights"
         )
 
-    picture = plan.load(image)
-    if palette is None:
-        whole = weights_for(picture, weights)
-        buffers = quantize_pixels(picture.pixels, whole, plan.method, plan.request, Nearest())
-        tags = picture.tags
+    picture, space = plan.load(image), plan.request.space
+    alpha = picture.pixels[..., -1] if alpha_range(picture.pixels)[0] < 255 else None
+    if alpha is not None:
+        # Hairlines would be strings of islands under a given `min_area`.
+        opaque = alpha >= 128 if min_area else opaque_pixels(alpha)
+        picture = replace(picture, pixels=picture.pixels.copy())
+        picture.pixels[..., -1] = opaque * np.uint8(255)
+    pixels, tags, given = picture.pixels, picture.tags, None
+    if palette is not None:
+        given, _, tags = blank_buffers(picture, Palette(palette), space, threads)
+        pixels, fixed = given.pixels, len(given.colors)
+    source = as_rgba(pixels)
+    sheet = Sheet.of(source, threads)
+    if alpha is not None:
+        source[..., 3] = alpha
+
+    is_free = given is None and not weighted and plan.method == METHODS["auto"]()
+    if is_free and (art := paint_flat_art(sheet, plan.request)):
+        indices, found = flatten_art(sheet, art, space, fixed, min_area)
     else:
-        buffers, _, tags = blank_buffers(picture, Palette(palette), plan.request.space, threads)
-        Nearest().remap(buffers)
-        fixed = len(buffers.colors)
-    area = buffers.indices.size
-    indices, found = flatten(buffers, min(min_area or round(area * LEAST_SHARE), area), fixed)
-    return Poster(indices, Palette(without_needless_alpha(found), tags), tags)
+        if given is None:
+            whole = weights_for(picture, weights)
+            buffers = quantize_pixels(pixels, whole, plan.method, plan.request, Nearest())
+        else:
+            Nearest().remap(buffers := given)
+        indices, found = flatten(sheet, buffers, fixed, min_area)
+    return Poster(indices, Palette(without_needless_alpha(found), tags), tags, source)

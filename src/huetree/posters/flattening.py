@@ -15,14 +15,21 @@ from huetree.kernels.posters.specks import Specks
 from huetree.palettes.clusters import distances_to, sum_moments
 from huetree.palettes.points import Points, colors_at, place
 from huetree.palettes.remap_buffers import RemapBuffers, index_type
+from huetree.posters.mixing import Painting, paint
+from huetree.posters.sheet import Sheet, framed_labels
 
 PIXELS_PER_TASK = 1 << 16
 # The pixels that specks may visit between two looks at Ctrl-C.
 WORK_PER_STEP = 1 << 20
 # The prices of a neighbour's vote and of a unit of border, in mean squared errors of a pixel.
 VOTE, BORDER = 0.5, 1.5
-# An edge is sharp if its sides differ by this many mean squared errors, and at least by this.
-SHARP_EDGE, LEAST_EDGE = 64.0, 24.0**2
+# Beside a step this high, a pixel's error is that of a mix, and tells nothing of the noise.
+SHARP_EDGE = 48
+SAMPLES = 1 << 14
+# Below this mean squared error, no vote could change a pixel visibly.
+LEAST_ERROR = 0.5
+# Without `min_area`, specks are sought up to this share of the picture, or this many pixels.
+SPECK_SHARE, SPECK_AREA = 60 / (768 * 512), 32
 # A lone strong detail is worth this many times the error of losing it: the eye misses it more.
 # It is not strong if it stands out by less than so many units of border.
 DETAIL_WORTH, FAINT = 5.0, 8.0
@@ -31,40 +38,71 @@ GROWING_ROUNDS = 2
 
 
 def flatten(
-    buffers: RemapBuffers, least_area: int, fixed: int
+    sheet: Sheet, buffers: RemapBuffers, fixed: int, min_area: int | None
 ) -> tuple[NDArray[Any], NDArray[np.uint8]]:
-    """The `(H, W)` indices and the colours of the poster. The first `fixed` colours stay."""
-    colors, space = buffers.colors, buffers.space
-    # The frame spares the kernels all tests for the picture's edge.
-    labels = np.pad(buffers.indices.astype(np.int32), 1, constant_values=-1)
-    inner = labels[1:-1, 1:-1]
-    transparent = look_up(colors[:, 3] == 0, buffers.indices)
-    inner[transparent] = -1
-    framed = np.pad(buffers.pixels, ((1, 1), (1, 1), (0, 0)))
-    points = place(framed, space)
+    """The `(H, W)` indices and the colours of a poster. The first `fixed` colours stay."""
+    space, threads = buffers.space, sheet.threads
+    labels, points = framed_labels(buffers.indices, buffers.colors), place(sheet.pixels, space)
+    colors = _refitted(points, labels, buffers.colors, fixed, space, threads)
+    if min_area != 1:
+        error = _error_within(sheet, points, labels, place(colors, space))
+        painting = paint(sheet, labels, colors, math.sqrt(error))
+        labels = _cleaned(painting, points, space, min_area, threads)
+        mixes = sheet.pixels.reshape(-1, 4).take(painting.edges, axis=0)
+        points.reshape(-1, 4)[painting.edges] = place(mixes, space)
+        colors = _refitted(points, labels, colors, fixed, space, threads)
+    return _compacted(labels, colors, fixed)
 
-    refitted, error = _refitted(points, labels, colors, fixed, space, buffers.threads)
+
+def flatten_art(
+    sheet: Sheet, painting: Painting, space: Space, fixed: int, min_area: int | None
+) -> tuple[NDArray[Any], NDArray[np.uint8]]:
+    """The same for flat art, whose colours are true as they are."""
+    labels = _cleaned(painting, place(sheet.pixels, space), space, min_area, sheet.threads)
+    return _compacted(labels, painting.colors, fixed)
+
+
+def _cleaned(
+    painting: Painting, points: Points, space: Space, min_area: int | None, threads: int | None
+) -> NDArray[np.int32]:
+    """The labels with smooth borders and no specks. `points` lose their mixes."""
+    labels, entries, error = painting.labels, place(painting.colors, space), painting.noise**2
+    pixels = labels[1:-1, 1:-1].size
+    least_area = min(min_area or _largest_speck(pixels), pixels)
     if least_area > 1:
-        entries = place(refitted, space)
-        _unblend(points, labels, max(SHARP_EDGE * error, LEAST_EDGE), buffers.threads)
-        for stride in _strides(least_area):
-            labels = _smoothed(points, labels, entries, stride, VOTE * error, buffers.threads)
-        _remove_specks(points, labels, entries, least_area, BORDER * error)
-        del points  # they no longer hold the blends
-        refitted, _ = _refitted(
-            place(framed, space), labels, refitted, fixed, space, buffers.threads
-        )
-    inner = labels[1:-1, 1:-1]
-    inner[transparent] = buffers.indices[transparent]
-    return _compacted(inner, refitted, fixed)
+        points.reshape(-1, 4)[painting.edges] = place(painting.plain, space)
+        for stride in _strides(least_area) if error > LEAST_ERROR else ():
+            labels = _smoothed(points, labels, entries, stride, VOTE * error, threads)
+        border = BORDER * max(error, LEAST_ERROR)
+        _remove_specks(points, labels, entries, least_area, border, min_area is not None)
+    return labels
+
+
+def _largest_speck(pixels: int) -> int:
+    """Larger areas stay without being weighed."""
+    return max(round(pixels * SPECK_SHARE), min(SPECK_AREA, pixels // 256), 1)
+
+
+def _error_within(
+    sheet: Sheet, points: Points, labels: NDArray[np.int32], entries: Points
+) -> float:
+    """The mean squared error of a sample of the pixels, away from sharp edges."""
+    picks = np.arange(0, labels.size, labels.size // SAMPLES | 1)
+    picks = picks[(labels.flat[picks] >= 0) & (sheet.contrast.flat[picks] < SHARP_EDGE)]
+    errors = distances_to(entries, points.reshape(-1, 4)[picks], labels.flat[picks])
+    return float(errors.sum() / max(len(errors), 1))
 
 
 def _compacted(
-    indices: NDArray[np.int32], colors: NDArray[np.uint8], fixed: int
+    labels: NDArray[np.int32], colors: NDArray[np.uint8], fixed: int
 ) -> tuple[NDArray[Any], NDArray[np.uint8]]:
     """Drop the entries that lost all their pixels, or that came to equal an earlier one."""
+    indices = labels[1:-1, 1:-1].astype(index_type(len(colors)))
+    if not colors[:, 3].all():
+        indices[labels[1:-1, 1:-1] < 0] = colors[:, 3].argmin()
     used = np.zeros(len(colors), bool)
-    used[indices] = True
+    # Each entry in use starts a run somewhere.
+    used[indices[:, 0]] = used[indices[:, 1:][indices[:, 1:] != indices[:, :-1]]] = True
     kept = [color.tobytes() for color in colors[:fixed]]
     numbers = np.arange(len(colors))
     for entry in np.flatnonzero(used[fixed:]) + fixed:
@@ -73,23 +111,6 @@ def _compacted(
         numbers[entry] = kept.index(color)
     table = np.frombuffer(b"".join(kept), np.uint8).reshape(-1, 4)
     return look_up(numbers.astype(index_type(len(kept))), indices), table
-
-
-def _unblend(points: Points, labels: NDArray[np.int32], least: float, threads: int | None) -> None:
-    """Make each pixel that blends the two sides of an edge a copy of the nearer side.
-
-    Left alone, such pixels form long slivers of a third colour.
-    """
-    steps = np.zeros(labels.shape, np.int32)
-    spread(
-        lambda rows: smoothing.find_blends(points, labels, least, rows.start, steps[rows]),
-        spans(len(labels), PIXELS_PER_TASK // labels.shape[1]),
-        threads,
-    )
-    blends = np.flatnonzero(steps)
-    sources = blends + steps.reshape(-1)[blends]
-    for flat in (points.reshape(-1, 4), labels.reshape(-1)):
-        flat[blends] = flat.take(sources, axis=0)
 
 
 def _strides(least_area: int) -> list[int]:
@@ -116,10 +137,17 @@ def _smoothed(
 
 
 def _remove_specks(
-    points: Points, labels: NDArray[np.int32], entries: Points, least_area: int, border: float
+    points: Points,
+    labels: NDArray[np.int32],
+    entries: Points,
+    least_area: int,
+    border: float,
+    strict: bool,
 ) -> None:
     flat, areas = labels.reshape(-1), np.empty_like(labels)
-    specks = Specks(points.reshape(-1, 4), entries, flat, labels.shape[1], least_area, border)
+    specks = Specks(
+        points.reshape(-1, 4), entries, flat, labels.shape[1], least_area, border, strict
+    )
     rounds, changes = 0, 1
     while changes:
         count = components.number_areas(labels, False, areas)
@@ -127,11 +155,12 @@ def _remove_specks(
         components.measure_areas(areas.reshape(-1), sizes, firsts)
         small = np.flatnonzero((sizes < least_area) & (flat[firsts] >= 0))
         small = small[np.argsort(sizes[small], kind="stable")]
-        if rounds == 0:
+        if strict and rounds == 0:
             details = firsts[small[sizes[small] * (DETAIL_WORTH + 2) > least_area]]
             for span in spans(len(details), WORK_PER_STEP // least_area):
                 specks.keep_details(details[span], DETAIL_WORTH, FAINT * border)
-        may_grow, below, changes = rounds < GROWING_ROUNDS, 1, int(rounds == 0 and len(small) > 0)
+        may_grow = strict and rounds < GROWING_ROUNDS
+        below, changes = 1, int(strict and rounds == 0 and len(small) > 0)
         # Smallest first. An area that has outgrown its class waits for the next round.
         while below < least_area:
             first, below = np.searchsorted(sizes[small], below), min(4 * below, least_area)
@@ -148,8 +177,8 @@ def _refitted(
     fixed: int,
     space: Space,
     threads: int | None,
-) -> tuple[NDArray[np.uint8], float]:
-    """Each entry as the mean of its pixels, and the mean squared error before that."""
+) -> NDArray[np.uint8]:
+    """Each entry as the mean of its pixels."""
     # The frame and the transparent pixels are counted in a row of their own, in front.
     entries = place(np.concatenate([colors[:1], colors]), space)
     flat_points, flat_labels = points.reshape(-1, 4), labels.reshape(-1)
@@ -157,17 +186,16 @@ def _refitted(
     def add_up(span: slice) -> NDArray[np.float64]:
         part, numbers = flat_points[span], flat_labels[span] + 1
         errors = distances_to(entries, part, numbers)
-        # A pixel's fourth axis is 0, which leaves room to add up the errors.
+        # A pixel's fourth axis is 0, which leaves room to count the exact ones.
         moments = sum_moments(part, np.ones(len(part)), numbers, len(entries))
-        moments[:, 4] = np.bincount(numbers, errors, len(entries))
-        return np.column_stack([moments, np.bincount(numbers[errors == 0], minlength=len(entries))])
+        moments[:, 4] = np.bincount(numbers[errors == 0], minlength=len(entries))
+        return moments
 
     size = max(PIXELS_PER_TASK, 16 * len(colors))
     totals = np.sum(spread(add_up, spans(labels.size, size), threads), axis=0)[1:]
-    counts, errors, exact = totals[:, [0, 4, 5]].T
+    counts, exact = totals[:, [0, 4]].T
     means = np.zeros((len(colors), 4), np.float32)
     means[:, :3] = totals[:, 1:4] / np.maximum(counts, 1)[:, None]
     # An entry that is just the colour of half its pixels, such as white paper, stays.
     moved = (2 * exact < counts) & (np.arange(len(colors)) >= fixed)
-    refitted = np.where(moved[:, None], colors_at(means, space), colors)
-    return refitted, float(errors.sum() / max(counts.sum(), 1))
+    return np.where(moved[:, None], colors_at(means, space), colors)

@@ -1,13 +1,10 @@
 # build: avx2
-"""Cleaning the borders between labels: of blended pixels, and by a vote of the neighbours."""
+"""Smoothing the borders between labels, by iterated conditional modes."""
 
 import cython
 from cython.cimports.huetree.kernels.palettes.batches import squared_distance
-from cython.cimports.libc.math import sqrtf
 
 SIDE = cython.declare(cython.const[cython.int], 5)
-# A blend lies on the way from one side to the other, but for this much of a detour.
-DETOUR = cython.declare(cython.const[cython.float], 1.15)
 
 
 def vote(
@@ -90,44 +87,3 @@ def cost_of(
     for at in range(SIDE * SIDE):
         votes += window[at] == label
     return squared_distance(entry, 1, point[0], point[1], point[2], point[3]) - worth * votes
-
-
-def find_blends(
-    points: cython.const[cython.float][:, :, ::1],
-    labels: cython.const[cython.int][:, ::1],
-    least: cython.float,
-    top: cython.Py_ssize_t,
-    steps: cython.int[:, ::1],
-) -> None:
-    """For each blend in the rows from `top`, set `steps` to the flat offset of its nearer side.
-
-    A blend lies, in the picture and in colour, between two pixels of two other labels that are up
-    to three pixels and over `least` squared error apart. `labels` has a frame of -1.
-    """
-    width: cython.Py_ssize_t = labels.shape[1]
-    y: cython.Py_ssize_t
-    x: cython.Py_ssize_t
-    way: cython.int
-    with cython.nogil:
-        for y in range(top, top + steps.shape[0]):
-            for x in range(width):
-                label: cython.p_const_int = cython.address(labels[y, x])
-                point: cython.p_const_float = cython.address(points[y, x, 0])
-                widest: cython.float = least
-                # Across and down, each with both sides next to the pixel, or one a step further.
-                for way in range(6 if label[0] >= 0 else 0):
-                    step: cython.Py_ssize_t = 1 if way < 3 else width
-                    before: cython.Py_ssize_t = -step * (1 + (way % 3 == 1 and label[-step] >= 0))
-                    after: cython.Py_ssize_t = step * (1 + (way % 3 == 2 and label[step] >= 0))
-                    if label[before] == label[0] or label[after] == label[0]:
-                        continue
-                    if label[before] == label[after] or min(label[before], label[after]) < 0:
-                        continue
-                    one, other = point + 4 * before, point + 4 * after
-                    gap: cython.float = squared_distance(one, 1, other[0], other[1], other[2], 0)
-                    if gap <= widest:
-                        continue
-                    to_one = sqrtf(squared_distance(one, 1, point[0], point[1], point[2], 0))
-                    to_other = sqrtf(squared_distance(other, 1, point[0], point[1], point[2], 0))
-                    if to_one + to_other < DETOUR * sqrtf(gap):
-                        widest, steps[y - top, x] = gap, before if to_one < to_other else after

@@ -7,16 +7,28 @@ the fixed label -1 round the picture, so that every pixel that can change has fo
 import cython
 import numpy as np
 from cython.cimports.huetree.kernels.palettes.batches import squared_distance
-from cython.cimports.libc.math import sqrt
+from cython.cimports.libc.math import expf, logf, sqrt
 
 # An area that would have to grow more than this many times over is no detail of its own.
 MOST_GROWTH = cython.declare(cython.const[cython.int], 64)
+# An area stands clear if the error of losing it is this many times the variance of its ground.
+# Only so many of its pixels count, since a large area in a texture is still texture.
+CLEAR = cython.declare(cython.const[cython.float], 200.0)
+CLEAR_PIXELS = cython.declare(cython.const[cython.int], 24)
+# The variance is at least this share of the price of border, and this many times the typical
+# squared step between pixels.
+FLOOR = cython.declare(cython.const[cython.float], 0.5)
+ROUGH = cython.declare(cython.const[cython.float], 20.0)
 
 
 @cython.final
 @cython.cclass
 class Specks:
-    """Works on `labels` in place. `border` is the price of a unit of border."""
+    """Works on `labels` in place. `border` is the price of a unit of border.
+
+    If `strict`, no small area is left, and some grow. If not, none grows, and those that stand
+    clear of their ground stay.
+    """
 
     points: cython.const[cython.float][:, ::1]
     entries: cython.const[cython.float][:, ::1]
@@ -24,6 +36,7 @@ class Specks:
     steps: cython.int[4]
     least_area: cython.int
     border: cython.float
+    strict: cython.bint
     # The area at hand: its pixels, which carry the current mark.
     members: cython.int[::1]
     size: cython.int
@@ -48,10 +61,11 @@ class Specks:
         width: cython.int,
         least_area: cython.int,
         border: cython.float,
+        strict: cython.bint,
     ) -> None:
         self.points, self.entries, self.labels = points, entries, labels
         self.steps = [-width, -1, 1, width]
-        self.least_area, self.border, self.mark = least_area, border, 0
+        self.least_area, self.border, self.strict, self.mark = least_area, border, strict, 0
         self.members = np.empty(least_area + 4, np.int32)
         self.marks, self.grown = np.zeros(len(labels), np.uint32), np.zeros(len(labels), np.uint8)
         self.contacts = np.zeros(len(entries), np.int32)
@@ -91,6 +105,8 @@ class Specks:
                 cost: cython.float = self.cheapest_neighbour(label, cython.address(joined))
                 if joined < 0:
                     continue  # an island in transparency
+                if not self.strict and self.stands_clear(label, joined):
+                    continue
                 changes += 1
                 if not (may_grow and self.grow(label, cost, False)):
                     for member in range(size):
@@ -162,6 +178,44 @@ class Specks:
             if best[0] < 0 or cost < least:
                 best[0], least = other, cost
         return least
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def stands_clear(self, label: cython.int, ground: cython.int) -> cython.bint:
+        """Whether the area differs from `ground` by far more than the pixels round it do."""
+        member: cython.int
+        side: cython.int
+        reach: cython.int
+        loss: cython.float = 0
+        # A line that runs diagonally goes on beyond its 4-connected piece.
+        size: cython.int = self.size
+        for member in range(self.size):
+            pixel: cython.int = self.members[member]
+            loss += self.error(pixel, ground) - self.error(pixel, label)
+            for side in range(4):
+                corner: cython.int = pixel + self.steps[side // 2 * 3] + self.steps[1 + side % 2]
+                size += 2 * (self.labels[corner] == label and self.marks[corner] != self.mark)
+        loss *= min(size, CLEAR_PIXELS) / (CLEAR * self.size)
+        floor: cython.float = 1 + FLOOR * self.border
+        # A geometric mean, so that the few pixels on the edges of neighbours do not count.
+        logs: cython.float = 0
+        count: cython.int = 0
+        for member in range(self.size if loss > floor else 0):
+            for side in range(4):
+                pixel = self.members[member]
+                for reach in range(4):
+                    last: cython.p_const_float = cython.address(self.points[pixel, 0])
+                    pixel += self.steps[side]
+                    if self.labels[pixel] < 0 or self.marks[pixel] == self.mark:
+                        break
+                    if reach:
+                        # A step to another clean colour is no noise, and nor is a steady tint.
+                        here: cython.p_const_float = cython.address(self.points[pixel, 0])
+                        step = squared_distance(last, 1, here[0], here[1], here[2], 0)
+                        logs += logf(1 + min(step, self.error(pixel, self.labels[pixel])))
+                        count += 1
+        return loss > floor + ROUGH * (expf(logs / max(count, 1)) - 1)
 
     @cython.cfunc
     @cython.nogil

@@ -194,6 +194,26 @@ def join_linked(
             roots[area] = roots[roots[area]]
 
 
+def renumber(
+    labels: cython.const[cython.int][::1],
+    width: cython.Py_ssize_t,
+    numbers: cython.const[cython.int][::1],
+    areas: cython.int[::1],
+    area_labels: cython.int[::1],
+) -> int:
+    """Give the areas their new `numbers`, note their labels, and count the cracks."""
+    pixel: cython.Py_ssize_t
+    cracks: cython.Py_ssize_t = 0
+    with cython.nogil:
+        for pixel in range(areas.shape[0]):
+            areas[pixel] = numbers[areas[pixel]]
+            if areas[pixel] >= 0:
+                area_labels[areas[pixel]] = labels[pixel]
+        for pixel in range(width, areas.shape[0]):
+            cracks += (areas[pixel] != areas[pixel - 1]) + (areas[pixel] != areas[pixel - width])
+    return int(cracks)
+
+
 def string_rings(
     points: cython.const[cython.int][:, ::1],
     arc_starts: cython.const[cython.int][::1],

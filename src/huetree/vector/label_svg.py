@@ -1,0 +1,25 @@
+"""A label image as SVG, for labels that have no anti-aliasing to go by."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.formats.color.distinct import AS_COLOR, with_alpha
+from huetree.formats.picture import Tags
+from huetree.formats.svg import encode_svg
+from huetree.vector.style import Style
+from huetree.vector.tracing import trace
+
+
+def regions_svg(labels: NDArray[Any], means: NDArray[np.uint8], tags: Tags, style: Style) -> str:
+    """A group for each label from 1, in its row of the `(K, C)` sRGB `means`."""
+    if labels.ndim != 2:
+        raise ValueError("only the regions of a 2-D image can be drawn as SVG: save their labels")
+    colors = with_alpha(means[:, AS_COLOR[means.shape[1]]])
+    colors[0] = 0
+    if (colors[:, 3] % 255).any():
+        style = Style(style.outlines, "cutout", style.tolerance)  # an overlap would show through
+    paths = trace(labels, colors, style)
+    layers = ((f"region-{label}", colors[label].tobytes(), paths[label]) for label in paths)
+    return encode_svg(labels.shape, tags, layers, crisp=not style.overlaps)

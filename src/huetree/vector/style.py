@@ -1,0 +1,34 @@
+"""The options of tracing."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from huetree.core.checks import check_choice, check_number
+
+Outlines = Literal["curves", "polygons", "pixels"]
+Shapes = Literal["stacked", "cutout"]
+TOLERANCE = 0.2
+# The path data has two decimals, so a finer tolerance would be lost.
+LEAST_TOLERANCE, MOST_TOLERANCE = 0.01, 100
+
+
+@dataclass(frozen=True)
+class Style:
+    """How to draw the areas. `tolerance` is in pixels, and None for the default."""
+
+    outlines: Outlines = "curves"
+    shapes: Shapes = "stacked"
+    tolerance: float | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("outlines", self.outlines, get_args(Outlines))
+        check_choice("shapes", self.shapes, get_args(Shapes))
+        if self.tolerance is not None:
+            check_number("tolerance", self.tolerance, LEAST_TOLERANCE, MOST_TOLERANCE)
+            if self.outlines == "pixels":
+                raise ValueError('`outlines="pixels"` is exact: drop `tolerance`')
+
+    @property
+    def overlaps(self) -> bool:
+        """Whether neighbours overlap. If they only abut, smoothed edges show hairlines."""
+        return self.shapes == "stacked" and self.outlines != "pixels"

@@ -1,0 +1,110 @@
+"""From a label image to the SVG path data of each label."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.kernels.vector import edges
+from huetree.kernels.vector.path_data import PathWriter
+from huetree.vector import stacking
+from huetree.vector.borders import Borders, find_borders
+from huetree.vector.chains import Chains, Ragged, fit_splines, straighten, with_junctions_placed
+from huetree.vector.style import TOLERANCE, Style
+
+
+def trace(
+    labels: NDArray[Any],
+    colors: NDArray[np.uint8],
+    style: Style,
+    pixels: NDArray[np.uint8] | None = None,
+    threads: int | None = None,
+) -> dict[int, str]:
+    """The path data of each label in use, in the order of painting, for the nonzero fill rule.
+
+    Args:
+        colors: the RGBA of each label. Those with an alpha of 0 are left out.
+        pixels: the RGBA picture that was labelled, whose anti-aliasing places the edges.
+    """
+    labels, visible = np.ascontiguousarray(labels, np.int32), colors[:, 3] > 0
+    borders = find_borders(labels, diagonal=style.outlines != "pixels")
+    ranks = np.where(visible, np.arange(len(colors), dtype=np.int32), np.int32(-1))
+    ring_labels = borders.labels[borders.ring_areas]
+    drawn, paths = visible[ring_labels], {}
+    if style.shapes == "stacked":
+        ranks = stacking.stacking_order(borders, visible)
+        is_opaque = drawn.all()
+        drawn &= ~stacking.needless_rings(borders, ranks)
+        if is_opaque:
+            ground = int(ring_labels[ranks[ring_labels].argmin()])
+            paths[ground] = "m0 0h{1}v{0}h-{1}z".format(*labels.shape)
+            drawn &= ring_labels != ground
+    if not drawn.any():
+        return paths
+
+    if style.outlines == "pixels":
+        nodes = _bends(borders)
+    else:
+        tolerance, curved = style.tolerance or TOLERANCE, style.outlines == "curves"
+        arcs = _sampled(borders, labels, colors, pixels, tolerance)
+        lines = straighten(arcs, threads)
+        arcs = with_junctions_placed(arcs, lines, *labels.shape[::-1])
+        nodes = fit_splines(arcs, lines, curved, threads)
+        if style.overlaps:
+            borders, under = stacking.tucked(borders, arcs, nodes, labels, ranks, drawn)
+            if under:
+                lines = straighten(under, threads)
+                nodes = Ragged.joined([nodes, fit_splines(under, lines, curved, threads)])
+    order = np.flatnonzero(drawn)[np.argsort(ranks[ring_labels[drawn]], kind="stable")]
+    return paths | _path_data(borders, nodes, order, ring_labels[order])
+
+
+def _sampled(
+    borders: Borders,
+    labels: NDArray[np.int32],
+    colors: NDArray[np.uint8],
+    pixels: NDArray[np.uint8] | None,
+    tolerance: float,
+) -> Chains:
+    corners, starts = borders.corners, borders.arc_starts
+    ends = corners[np.column_stack([starts[:-1], starts[1:] - 1])]
+    # An arc that ends where it starts may still do so at a junction, which it has to keep.
+    _, junctions, meetings = np.unique(
+        ends.view(np.int64).reshape(-1), return_inverse=True, return_counts=True
+    )
+    closed = (ends[:, 0] == ends[:, 1]).all(axis=1) & (meetings[junctions[::2]] == 2)
+    samples = np.empty((len(corners) - len(ends), 3), np.float32)
+    edges.sample_steps(corners, starts, closed.view(np.uint8), tolerance, samples)
+    if pixels is not None:
+        edges.Coverage(pixels, labels, colors).sample(corners, starts, tolerance, samples)
+    edges.spare_thin_parts(labels, corners, starts, tolerance, samples)
+    firsts = (starts - np.arange(len(starts))).astype(np.int32)
+    return Chains(samples, firsts, closed.view(np.uint8), ends.astype(np.float32))
+
+
+def _bends(borders: Borders) -> Ragged:
+    """The corners at which each arc ends or bends, as nodes."""
+    corners, starts = borders.corners, borders.arc_starts
+    kept = np.ones(len(corners), bool)
+    kept[1:-1] = (corners[2:] != corners[:-2]).all(axis=1)
+    kept[starts[:-1]] = kept[starts[1:] - 1] = True
+    nodes = np.pad(corners[kept].astype(np.float32), ((0, 0), (0, 1)))
+    return Ragged(nodes, np.add.reduceat(kept, starts[:-1], dtype=np.int32))
+
+
+def _path_data(
+    borders: Borders, nodes: Ragged, rings: NDArray[np.intp], labels: NDArray[np.int32]
+) -> dict[int, str]:
+    """The text of some rings, in one piece for each run of their labels."""
+    spans = np.column_stack([borders.ring_starts[rings], borders.ring_starts[rings + 1]])
+    opens = np.diff(labels, prepend=-1) != 0
+    # No arc is written more than twice.
+    text, ends = np.empty(52 * len(nodes.rows), np.uint8), np.zeros(len(rings) + 1, np.int64)
+    hundredths = np.rint(nodes.rows * 100).astype(np.int32)
+    PathWriter(text).write(
+        hundredths, nodes.starts, borders.turns, spans, opens.view(np.uint8), ends[1:]
+    )
+    whole, cuts = str(text[: ends[-1]].data, "ascii"), ends[np.append(opens, True)].tolist()
+    return {
+        label: whole[cuts[at] : cuts[at + 1]] for at, label in enumerate(labels[opens].tolist())
+    }
