@@ -31,13 +31,28 @@ def test_svg_and_layers(capsys):
     )
 
 
+def test_the_flags_of_svg_are_those_of_the_call():
+    line = "poster photo.png -o flat.svg --outlines polygons --shapes cutout --tolerance 1"
+    assert main(line.split()) == 0
+    svg = ht.poster(photo()).to_svg(outlines="polygons", shapes="cutout", tolerance=1)
+    assert Path("flat.svg").read_text() == svg
+
+
 def test_a_given_palette():
     assert main(["poster", "photo.png", "--palette", "000000,ffffff", "-o", "flat.gif"]) == 0
     assert np.unique(ht.read("flat.gif")).tolist() == [0, 255]
 
 
 @pytest.mark.parametrize(
-    "options", ["-o flat.jpg", "--palette 000000,ffffff -n 3", "--format svg -o a.png"]
+    "options",
+    [
+        "--shapes cutout",
+        "-o a.svg --tolerance 0",
+        "-o a.svg --outlines pixels --tolerance 1",
+        "-o flat.jpg",
+        "--palette 000000,ffffff -n 3",
+        "--format svg -o a.png",
+    ],
 )
 def test_bad_usage_writes_nothing(options):
     assert main(["poster", "photo.png", *options.split()]) == 2

@@ -31,6 +31,8 @@ def disc(x, y, radius):
 
 def segments_of(path):
     """Each ring of relative path data, as a list of the `(2 or 4, 2)` points of its segments."""
+    if "M0 0" in path:
+        return [ring for part in path.split("M0 0") for ring in segments_of(part)]
     rings, here = [], np.zeros(2)
     for letter, text in re.findall(r"([a-z])([^a-z]*)", path):
         numbers = np.array(re.findall(r"-?(?:\d*\.\d+|\d+)", text), float)

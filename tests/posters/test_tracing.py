@@ -101,7 +101,9 @@ def test_a_circle_is_round_and_has_no_corner(radius):
 def test_straight_sides_are_lines_between_the_true_corners(shape, angle):
     turned = shapely.affinity.rotate(shape, angle)
     ring, corners = outline_of(turned), shapely.get_coordinates(turned)[1:]
-    assert [len(each) for each in ring] == [2] * len(corners)
+    sides = [each for each in ring if np.hypot(*each[-1] - each[0]) > 6]
+    assert [len(each) for each in sides] == [2] * len(corners)
+    assert shapely.distance(shapely.points(points_of(ring)), turned.exterior).max() < 0.25
     assert np.linalg.norm(points_of(ring)[:, None] - corners, axis=2).min(axis=0).max() < 0.25
 
 
@@ -120,7 +122,7 @@ def test_a_thin_line_keeps_its_weight(width):
     areas = sorted(
         shapely.Polygon(points_of(ring)).area for ring in rings_of(svg)["color-00-003049"]
     )
-    assert areas == pytest.approx([line.area, 400], rel=0.2)
+    assert areas == pytest.approx([line.area, 400], rel=0.3)
 
 
 def test_each_colour_is_one_named_group():

@@ -18,6 +18,8 @@ CALM = 256
 INK_PRICE = 8.0
 # An ink without a flat area must lie at least this far from any mix of the others.
 LEAST_MISFIT = 12.0
+# Anti-aliasing of anything but level edges makes more colours than this.
+FEWEST_MIXES = 16
 # Luma and chroma, weighed as in the kernels.
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _SHADES = np.float32([_LUMA, 0.25 * ((0, 0, 1) - _LUMA), 0.3 * ((1, 0, 0) - _LUMA)]).T  # type: ignore[arg-type]
@@ -37,12 +39,22 @@ def paint_flat_art(sheet: Sheet, request: FitOptions) -> Painting | None:
     if inks is None or len(inks) > request.colors or not (inks[:, 3] == 255).any():
         return None
     painting = painted(inks)
-    if painting.is_aliased and sheet.has_at_most(request.colors):
-        return None  # none of its colours is a mix, so a plain fit keeps them all
+    if _is_pixel_art(sheet, painting, request.colors):
+        return None  # a plain fit keeps all its colours
     more = _thin_inks(sheet, painting, inks, request.colors)
     if more is None:
         return None
     return painting if len(more) == len(inks) else painted(more)
+
+
+def _is_pixel_art(sheet: Sheet, painting: Painting, most: int) -> bool:
+    """Whether there are at most so many colours, and they are not just mixes of the inks."""
+    if painting.is_aliased:
+        return sheet.has_at_most(most)
+    if not sheet.has_at_most(min(most, FEWEST_MIXES)):
+        return False
+    inks = painting.colors[painting.labels.flat[painting.edges], :3]
+    return bool((np.abs(painting.plain - inks.astype(int)) > 2 * RADIUS).any())
 
 
 def _flat_inks(

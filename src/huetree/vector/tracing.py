@@ -5,12 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.core.arrays import look_up
 from huetree.kernels.vector import edges
 from huetree.kernels.vector.path_data import PathWriter
 from huetree.vector import stacking
 from huetree.vector.borders import Borders, find_borders
 from huetree.vector.chains import Chains, Ragged, fit_splines, straighten, with_junctions_placed
 from huetree.vector.style import TOLERANCE, Style
+
+# In pixels: the backing strays by less than it is set in.
+BACKING_INSET, BACKING_TOLERANCE = 2, 0.5
 
 
 def trace(
@@ -53,10 +57,28 @@ def trace(
         if style.overlaps:
             borders, under = stacking.tucked(borders, arcs, nodes, labels, ranks, drawn)
             if under:
+                if not paths:
+                    paths = _backing(look_up(visible, labels), style, ring_labels[drawn], ranks)
                 lines = straighten(under, threads)
                 nodes = Ragged.joined([nodes, fit_splines(under, lines, curved, threads)])
     order = np.flatnonzero(drawn)[np.argsort(ranks[ring_labels[drawn]], kind="stable")]
-    return paths | _path_data(borders, nodes, order, ring_labels[order])
+    for label, path in _path_data(borders, nodes, order, ring_labels[order]).items():
+        paths[label] = paths.get(label, "") + path
+    return paths
+
+
+def _backing(
+    opaque: NDArray[np.bool_], style: Style, labels: NDArray[np.int32], ranks: NDArray[np.int32]
+) -> dict[int, str]:
+    """A rough shape just within the silhouette, in the first colour, so no pinhole shows through."""
+    for _ in range(BACKING_INSET):
+        framed = np.pad(opaque, 1)
+        rows = framed[:-2] & framed[1:-1] & framed[2:]
+        opaque = rows[:, :-2] & rows[:, 1:-1] & rows[:, 2:]
+    colors = np.array([[0] * 4, [255] * 4], np.uint8)
+    paths = trace(opaque, colors, Style(style.outlines, "cutout", BACKING_TOLERANCE), threads=1)
+    # The move takes the pen back to where path data starts.
+    return {int(labels[ranks[labels].argmin()]): path + "M0 0" for path in paths.values()}
 
 
 def _sampled(

@@ -219,7 +219,7 @@ class Knots:
             after = self.marks[(knot.mark + 1) % self.mark_count].weight
             score: cython.double = 0.5 - 0.3 / max(before, after)
             if knot.is_corner:
-                score = (1 - dot(knot.arriving, knot.leaving)) * (1 - 0.7 / min(before, after))
+                score = 0.7 - dot(knot.arriving, knot.leaving) - 2 * (knot.price - CORNER)
             if score > most:
                 best, most = at, score
         return best

@@ -7,7 +7,7 @@ from cython.cimports.huetree.kernels.vector.plane import Point, dot, point, towa
 from cython.cimports.libc.math import INFINITY, sqrt
 
 # The price of a stretch, in squared errors of a sample that strays as far as it may.
-PRICE = cython.declare(cython.const[cython.double], 1.0)
+PRICE = cython.declare(cython.const[cython.double], 1.5)
 # A stretch is not tried if it could save less than this.
 MARGIN = cython.declare(cython.const[cython.double], 0.05)
 # This bounds the work for each sample. Longer lines are joined again when curves are fitted.
@@ -132,11 +132,10 @@ class Straights:
         span: Point = toward(sample_at(way, first), sample_at(way, end - 1))
         if end - first > 1 and dot(span, span) < 0.4 * (end - first - 1.8) ** 2:
             return INFINITY
-        cost: cython.double = self.error_of(first, end)
+        cost: cython.double = PRICE + self.error_of(first, end)
         if end - first >= TRIMMED:
             cost += 0.25 * (self.stray(way, first) + self.stray(way, end - 1))
-        # The error of sampling does not average out, so it must not add up to a bend.
-        return PRICE + cost / (1 + (end - first) / 32.0)
+        return cost
 
     @cython.cfunc
     @cython.inline

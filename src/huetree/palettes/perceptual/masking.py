@@ -48,7 +48,12 @@ class Masking:
             contrast.spread_axes(packed(strip), planes)
             scratch = np.empty(width, np.float32)
             contrast.mask_pixels(
-                planes, channels % 2 == 0, tuning.PIXEL_FLOOR, tuning.SOFT_LIMIT, scratch, fine[top:bottom]
+                planes,
+                channels % 2 == 0,
+                tuning.PIXEL_FLOOR,
+                tuning.SOFT_LIMIT,
+                scratch,
+                fine[top:bottom],
             )
             contrast.average_blocks(planes, means[blocks])
 

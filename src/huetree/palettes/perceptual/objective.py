@@ -31,7 +31,9 @@ class Objective:
     def __init__(self, colors: NDArray[np.uint8], distance: float = 1.0) -> None:
         self.has_alpha = bool(colors[:, 3].min() < 255)
         pairs = zip(tuning.CLOSE_EYE, tuning.USUAL_EYE, strict=True)
-        eye = tuning.Eye(*(tuning.by_size(2 if self.has_alpha else len(colors), *pair) for pair in pairs))
+        eye = tuning.Eye(
+            *(tuning.by_size(2 if self.has_alpha else len(colors), *pair) for pair in pairs)
+        )
         scales = 1, eye.red_scale, eye.blue_scale, eye.alpha_scale
         decays = eye.luma_decay, eye.red_decay, eye.blue_decay, eye.luma_decay
         self.scales = np.array([XYB_SCALE * scale for scale in scales], np.float32)
@@ -66,7 +68,13 @@ class Objective:
 class Candidates:
     """For each entry, the nearest ones that an opaque pixel may take, and that a soft one may."""
 
-    def __init__(self, colors: NDArray[np.uint8], objective: Objective, sweeps: int, pixels: NDArray[np.uint8] | None = None) -> None:
+    def __init__(
+        self,
+        colors: NDArray[np.uint8],
+        objective: Objective,
+        sweeps: int,
+        pixels: NDArray[np.uint8] | None = None,
+    ) -> None:
         self.points = points = objective.points(colors)
         soft = colors[:, 3] < 255
         # Alpha adds a dimension to search, and a longer search is worth a wider choice.
@@ -113,8 +121,12 @@ def _without_other_hues(
     flat = numbers.reshape(-1, numbers.shape[2])
     concerned = is_far.reshape(flat.shape).any(axis=1)[lists]
     points, lists = points[concerned], lists[concerned]
-    distances = sum(np.square(entries[:, axis][flat[lists]] - points[:, [axis]]) for axis in range(4))
+    distances = sum(
+        np.square(entries[:, axis][flat[lists]] - points[:, [axis]]) for axis in range(4)
+    )
     # A third of the way there is between the two.
     rows, places = np.nonzero(distances < 4 * distances[:, :1])
-    between = np.bincount(lists[rows] * flat.shape[1] + places, minlength=flat.size).reshape(numbers.shape)
+    between = np.bincount(lists[rows] * flat.shape[1] + places, minlength=flat.size).reshape(
+        numbers.shape
+    )
     return np.where(is_far & (between <= tuning.SPECK_SHARE * between[:, :, :1]), own, numbers)
