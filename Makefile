@@ -27,7 +27,7 @@ test-checked: $(VENV)/test
 test-napari: $(NAPARI)/installed
 	$(NAPARI)/bin/python setup.py -q build_ext --inplace
 	$(NAPARI)/bin/python -c "import huetree.napari.widget"
-	$(if $(shell command -v xvfb-run),xvfb-run -a) $(NAPARI)/bin/python -m pytest -q tests/napari
+	$(if $(shell command -v xvfb-run),xvfb-run -a) $(NAPARI)/bin/python -m pytest -q tests/plugin
 
 lint: $(VENV)/test
 	$(BIN)/ruff check .

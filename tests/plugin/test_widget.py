@@ -2,13 +2,14 @@
 
 import threading
 
+import dask.array
 import numpy as np
 import pytest
 from region_twins import coffee
 
 import huetree as ht
 
-napari = pytest.importorskip("napari.viewer", reason="needs napari: run make test-napari")
+napari = pytest.importorskip("napari", reason="needs napari: run make test-napari")
 PHOTO = coffee()[::4, ::4]
 VOLUME = np.random.default_rng(0).normal(0, 3, (12, 20, 24))
 VOLUME[3:9, 5:15, 6:18] += 50
@@ -118,11 +119,12 @@ def test_the_window_lives_while_it_builds_and_can_cancel(viewer, panel, qtbot, m
     assert (len(viewer.layers), panel.status.text(), panel.bar.visible) == (1, "Cancelled.", False)
 
 
-def test_a_pyramid_is_cut_at_full_size_and_leaves_other_results(viewer, panel, shows):
+def test_a_lazy_pyramid_is_cut_at_full_size_and_leaves_other_results(viewer, panel, shows):
     viewer.add_image(PHOTO[:50], name="first")
     panel.build.native.click()
     shows("first regions", ht.segment(PHOTO[:50]).cut(100).labels)
-    panel.image.value = viewer.add_image([PHOTO, PHOTO[::2, ::2]], name="slide")
+    levels = [dask.array.from_array(PHOTO[::step, ::step], chunks=64) for step in (1, 2)]
+    panel.image.value = viewer.add_image(levels, name="slide")
     panel.build.native.click()
     shows("slide regions", ht.segment(PHOTO).cut(100).labels)
     assert viewer.layers["first regions"].data.shape == (50, 150)
