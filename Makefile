@@ -24,8 +24,7 @@ test-checked: $(VENV)/test
 
 # The plug-in in a real viewer, on a virtual screen if there is xvfb-run. napari and Qt are large,
 # so they have an environment of their own.
-test-napari: $(NAPARI)/installed
-	$(NAPARI)/bin/python setup.py -q build_ext --inplace
+test-napari: $(NAPARI)/built
 	$(NAPARI)/bin/python -c "import huetree.napari.widget"
 	$(if $(shell command -v xvfb-run),xvfb-run -a) $(NAPARI)/bin/python -m pytest -q tests/plugin
 
@@ -55,8 +54,8 @@ $(VENV)/installed: pyproject.toml
 	$(BIN)/pip install -q --no-build-isolation -e .
 	touch $@ $(VENV)/built
 
-$(VENV)/built: $(KERNELS) | $(VENV)/installed
-	$(BIN)/python setup.py -q build_ext --inplace
+$(VENV)/built $(NAPARI)/built: %/built: $(KERNELS) | %/installed
+	$*/bin/python setup.py -q build_ext --inplace
 	touch $@
 
 $(VENV)/test $(VENV)/bench: $(VENV)/installed
@@ -67,4 +66,4 @@ $(NAPARI)/installed: pyproject.toml
 	$(PYTHON) -m venv $(NAPARI)
 	$(NAPARI)/bin/pip install -q "setuptools>=77" "Cython>=3.3,<4" PyQt6 hypothesis pytest pytest-qt
 	$(NAPARI)/bin/pip install -q --no-build-isolation -e ".[napari]"
-	touch $@
+	touch $@ $(NAPARI)/built

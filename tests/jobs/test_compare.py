@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 from pictures import photo, soft_disc
@@ -56,3 +58,13 @@ def test_by_default_soft_alpha_runs_the_methods_that_can():
 def test_a_result_may_have_other_channels_than_the_image(mode):
     [row] = ht.compare(photo()[..., 0], lambda pixels, _: Image.fromarray(pixels).convert(mode), 4)
     assert (row["mse"], row["score"]) == (0, pytest.approx(100))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
+def test_the_page_is_as_private_as_the_most_private_image(tmp_path):
+    paths = [tmp_path / f"{number}.png" for number in range(3)]
+    for path, mode in zip(paths, (0o644, 0o600, 0o640), strict=True):
+        Image.fromarray(photo(8)).save(path)
+        path.chmod(mode)
+    ht.compare(paths, "octree", 4, html=tmp_path / "page.html")
+    assert (tmp_path / "page.html").stat().st_mode & 0o077 == 0

@@ -31,8 +31,8 @@ FIGURES = {
         "score",
         ".1f",
         1,
-        "The perceptual score, SSIMULACRA2: how alike the two look. 100 is identical, 90 can "
-        "hardly be told from the original, and 70 is good.",
+        "The perceptual score: SSIMULACRA2, or less if a small mark is lost. 100 is identical, 90 "
+        "can hardly be told from the original, and 70 is visibly different.",
     ),
 }
 HEADINGS = ["method", "colours", *(figure.heading for figure in FIGURES.values())]
