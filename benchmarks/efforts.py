@@ -12,7 +12,7 @@ from sklearn.cluster import KMeans
 
 import huetree as ht
 from benchmarks.palettes import LEAST_ERROR, run_imagequant
-from benchmarks.tools import best_time, find_images, geometric_mean, print_table
+from benchmarks.tools import best_time, geometric_mean, print_table, unseen_images
 from huetree.palettes.methods.base import EFFORTS
 
 FOLDERS = ("photos",)
@@ -52,7 +52,7 @@ PEERS = {
 
 
 def run(folders):
-    images = [np.asarray(Image.open(path).convert("RGB")) for path in find_images(folders)]
+    images = [np.asarray(Image.open(path).convert("RGB")) for path in unseen_images(folders)]
     figures = {}
     for colors in SIZES:
         for name, call in (OURS | METHODS | PEERS).items():

@@ -4,7 +4,7 @@ import imagequant
 import numpy as np
 
 import huetree as ht
-from benchmarks.tools import best_time, find_images, geometric_mean, peak_memory, print_table
+from benchmarks.tools import best_time, geometric_mean, peak_memory, print_table, unseen_images
 from huetree.formats.color.distinct import with_alpha
 from huetree.formats.inputs import load_for_palette
 
@@ -37,18 +37,26 @@ def measure(path):
     normal, result = best_time(lambda: ht.quantize(pixels, **LEAST_ERROR), repeats)
     fast, rough = best_time(lambda: ht.quantize(pixels, **LEAST_ERROR, effort="fast"), repeats)
     default, _ = best_time(lambda: ht.quantize(pixels), repeats)
+    quick, _ = best_time(lambda: ht.quantize(pixels, effort="fast"), repeats)
     error, peer_error, rough_error = (
         ht.metrics.mse(pixels, each) + 1e-9 for each in (result, picture, rough)
     )
     times = [1000 * normal, 1000 * peer, peer / normal, error / peer_error]
-    return [*times, fast / normal, rough_error / error, 1000 * default, peer_dithered / default]
+    return [
+        *times,
+        fast / normal,
+        rough_error / error,
+        1000 * default,
+        peer_dithered / default,
+        1000 * quick,
+    ]
 
 
 def run(folders):
     header = ["image", "rgb ms", "imagequant ms", "speed-up", "MSE / its", "fast / normal time"]
-    header += ["fast / normal MSE", "default ms", "speed-up, dithered"]
+    header += ["fast / normal MSE", "default ms", "speed-up, dithered", "fast ms"]
     for folder in folders:
-        paths = find_images([folder])
+        paths = unseen_images([folder])
         rows = [[path.name, *measure(path)] for path in paths]
         columns = list(zip(*rows, strict=True))[1:]
         print_table(header, [*rows, ["geometric mean", *map(geometric_mean, columns)]])

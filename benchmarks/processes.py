@@ -8,9 +8,9 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from benchmarks.tools import HUETREE, find_images, print_table, run_process
+from benchmarks.tools import HUETREE, print_table, run_process, unseen_images
 from huetree.formats.inputs import load
-from huetree.formats.writing import save_pixels
+from huetree.formats.writing import save_picture
 
 FOLDERS = ["photos", "graphics", "photos/kodim05.png", "large/photo_louvre.jpg"]
 # Runs of a second or more vary little.
@@ -21,7 +21,7 @@ def run(folders):
     rows = []
     for folder in folders:
         with tempfile.TemporaryDirectory() as scratch:
-            rows.append([folder.name, *compare(find_images([folder]), Path(scratch))])
+            rows.append([folder.name, *compare(unseen_images([folder]), Path(scratch))])
     columns = ["seconds", "pngquant's", "times as fast", "peak bytes a pixel", "pngquant's"]
     print_table(["input", *columns, "kB", "pngquant's"], rows)
 
@@ -35,7 +35,7 @@ def compare(images, scratch):
         if image.suffix == ".png":
             shutil.copyfile(image, inputs[-1])
         else:
-            save_pixels(inputs[-1], picture.pixels, picture.tags)
+            save_picture(inputs[-1], picture)
     commands = {
         "*-256-colors.png": [*HUETREE, "quantize", "--force", *inputs],
         "*-fs8.png": ["pngquant", "--force", *inputs],

@@ -20,7 +20,9 @@ from huetree.formats.reading import SUFFIXES
 
 DATA = Path(os.environ.get("HUETREE_DATA") or Path(__file__).resolve().parents[2] / "shared/data")
 PACKAGES = ["huetree", "numpy", "pillow", "imagecodecs", "imagequant", "pngquant-cli", "pyoxipng"]
-PACKAGES += ["scikit-learn", "scikit-image", "higra", "ssimulacra2"]
+PACKAGES += ["scikit-learn", "scikit-image", "higra", "ssimulacra2", "fast-slic", "vtracer"]
+# A set of up to so many is not divided.
+FEW = 5
 HUETREE = [sys.executable, "-m", "huetree"]
 
 # A child inherits its parent's peak memory, so a small process starts the one that is measured.
@@ -37,6 +39,12 @@ def find_images(folders):
     """The images directly in each folder, in order. A file stands for itself."""
     groups = (sorted(path.iterdir()) if path.is_dir() else [path] for path in map(Path, folders))
     return [path for group in groups for path in group if path.suffix.lower() in SUFFIXES]
+
+
+def unseen_images(folders):
+    """The test part of each folder. A file, or a folder of a few, stands for itself."""
+    groups = (find_images([folder]) for folder in folders)
+    return [path for group in groups for path in (held_out(group) if len(group) > FEW else group)]
 
 
 def held_out(paths):

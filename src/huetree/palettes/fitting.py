@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.core.arrays import look_up
 from huetree.core.progress import stage
+from huetree.formats.color.distinct import without_needless_alpha
 from huetree.palettes.dithers import Dither, Nearest
 from huetree.palettes.entries import in_order, stand_ins
 from huetree.palettes.histogram import Cells, Histogram, packed
@@ -29,7 +31,25 @@ def quantize_pixels(
     """Fit a palette to `(H, W, C)` pixels, and paint them with it."""
     with stage(0.15):
         survey = method.survey(pixels, weights, request)
-    return quantize_surveyed(pixels, survey, method, request, dither)
+    if request.effort != "best" or survey.sample is None or not dither.distance:
+        return quantize_surveyed(pixels, survey, method, request, dither)
+    # The objective is only a model of the eye, so a longer search can end up looking worse.
+    with stage(0.7):
+        longer = quantize_surveyed(pixels, survey, method, request, dither)
+    del survey
+    if dither == method.default_dither("best"):
+        dither = method.default_dither("normal")
+    with stage(0.5):
+        normal = quantize_pixels(pixels, weights, method, replace(request, effort="normal"), dither)
+    return max(longer, normal, key=score_of)
+
+
+def score_of(buffers: RemapBuffers) -> float:
+    """The perceptual score of a finished picture, with its values taken as sRGB."""
+    from huetree.metrics.perceptual_score import perceptual_score
+
+    shown = look_up(without_needless_alpha(buffers.colors), buffers.indices)
+    return perceptual_score(buffers.pixels, shown, buffers.threads)
 
 
 def quantize_surveyed(

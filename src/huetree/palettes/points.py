@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from huetree.core.color import Space, from_perceptual, linear_table
 from huetree.core.threads import spans, spread
 from huetree.kernels.palettes import conversion
+from huetree.kernels.palettes.conversion import SPACE_CODES
 from huetree.kernels.palettes.search import Search
 from huetree.palettes.histogram import Histogram
 
 Points = NDArray[np.float32]
 
-SPACE_CODES: dict[Space, int] = {"rgb": 0, "oklab": 1, "lab": 2}
 POINTS_PER_TASK = 20_000
 _SCALES = {"oklab": 255, "lab": 2.55}
 
@@ -76,8 +76,3 @@ def nearest(
 
     spread(label, spans(len(points), max(POINTS_PER_TASK, len(points) // 2 + 1)), threads)
     return labels
-
-
-def far_planes(count: int) -> NDArray[np.float32]:
-    """Three planes with room for `count` moving centres, all as yet far from every colour."""
-    return np.full((3, -(-count // 8) * 8), 1e6, np.float32)

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.core.threads import spans, spread
+from huetree.kernels.palettes.conversion import SPACE_CODES
 from huetree.kernels.palettes.nearest import paint_nearest
 from huetree.palettes.histogram import Cells, Histogram, packed
-from huetree.palettes.points import SPACE_CODES, curve_of, place, search_among
+from huetree.palettes.points import curve_of, place, search_among
 from huetree.palettes.remap_buffers import RemapBuffers
 
 PIXELS_PER_TASK = 1 << 16

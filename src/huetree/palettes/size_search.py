@@ -12,16 +12,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.core.arrays import look_up
 from huetree.core.progress import stage
-from huetree.formats.color.distinct import without_needless_alpha
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.picture import Picture
 from huetree.formats.png.encoding import deflate_indices, index_depth
 from huetree.formats.writing import MAX_INDEXED_COLORS
-from huetree.metrics.perceptual_score import perceptual_score
 from huetree.palettes.dithers import Dither, Perceptual
-from huetree.palettes.fitting import least_colors, quantize_surveyed
+from huetree.palettes.fitting import least_colors, quantize_surveyed, score_of
 from huetree.palettes.methods.base import FitOptions, Method
 from huetree.palettes.remap_buffers import RemapBuffers
 
@@ -51,7 +48,7 @@ def fewest_bytes(
 
     `judge` gives the score. By default it is the perceptual score of the whole picture in sRGB.
     """
-    judge = judge or _judge_of(picture, options.threads)
+    judge = judge or _judge_of(picture)
     survey = method.survey(picture.pixels, weights, options)
     # The entries that a high price leaves unused are dropped, not replaced.
     options = replace(options, exact_count=False)
@@ -114,14 +111,12 @@ def _lowest_level(
     return best
 
 
-def _judge_of(picture: Picture, threads: int | None) -> Callable[[RemapBuffers], float]:
+def _judge_of(picture: Picture) -> Callable[[RemapBuffers], float]:
     shown = to_srgb(picture).pixels
 
     def judge(buffers: RemapBuffers) -> float:
-        table = to_srgb(Picture(buffers.colors[None], picture.tags)).pixels[0]
-        return perceptual_score(
-            shown, look_up(without_needless_alpha(table), buffers.indices), threads
-        )
+        colors = to_srgb(Picture(buffers.colors[None], picture.tags)).pixels[0]
+        return score_of(replace(buffers, pixels=shown, colors=colors))
 
     return judge
 

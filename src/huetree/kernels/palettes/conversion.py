@@ -6,7 +6,9 @@ Lightness runs from 0 to 255 in every space, so that one threshold suits them al
 
 import cython
 from cython.cimports.huetree.kernels.core.color_spaces import linear_to_lab, linear_to_oklab
-from cython.cimports.huetree.kernels.palettes.batches import BATCH, OKLAB, RGB, Batch
+from cython.cimports.huetree.kernels.palettes.batches import BATCH, LAB, OKLAB, RGB, Batch
+
+SPACE_CODES = {"rgb": RGB, "oklab": OKLAB, "lab": LAB}
 
 
 def pack(

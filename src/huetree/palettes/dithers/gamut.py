@@ -21,6 +21,9 @@ KEEPING_HUE, GIVING_UP_HUE = (1.0, 1.0, 16.0), (3.0, 1.0, 1.5)
 # A vivid colour is also tried with these shares of its light, for palettes whose inks are dark. The
 # loss of saturation, to the fourth power, weighs so much beside the squared loss of lightness.
 DIMMINGS, SATURATION_WEIGHT = (1, 0.45, 0.2, 0.1), 1.4
+# Hues are the same up to the first of these angles, and not from the second on. A colour is far out
+# of reach by these shares of its chroma.
+SAME_HUE, FAR_OUT = (10, 30), (0.1, 0.4)
 # It has the hue in so far as keeping that leaves this share of the saturation to be had without.
 SATURATION_SHARES, LEAST_SATURATION = (0.4, 0.8), 0.05
 
@@ -44,6 +47,7 @@ def _reachable(table: bytes) -> NDArray[np.float32]:
     wanted = _adapted(wanted, *(ends if len(ends) else extremes)) @ _AXES.T
     mixes = _nearest_mixes(corners, wanted, hues, GIVING_UP_HUE)
     if len(ends):
+        wanted, hues = _towards_inks(corners, wanted, hues, mixes)
         kept = _dimmed_mixes(corners, wanted, hues)
         gain = _saturation(kept, hues) / np.maximum(_saturation(mixes, hues), LEAST_SATURATION)
         trust = np.interp(gain, SATURATION_SHARES, (0, 1)) * (saturation > 0)
@@ -64,6 +68,25 @@ def _adapted(
         power = 1 / max(abs(float(own @ _LUMINANCE) - end), 0.01)
         light = light + nearness[:, None] ** power * (own - end)
     return light
+
+
+def _towards_inks(
+    corners: NDArray[np.float64],
+    wanted: NDArray[np.float64],
+    hues: NDArray[np.float64],
+    mixes: NDArray[np.float64],
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Turn colours far out of reach to the hue of a vivid entry nearby: yellow takes yellow ink."""
+    chromas = np.hypot(*corners[:, 1:].T)
+    inks = corners[:, 1:] / np.maximum(chromas, 1e-9)[:, None]
+    # Of the entries of about the same hue, the most vivid draws most.
+    pulls = np.interp(hues @ inks.T, np.cos(np.radians(SAME_HUE[::-1])), (0, 1)) * chromas
+    best, size = pulls.argmax(axis=1), np.hypot(*wanted[:, 1:].T)
+    missing = np.linalg.norm(wanted - mixes, axis=1) / (size + 1e-9)
+    shares = pulls.max(axis=1) / (chromas[best] + 1e-9) * np.interp(missing, FAR_OUT, (0, 1))
+    hues = hues + shares[:, None] * (inks[best] - hues)
+    hues /= np.hypot(*hues.T)[:, None]
+    return np.column_stack([wanted[:, 0], size[:, None] * hues]), hues
 
 
 def _dimmed_mixes(

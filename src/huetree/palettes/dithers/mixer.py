@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from huetree.core.color import linear_table, linear_to_srgb
 from huetree.core.threads import spans, spread
+from huetree.kernels.palettes.conversion import SPACE_CODES
 from huetree.kernels.palettes.dithers.mixing import Mixer
 from huetree.palettes.clusters import distances_to, neighbours_of
 from huetree.palettes.dithers.flat_mixes import PARTS, FlatMixes
@@ -15,7 +16,7 @@ from huetree.palettes.dithers.gamut import reachable_colors
 from huetree.palettes.dithers.greys import Greys
 from huetree.palettes.flat_areas import flat_colors
 from huetree.palettes.histogram import Cells, Histogram, packed
-from huetree.palettes.points import SPACE_CODES, curve_of, place, search_among
+from huetree.palettes.points import curve_of, place, search_among
 from huetree.palettes.remap_buffers import RemapBuffers
 
 PIXELS_PER_TASK = 1 << 16

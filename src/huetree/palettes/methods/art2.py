@@ -11,7 +11,8 @@ from huetree.core.threads import spans
 from huetree.kernels.palettes.methods.art2_som import resonate
 from huetree.palettes.histogram import packed, unpacked
 from huetree.palettes.methods.base import ColorStatistics, Fit, FitOptions, Method
-from huetree.palettes.points import colors_at, far_planes
+from huetree.palettes.methods.centre_planes import far_planes
+from huetree.palettes.points import colors_at
 
 # The search for the radius runs from the cube's diagonal down, to this precision.
 WIDEST, PRECISION = 442.0, 0.125

@@ -42,7 +42,7 @@ class Budget(NamedTuple):
 BUDGETS = {
     "fast": Budget(400, 8, 8, 1 << 14, 1, 1),
     "normal": Budget(4000, 32, 16, 3 << 14, 2, 2),
-    "best": Budget(16_000, 250, 200, 1 << 19, 8, 6),
+    "best": Budget(16_000, 250, 200, 1 << 18, 14, 4),
 }
 MOST_CELLS = 200_000
 
@@ -60,7 +60,8 @@ class Auto(Method):
         return effort == "best"
 
     def default_dither(self, effort: Effort) -> Dither:
-        return Perceptual(BUDGETS[effort].sweeps, tuning.BIT_PRICE)
+        # The best effort saves bytes by compressing harder, and spends some on looks.
+        return Perceptual(BUDGETS[effort].sweeps, tuning.BIT_PRICE / (2 if effort == "best" else 1))
 
     def survey(
         self, pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, request: FitOptions

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from huetree.kernels.palettes.methods.largest_error import choose_worst
+from huetree.kernels.palettes.methods.largest_error import POINTS_PER_RUN, choose_worst
 from huetree.palettes.methods.base import ColorStatistics, Fit, FitOptions, Method
 from huetree.palettes.points import place_cells
 
-RUN = 64
 # Between two looks at Ctrl-C.
 ENTRIES_PER_STEP = 256
 
@@ -26,7 +25,7 @@ class MaxError(Method):
     def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
         histogram = survey.histogram.by_color()
         points, weights = place_cells(histogram, request.space), histogram.weights
-        starts = np.arange(0, len(points), RUN)
+        starts = np.arange(0, len(points), POINTS_PER_RUN)
         boxes = np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
         chosen = np.full(request.colors, np.argmax(weights), np.intp)
         errors = np.full(len(points), np.inf, np.float32)

@@ -7,7 +7,8 @@ import numpy as np
 from huetree.core.checks import check_integer, check_number
 from huetree.kernels.palettes.methods.art2_som import pull_chain
 from huetree.palettes.methods.base import ColorStatistics, Fit, FitOptions, Method
-from huetree.palettes.points import colors_at, far_planes, place_cells
+from huetree.palettes.methods.centre_planes import far_planes
+from huetree.palettes.points import colors_at, place_cells
 
 # The pixels sampled for a pass: a base, and so many for each neuron.
 SAMPLES, SAMPLES_PER_NEURON = 8000, 60

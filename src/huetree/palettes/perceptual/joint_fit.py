@@ -1,5 +1,7 @@
 """The palette that looks best: clusters of visible error, then optimised with a sample's pixels."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,8 +21,10 @@ from huetree.palettes.points import place_cells
 def fit_for_looks(survey: ColorStatistics, options: FitOptions, rounds: int) -> NDArray[np.uint8]:
     """The `(K, 4)` colours that the locked ones leave room for."""
     assert survey.sample is not None
-    colors, is_free = _seed(survey, survey.sample, options)
     dither, locked = options.dither, len(options.locked)
+    # Clusters that are only a start gain nothing from the longest search.
+    effort = "normal" if dither.distance and options.effort == "best" else options.effort
+    colors, is_free = _seed(survey, survey.sample, replace(options, effort=effort))
     if not dither.distance or not is_free.any():
         return colors
     price = dither.price if isinstance(dither, Perceptual) else 0

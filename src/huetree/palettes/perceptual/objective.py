@@ -121,8 +121,8 @@ def _without_other_hues(
     flat = numbers.reshape(-1, numbers.shape[2])
     concerned = is_far.reshape(flat.shape).any(axis=1)[lists]
     points, lists = points[concerned], lists[concerned]
-    distances = sum(
-        np.square(entries[:, axis][flat[lists]] - points[:, [axis]]) for axis in range(4)
+    distances = np.add.reduce(
+        [np.square(entries[:, axis][flat[lists]] - points[:, [axis]]) for axis in range(4)]
     )
     # A third of the way there is between the two.
     rows, places = np.nonzero(distances < 4 * distances[:, :1])

@@ -29,8 +29,8 @@ class Eye(NamedTuple):
 
 
 USUAL_EYE = Eye(0.24, 0.23, 1.0, 1.1, 1.33, 2.5, 0.42, 0.43, 0.72, 1.9)
-# For quieter grain: that of up to 16 colours is coarse enough to be seen as such, and a picture with
-# transparency is mostly a sprite or an icon, which is often enlarged.
+# For quieter grain: that of up to 16 colours is coarse enough to be seen as such, and a picture
+# with transparency is mostly a sprite or an icon, which is often enlarged.
 CLOSE_EYE = Eye(0.32, 0.65, 1.05, 1.05, 0.8, 0.42, 0.53, 0.43, 0.63, 1.3)
 
 # Variance below these masks nothing: round a pixel, among blocks, and among their chroma.
@@ -42,7 +42,7 @@ SOFT_LIMIT = 150.0
 
 # The price of a bit, in typical errors of a pixel. At this one, files are smaller than pngquant's.
 BIT_PRICE = 0.7
-# With up to 16 colours, dithering takes a larger share of the bytes, and a bit costs this much more.
+# With up to 16 colours, dithering takes a larger share of the bytes, so a bit costs so much more.
 FEW_COLORS_PRICE = 2.2
 # The bits that deflate saves for each neighbour that a pixel equals.
 BITS_IN_RUN = 2.4

@@ -8,6 +8,9 @@ import cython
 from cython.cimports.huetree.kernels.palettes.batches import LANES
 from cython.cimports.huetree.kernels.palettes.search import nearest_in
 
+# The planes hold whole vectors of this many centres.
+VECTOR_SIZE = LANES
+
 
 def resonate(
     points: cython.const[cython.float][:, ::1],

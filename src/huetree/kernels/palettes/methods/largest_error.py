@@ -5,6 +5,7 @@ import numpy as np
 from cython.cimports.huetree.kernels.palettes.batches import squared_distance
 
 RUN = cython.declare(cython.const[cython.int], 64)
+POINTS_PER_RUN = RUN
 
 
 def choose_worst(
@@ -17,7 +18,7 @@ def choose_worst(
 ) -> cython.Py_ssize_t:
     """Fill `chosen` on from its first point, while any has an error. Return how many it holds.
 
-    `lows` and `highs` are the box round each run of 64 points, by which a run that a new centre
+    `lows` and `highs` are the box round each run of points, by which a run that a new centre
     cannot reach is passed over. `errors` has the squared distances to earlier centres.
     """
     runs: cython.Py_ssize_t = lows.shape[0]
