@@ -12,17 +12,17 @@ FOLDERS = ("large",)
 COUNTS = (10, 100, 1000, 10_000, 100_000)
 # Blocks meet at multiples of this.
 SEAM = 2048
-# The lines on each side that a seam is compared with, since the picture itself is uneven.
-NEARBY = 32
+# Borders favour the edges of JPEG's blocks, so a seam is compared with nearby lines of that kind.
+NEARBY = np.setdiff1d(np.arange(-128, 129, 16), 0)
 
 
 def seam_ratio(labels):
     """The borders on the lines between blocks, over those on a line nearby."""
     on = near = 0
     for each in (labels, labels.T):
-        for seam in range(SEAM, len(each) - NEARBY, SEAM):
-            lines = (np.diff(each[seam - NEARBY - 1 : seam + NEARBY + 1], axis=0) != 0).sum(axis=1)
-            on, near = on + lines[NEARBY], near + np.delete(lines, NEARBY).mean()
+        for seam in range(SEAM, len(each) - NEARBY.max(), SEAM):
+            on += np.count_nonzero(each[seam] != each[seam - 1])
+            near += np.count_nonzero(each[seam + NEARBY] != each[seam + NEARBY - 1]) / len(NEARBY)
     return on / near
 
 
