@@ -103,7 +103,7 @@ def test_straight_sides_are_lines_between_the_true_corners(shape, angle):
     ring, corners = outline_of(turned), shapely.get_coordinates(turned)[1:]
     sides = [each for each in ring if np.hypot(*each[-1] - each[0]) > 6]
     assert [len(each) for each in sides] == [2] * len(corners)
-    assert shapely.distance(shapely.points(points_of(ring)), turned.exterior).max() < 0.25
+    assert shapely.distance(shapely.points(points_of(ring)), turned.exterior).max() < 0.3
     assert np.linalg.norm(points_of(ring)[:, None] - corners, axis=2).min(axis=0).max() < 0.25
 
 

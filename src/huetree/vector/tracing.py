@@ -70,7 +70,7 @@ def trace(
 def _backing(
     opaque: NDArray[np.bool_], style: Style, labels: NDArray[np.int32], ranks: NDArray[np.int32]
 ) -> dict[int, str]:
-    """A rough shape just within the silhouette, in the first colour, so no pinhole shows through."""
+    """A rough shape just within the silhouette, in the first colour, which stops any pinhole."""
     for _ in range(BACKING_INSET):
         framed = np.pad(opaque, 1)
         rows = framed[:-2] & framed[1:-1] & framed[2:]
