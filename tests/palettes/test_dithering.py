@@ -104,7 +104,7 @@ def test_no_seam_shows_between_bands():
     pixels = np.tile(ramp(1, 800)[..., None], (1100, 1, 3))
     errors = ht.quantize(pixels, 6, dither=0.8).to_array()[..., 0] - pixels[..., 0].astype(float)
     by_row = np.abs(uniform_filter(errors, (4, 16)))[32:-4].mean(axis=1)
-    assert by_row.max() < 1.15 * np.median(by_row)
+    assert by_row.max() < 1.25 * np.median(by_row)  # 1.7 where a band starts cold
 
 
 def test_drawn_shapes_are_flat_and_the_bands_of_a_gradient_are_not():

@@ -17,13 +17,13 @@ from huetree.formats.color.profiles import to_srgb
 from huetree.formats.picture import Picture
 from huetree.formats.png.encoding import deflate_indices, index_depth
 from huetree.formats.writing import MAX_INDEXED_COLORS
-from huetree.palettes.dithers import Dither, Perceptual
+from huetree.palettes.dithers import Dither, Nearest, Perceptual
 from huetree.palettes.fitting import least_colors, quantize_surveyed, score_of
 from huetree.palettes.methods.base import FitOptions, Method
 from huetree.palettes.remap_buffers import RemapBuffers
 
 # The high prices that each effort tries. Photos do best near the first, and graphics vary.
-PRICES = {"fast": (6.0,), "normal": (6.0,), "best": (6.0, 16.0, 1.5)}
+PRICES = {"fast": (11.0,), "normal": (11.0,), "best": (11.0, 30.0, 3.0)}
 # About what the score gains with a level, for a first guess.
 POINTS_PER_LEVEL = 6
 # A search ends this near the bound, in points or in levels, or after so many tries.
@@ -56,27 +56,28 @@ def fewest_bytes(
     # Counting down from the colours that the image has skips the levels that change nothing.
     first = min(log2(len(survey.histogram) / options.colors), 0.0)
 
-    def search(price: float | None) -> Version:
+    def search(dither: Dither) -> Version:
         def attempt(level: float) -> Version:
             colors = round(options.colors * 2 ** min(level, 0))
             priced = dither
-            if price is not None and isinstance(dither, Perceptual):
-                priced = replace(dither, price=price * min(1 - level, 1) ** 2)
+            if isinstance(dither, Perceptual):
+                priced = replace(dither, price=dither.price * min(1 - level, 1) ** 2)
             with stage(0.3):
                 buffers = quantize_surveyed(
                     picture.pixels, survey, method, replace(options, colors=colors), priced
                 )
                 return Version(buffers, judge(buffers))
 
-        return _lowest_level(
-            attempt, quality, max(first, lowest), lowest, 0 if price is None else 1
-        )
+        highest = 1 if isinstance(dither, Perceptual) else 0
+        return _lowest_level(attempt, quality, max(first, lowest), lowest, highest)
 
     if not isinstance(dither, Perceptual):
-        return search(None)
-    best = search(PRICES[options.effort][0])
-    for price in PRICES[options.effort][1:] if best.score >= quality else ():
-        other = search(price)
+        return search(dither)
+    usual, *others = (replace(dither, price=price) for price in PRICES[options.effort])
+    best = search(usual)
+    # Smooth gradients are smallest with many colours and no dithering, which no price gives.
+    for rival in (*others, Nearest()) if best.score >= quality else ():
+        other = search(rival)
         if other.score >= quality and _size_of(other.buffers) < _size_of(best.buffers):
             best = other
     return best

@@ -17,7 +17,7 @@ class Perceptual(Dither):
 
     Attributes:
         sweeps: how many times each pixel chooses.
-        price: what a bit of the file costs. 0 ignores bytes, and 10 saves about a fifth of them.
+        price: what a bit of the file costs. 0 ignores bytes, and 20 saves about a fifth of them.
     """
 
     sweeps: int = 2

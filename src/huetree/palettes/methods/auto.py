@@ -37,12 +37,15 @@ class Budget(NamedTuple):
     sample: int
     rounds: int
     sweeps: int
+    # Its share of the usual price of a bit. One sweep dithers less, and the best effort
+    # compresses harder, so both have bytes to spend on looks.
+    price: float
 
 
 BUDGETS = {
-    "fast": Budget(400, 8, 8, 1 << 14, 1, 1),
-    "normal": Budget(4000, 32, 16, 3 << 14, 2, 2),
-    "best": Budget(16_000, 250, 200, 1 << 18, 14, 4),
+    "fast": Budget(400, 8, 8, 1 << 14, 0, 1, 0.5),
+    "normal": Budget(4000, 32, 16, 3 << 14, 2, 2, 1),
+    "best": Budget(16_000, 250, 200, 1 << 18, 14, 4, 0.5),
 }
 MOST_CELLS = 200_000
 
@@ -60,8 +63,7 @@ class Auto(Method):
         return effort == "best"
 
     def default_dither(self, effort: Effort) -> Dither:
-        # The best effort saves bytes by compressing harder, and spends some on looks.
-        return Perceptual(BUDGETS[effort].sweeps, tuning.BIT_PRICE / (2 if effort == "best" else 1))
+        return Perceptual(BUDGETS[effort].sweeps, tuning.BIT_PRICE * BUDGETS[effort].price)
 
     def survey(
         self, pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, request: FitOptions

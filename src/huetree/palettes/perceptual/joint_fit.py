@@ -25,7 +25,7 @@ def fit_for_looks(survey: ColorStatistics, options: FitOptions, rounds: int) -> 
     # Clusters that are only a start gain nothing from the longest search.
     effort = "normal" if dither.distance and options.effort == "best" else options.effort
     colors, is_free = _seed(survey, survey.sample, replace(options, effort=effort))
-    if not dither.distance or not is_free.any():
+    if not (dither.distance and rounds and is_free.any()):
         return colors
     price = dither.price if isinstance(dither, Perceptual) else 0
     whole, is_free = np.concatenate([options.locked, colors]), np.pad(is_free, (locked, 0))

@@ -60,7 +60,8 @@ class Objective:
         probes = spaced_evenly(indices.shape, PROBES)
         points = self.points(pixels.reshape(-1, pixels.shape[-1])[probes])
         errors = np.square(entries[indices.reshape(-1)[probes]] - points).sum(axis=1, dtype=float)
-        errors = (errors * fine.reshape(-1)[probes] / 255)[errors > 0]
+        masks = np.minimum(fine.reshape(-1)[probes] / 255, tuning.PRICED_VISIBILITY)
+        errors = (errors * masks)[errors > 0]
         mean = float(np.exp(np.log(errors + LEAST_ERROR).mean())) if len(errors) else 0.0
         return round(mean * tuning.by_size(len(entries), tuning.FEW_COLORS_PRICE, 1), 4)
 

@@ -41,9 +41,11 @@ CHROMA_FLOOR = 160.0
 SOFT_LIMIT = 150.0
 
 # The price of a bit, in typical errors of a pixel. At this one, files are smaller than pngquant's.
-BIT_PRICE = 0.7
+BIT_PRICE = 1.6
 # With up to 16 colours, dithering takes a larger share of the bytes, so a bit costs so much more.
 FEW_COLORS_PRICE = 2.2
+# No error counts as more visible than this in that unit, or a smooth fade would be left in bands.
+PRICED_VISIBILITY = 0.25
 # The bits that deflate saves for each neighbour that a pixel equals.
 BITS_IN_RUN = 2.4
 # An entry whose chroma lies this far off in Oklab would be a speck, unless this share of an entry's
