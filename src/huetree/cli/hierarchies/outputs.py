@@ -86,7 +86,7 @@ def encode_output(
             from huetree.reports.explorer import explorer_page
 
             page = explorer_page(
-                hierarchy,
+                hierarchy.compute() if hasattr(hierarchy, "compute") else hierarchy,
                 args.input,
                 building_flags(args),
                 regions.count,
