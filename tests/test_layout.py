@@ -48,3 +48,8 @@ def test_imports_point_down(part):
 
 def test_every_part_has_a_layer():
     assert {name.split(".")[0] for name in FILES} == {part for layer in LAYERS for part in layer}
+
+
+def test_no_two_files_import_each_other():
+    imports = {name: imports_of(name) - {name} for name in FILES}
+    assert not [(a, b) for a in imports for b in imports[a] if a in imports.get(b, ())]

@@ -32,7 +32,6 @@ __all__ = [
     "indexed_to_pil",
     "save_indexed",
     "save_picture",
-    "save_pixels",
     "write_atomically",
     "write_to",
 ]
@@ -81,10 +80,6 @@ def save_indexed(
     format = choose_format(target, format)
     warn_if_misplaced(tags, format)
     write_to(target, encode_indexed(indices, colors, tags, format, effort=effort), tags)
-
-
-def save_pixels(target: Target, pixels: NDArray[Any], tags: Tags) -> None:
-    save_picture(target, Picture(pixels, tags))
 
 
 def save_picture(target: Target, picture: Picture, format: str | None = None) -> None:

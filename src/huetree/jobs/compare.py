@@ -20,7 +20,7 @@ from huetree.formats.picture import Tags
 from huetree.formats.reading import name_of
 from huetree.formats.writing import Target, write_to
 from huetree.jobs.fit_palette import each_image
-from huetree.jobs.palette_options import Alpha
+from huetree.jobs.palette_options import Alpha, check_method
 from huetree.jobs.quantize import quantize
 from huetree.metrics.perceptual_score import perceptual_score
 from huetree.palettes.histogram import Cells, even_grid, gather, packed
@@ -236,7 +236,9 @@ def _quantizer(method: Any, seed: int, threads: int | None) -> Quantizer:
     options: dict[str, Any] = (
         {"space": "rgb", "dither": 0} if method == AUTO_RGB else {"method": method}
     )
-    run: Quantizer = partial(quantize, **options, seed=seed, threads=threads)
+    if method != AUTO_RGB and check_method(method).is_random("normal"):
+        options["seed"] = seed
+    run: Quantizer = partial(quantize, **options, threads=threads)
     # A first run pays for imports, which are no part of the method's time. A faulty option will
     # show in the real one.
     with suppress(ValueError):

@@ -1,6 +1,7 @@
 """The smallest file that still looks right."""
 
 from huetree.core.checks import check_choice, check_integer, check_number, check_threads
+from huetree.core.progress import Progress, reporting
 from huetree.formats.metadata.raw import is_raw
 from huetree.formats.metadata.stripping import STRIPS, Strip
 from huetree.formats.reading import (
@@ -24,6 +25,7 @@ def shrink(
     strip: Strip = "location",
     max_pixels: int = MAX_PIXELS,
     threads: int | None = None,
+    progress: Progress | None = None,
 ) -> Shrunk:
     """Return the smallest file found, in the same format, that looks as good as `quality`.
 
@@ -33,11 +35,12 @@ def shrink(
 
     Args:
         source: a path or a binary file.
-        quality: from 70 to 90, about the least SSIMULACRA2 score. 100 is lossless.
+        quality: the least SSIMULACRA2 score to accept. 100 is lossless.
         strip: "location" removes the location and what identifies the camera, "all" removes all
             metadata that does not shape the picture, and "none" keeps everything.
         max_pixels: a larger image is refused from its header.
         threads: how many to use, by default one a core. The result is the same for any number.
+        progress: is called with the share that is done, and cancels by raising.
 
     >>> import io
     >>> from PIL import Image
@@ -50,7 +53,7 @@ def shrink(
     quality, threads = check_number("quality", quality, 0, 100), check_threads(threads)
     strip = check_choice("strip", strip, STRIPS)
     max_pixels = check_integer("max_pixels", max_pixels, 1)
-    with open_binary(source) as binary:
+    with reporting(progress), open_binary(source) as binary:
         start = binary.read(HEADER_BYTES)
         if is_raw(start, name_of(source)):
             return left_alone(start + binary.read(), RAW_NOTE, strip)

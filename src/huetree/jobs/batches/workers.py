@@ -3,9 +3,6 @@
 Files are read and written here, and only their bytes travel, so the workers need no shared disk.
 """
 
-import errno
-import logging
-import warnings
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -13,8 +10,8 @@ from functools import partial
 
 from huetree.formats.reading import open_binary
 from huetree.jobs.batches.tasks import Job, Make, Product, Task
+from huetree.jobs.schedulers import connected
 
-CONNECT_SECONDS = 10
 # One file on its way for each that is being worked on.
 FILES_PER_THREAD = 2
 
@@ -22,14 +19,6 @@ FILES_PER_THREAD = 2
 @contextmanager
 def on_cluster(address: str, job: Job) -> Iterator[tuple[Make, int]]:
     """Give `job.make` as a call to the cluster, and how many such calls should be under way."""
-    try:
-        import dask
-        from distributed import Client, KilledWorker
-        from distributed.client import ClosedClientError
-    except ImportError:
-        raise ImportError(
-            '`scheduler` needs an extra package: pip install "dask[distributed]"'
-        ) from None
 
     def send(task: Task, _: int | None) -> Product:
         with open_binary(task.input.source()) as file:
@@ -51,16 +40,8 @@ def on_cluster(address: str, job: Job) -> Iterator[tuple[Make, int]]:
                 break
         raise ValueError(f"the scheduler at {address} was lost")
 
-    # Dask would warn of each large file, and log a lost connection at length.
-    for name in ("distributed", "distributed.client"):
-        logging.getLogger(name).setLevel(logging.CRITICAL)
-    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
-        try:
-            client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-        except OSError:
-            raise OSError(errno.ECONNREFUSED, "no Dask scheduler answers", address) from None
-        with client:
-            if not client.nthreads():
-                warnings.warn(f"waiting for a worker to join {address}", stacklevel=1)
-                client.wait_for_workers(1)
-            yield send, FILES_PER_THREAD * max(sum(client.nthreads().values()), 1)
+    with connected(address, as_default=False) as client:
+        from distributed import KilledWorker
+        from distributed.client import ClosedClientError
+
+        yield send, FILES_PER_THREAD * max(sum(client.nthreads().values()), 1)

@@ -1,28 +1,9 @@
 """Numbering the connected areas of equal labels."""
 
 import cython
+from cython.cimports.huetree.kernels.core.disjoint_sets import join
 
 label = cython.fused_type(cython.uchar, cython.int)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def first_of(links: cython.p_int, pixel: cython.int) -> cython.int:
-    while links[pixel] != pixel:
-        links[pixel] = links[links[pixel]]
-        pixel = links[pixel]
-    return pixel
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def join(links: cython.p_int, one: cython.int, other: cython.int) -> cython.void:
-    one, other = first_of(links, one), first_of(links, other)
-    links[max(one, other)] = min(one, other)
 
 
 def number_areas(
