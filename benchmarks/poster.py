@@ -1,7 +1,6 @@
 """`poster` at 12 colours: its error, its areas, its SVG, and its time beside KMeans alone."""
 
 import io
-import subprocess
 from statistics import fmean
 
 import numpy as np
@@ -10,6 +9,7 @@ from skimage.measure import label
 import huetree as ht
 from benchmarks.efforts import run_scikit_learn
 from benchmarks.tools import DATA, best_time, find_images, geometric_mean, peak_memory, print_table
+from benchmarks.tracing import render
 
 FOLDERS = ("photos",)
 COLORS, MIN_AREA = 12, 60
@@ -29,10 +29,11 @@ def measure(path):
     plain = ht.quantize(pixels, COLORS, dither=0)
     rise = ht.metrics.delta_e(pixels, result) / ht.metrics.delta_e(pixels, plain)
     areas = np.bincount(label(result.indices, background=-1, connectivity=1).reshape(-1))[1:]
-    svg = result.to_svg().encode()
-    rendered = subprocess.run(["rsvg-convert"], input=svg, capture_output=True, check=True).stdout
-    drawn = ht.read(io.BytesIO(rendered))
-    alike = (drawn[..., :3] == result.to_array()).all(axis=2).mean()
+    svg = result.to_svg()
+    drawn = render(svg, pixels.shape[1])
+    # A pixel on a smoothed edge is a mix, so it is judged with crisp edges.
+    crisp = render(svg.replace("<svg ", '<svg shape-rendering="crispEdges" '), pixels.shape[1])
+    alike = (crisp[..., :3] == result.to_array()).all(axis=2).mean()
     gaps = int((drawn[..., 3:] < 255).sum())
     return [
         1000 * seconds,

@@ -128,7 +128,7 @@ def scaling(source):
 
 
 def run(folders):
-    paths = [path for folder in folders for path in held_out(Path(folder).glob("*.svg"))]
+    paths = [path for folder in folders for path in held_out([*Path(folder).glob("*.svg")])]
     drawings(paths)
     scaling(paths[0].read_text())
     if SCAN.exists():

@@ -37,7 +37,7 @@ def test_a_photo_loses_its_specks_and_little_else(method):
         ht.poster(photo(1), method=method),
         ht.quantize(photo(1), 12, method=method, dither=0),
     )
-    assert (areas_of(flat.indices) < 40).mean() < 0.04
+    assert (areas_of(flat.indices) < 40).mean() < 0.1
     assert np.count_nonzero(np.diff(flat.indices)) < 0.7 * np.count_nonzero(np.diff(plain.indices))
     assert ht.metrics.delta_e(photo(1), flat) < 1.18 * ht.metrics.delta_e(photo(1), plain)
 

@@ -11,6 +11,7 @@ from PIL import Image
 from posters.drawings import INKS, disc, draw, needs_rsvg, points_of, render, rings_of, winding
 
 import huetree as ht
+from huetree.cli import main
 from huetree.formats.picture import Tags
 from huetree.kernels.vector.straights import Straights
 from huetree.vector.label_svg import regions_svg
@@ -180,3 +181,14 @@ def test_no_third_colour_shows_between_stacked_neighbours():
         drawn = render(ht.poster(draw(halves, inks=inks)).to_svg(), zoom)
         inside = slice(round(22 * zoom), round(74 * zoom))
         assert drawn[inside, inside, 1].max() <= 1
+
+
+def test_regions_save_as_svg_by_the_call_and_the_command(tmp_path):
+    pixels, path = draw([disc(30, 30, 20), shapely.box(60, 60, 90, 90)]), tmp_path / "regions.svg"
+    Image.fromarray(pixels).save(tmp_path / "in.png")
+    line = ["segment", str(tmp_path / "in.png"), "-n", "3", "-o", str(path), "--shapes", "cutout"]
+    assert main(line) == 0
+    assert path.read_text() == ht.segment(pixels).cut(3).to_svg(shapes="cutout")
+    groups = rings_of(path.read_text())
+    assert list(groups) == ["region-1", "region-2", "region-3"]
+    assert sorted(map(len, groups.values())) == [1, 1, 3]

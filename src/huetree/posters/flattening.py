@@ -86,11 +86,12 @@ def _largest_speck(pixels: int) -> int:
 def _error_within(
     sheet: Sheet, points: Points, labels: NDArray[np.int32], entries: Points
 ) -> float:
-    """The mean squared error of a sample of the pixels, away from sharp edges."""
+    """The mean squared error of a sample of the pixels. Mixes on sharp edges count only in part."""
     picks = np.arange(0, labels.size, labels.size // SAMPLES | 1)
-    picks = picks[(labels.flat[picks] >= 0) & (sheet.contrast.flat[picks] < SHARP_EDGE)]
+    picks = picks[labels.flat[picks] >= 0]
     errors = distances_to(entries, points.reshape(-1, 4)[picks], labels.flat[picks])
-    return float(errors.sum() / max(len(errors), 1))
+    within = errors[sheet.contrast.flat[picks] < SHARP_EDGE]
+    return float(min(errors.sum() / max(len(errors), 1), 2 * within.sum() / max(len(within), 1)))
 
 
 def _compacted(

@@ -50,7 +50,7 @@ def paint_flat_art(sheet: Sheet, request: FitOptions) -> Painting | None:
 def _is_pixel_art(sheet: Sheet, painting: Painting, most: int) -> bool:
     """Whether there are at most so many colours, and they are not just mixes of the inks."""
     if painting.is_aliased:
-        return sheet.has_at_most(most)
+        return len(painting.edges) > 0 and sheet.has_at_most(most)
     if not sheet.has_at_most(min(most, FEWEST_MIXES)):
         return False
     inks = painting.colors[painting.labels.flat[painting.edges], :3]

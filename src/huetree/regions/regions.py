@@ -10,10 +10,12 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from huetree.core.arrays import as_plane, blocks, look_up
+from huetree.core.checks import check_used
 from huetree.core.region_properties import brightness_ranks, region_moments
 from huetree.formats.color.depth import white_of
 from huetree.formats.masks import both
 from huetree.formats.picture import Picture, Tags
+from huetree.formats.svg import is_svg
 from huetree.formats.volumes.writing import ARRAY_FORMATS, raster_format, save_raster
 from huetree.formats.writing import Target, encode_pixels, write_to
 from huetree.regions.bands import Bands
@@ -21,6 +23,7 @@ from huetree.regions.clusters.thresholds import thresholds_between
 from huetree.regions.features import Features
 from huetree.regions.preview import preview
 from huetree.regions.tables import Columns, adjacency_table, encode_csv, region_table
+from huetree.vector.style import Outlines, Shapes, Style
 
 if TYPE_CHECKING:
     from huetree.regions.polygons import RegionPolygons
@@ -173,8 +176,29 @@ class Regions:
         self._bands.require_plane("polygons")
         return region_polygons(self._labels, self.table(), self.tags)
 
-    def save(self, target: Target, format: str | None = None) -> None:
-        """Write the mean-colour picture. Floats, many bands and volumes need more than PNG."""
+    def to_svg(
+        self,
+        *,
+        outlines: Outlines = "curves",
+        shapes: Shapes = "stacked",
+        tolerance: float | None = None,
+    ) -> str:
+        """A group for each region, in its mean colour. The options are those of `Poster.to_svg`."""
+        from huetree.vector.label_svg import regions_svg
+
+        if self.labels.ndim != 2:
+            raise ValueError("only the regions of a 2-D image can be SVG: save their labels")
+        style = Style(outlines, shapes, tolerance)
+        return regions_svg(self._labels, self._means_of(preview(self._bands)), self.tags, style)
+
+    def save(self, target: Target, format: str | None = None, **style: Any) -> None:
+        """Write the mean-colour picture. Floats, many bands and volumes need more than PNG.
+
+        SVG takes the options of `to_svg`.
+        """
+        if is_svg(target, format):
+            return write_to(target, self.to_svg(**style).encode(), self.tags)
+        check_used(style, (), "only SVG has outlines")
         picture, format = self._painted(), self._format_of(target, format)
         if format == "tiff" and not self._bands.alpha_masks and self._labels.ndim == 2:
             # If it were marked as alpha, GDAL would take a band's zeros for no data.
@@ -216,11 +240,14 @@ class Regions:
         if self._labels.ndim == 1:
             return None
         shown, labels = preview(self._bands), self._labels
-        means = _as_type(region_moments(shown, labels, self.count)[:, 1:], shown.dtype)
+        means = self._means_of(shown)
         if labels.ndim == 3:
             shown, labels = shown[len(labels) // 2], labels[len(labels) // 2]
         painted = np.where(labels[..., None] > 0, look_up(means, labels), shown)
         return encode_pixels(painted, Tags(), "png", effort="fast")
+
+    def _means_of(self, shown: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        return _as_type(region_moments(shown, self._labels, self.count)[:, 1:], shown.dtype)
 
     def _painted(self) -> Picture:
         return paint_means(self._bands, self._labels, self._moments)

@@ -14,8 +14,6 @@ from huetree.vector.tracing import trace
 
 def regions_svg(labels: NDArray[Any], means: NDArray[np.uint8], tags: Tags, style: Style) -> str:
     """A group for each label from 1, in its row of the `(K, C)` sRGB `means`."""
-    if labels.ndim != 2:
-        raise ValueError("only the regions of a 2-D image can be drawn as SVG: save their labels")
     colors = with_alpha(means[:, AS_COLOR[means.shape[1]]])
     colors[0] = 0
     if (colors[:, 3] % 255).any():

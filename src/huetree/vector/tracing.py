@@ -14,7 +14,7 @@ from huetree.vector.chains import Chains, Ragged, fit_splines, straighten, with_
 from huetree.vector.style import TOLERANCE, Style
 
 # In pixels: the backing strays by less than it is set in.
-BACKING_INSET, BACKING_TOLERANCE = 2, 0.5
+BACKING_INSET, BACKING_TOLERANCE = 2, 0.35
 
 
 def trace(

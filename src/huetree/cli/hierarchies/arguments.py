@@ -4,6 +4,7 @@ import argparse
 from typing import Any
 
 from huetree.cli.options import add_common, whole_number
+from huetree.cli.svg_options import add_svg_options
 from huetree.cli.wording import flag_of
 from huetree.core.color import SPACES
 from huetree.formats.reading import MAX_PIXELS
@@ -118,6 +119,7 @@ def add_arguments(parser: argparse.ArgumentParser, noun: str, count: int) -> Any
         metavar="W,W,...",
         help='a factor for each band, or "standardize"',
     )
+    add_svg_options(parser)
     add_common(parser)
     return building
 

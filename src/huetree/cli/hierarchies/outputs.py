@@ -10,7 +10,9 @@ from huetree.cli.hierarchies.arguments import (
     building_flags,
     off_the_tree,
 )
+from huetree.cli.svg_options import svg_options
 from huetree.formats.atomic import already_exists
+from huetree.formats.svg import is_svg
 from huetree.formats.volumes import zarr_stores
 from huetree.formats.volumes.writing import raster_format
 from huetree.jobs.batches.inputs import STANDARD_STREAM
@@ -44,6 +46,8 @@ def format_of(name: str, target: str) -> str | None:
     """The format that an output's name asks for, checked before any work."""
     if target == STANDARD_STREAM:
         return None
+    if name == "output" and is_svg(target, None):
+        return "svg"
     if name in ("output", "overlay"):
         return raster_format(target)
     if name == "labels":
@@ -65,7 +69,7 @@ def encode_output(
     file = io.BytesIO()
     match name:
         case "output":
-            regions.save(file, format or regions.format)
+            regions.save(file, format or regions.format, **svg_options(args, format))
         case "overlay":
             regions.save_overlay(file, format)
         case "labels":

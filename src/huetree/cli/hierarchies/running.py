@@ -24,6 +24,7 @@ from huetree.cli.hierarchies.outputs import (
     is_plain_folder,
 )
 from huetree.cli.options import given
+from huetree.cli.svg_options import svg_options
 from huetree.cli.wording import flag_of
 from huetree.core.checks import check_number
 from huetree.core.progress import reporting, stage
@@ -49,6 +50,7 @@ def run(args: argparse.Namespace, build: Callable[..., Hierarchy]) -> int:
     targets = {name: getattr(args, name) for name in OUTPUTS if getattr(args, name) is not None}
     folder = targets.pop("output") if is_plain_folder(args.output or "") else None
     formats = {name: format_of(name, target) for name, target in targets.items()}
+    svg_options(args, formats.get("output"))
     for name in ("max_sigma", "max_cost"):
         if getattr(args, name) is not None:
             check_number(name, getattr(args, name), 0)

@@ -17,8 +17,8 @@ CLEAR = cython.declare(cython.const[cython.float], 200.0)
 CLEAR_PIXELS = cython.declare(cython.const[cython.int], 24)
 # The variance is at least this share of the price of border, and this many times the typical
 # squared step between pixels.
-FLOOR = cython.declare(cython.const[cython.float], 0.5)
-ROUGH = cython.declare(cython.const[cython.float], 20.0)
+FLOOR = cython.declare(cython.const[cython.float], 0.3)
+ROUGH = cython.declare(cython.const[cython.float], 13.0)
 
 
 @cython.final

@@ -10,7 +10,7 @@ from cython.cimports.huetree.kernels.vector.mixtures import Shade, apart, shade_
 from cython.cimports.libc.math import sqrtf
 
 # The doubt of an edge that is known only from its steps.
-STEP_DOUBT = cython.declare(cython.const[cython.float], 0.4)
+STEP_DOUBT = cython.declare(cython.const[cython.float], 0.55)
 # Noise of one part in a hundred of the contrast adds this many hundredths of a pixel of doubt.
 NOISE_DOUBT = cython.declare(cython.const[cython.float], 3.0)
 # From this width in pixels, a stroke has the full slack.

@@ -105,13 +105,16 @@ class Knots:
             trim: cython.int = size >= 4
             low, middle, high = max(lead, trim), (size + 1) // 2, size - max(tail, trim)
             parts: cython.int = 2 if size >= 8 else 1
+            # A short stretch may be all that anti-aliasing has left of a tip, or of one side of it.
+            turns: cython.bint = dot(heading_of(before), heading_of(after)) < 0.5
+            is_tip: cython.bint = has_before and has_after and size <= 4 and turns
+            if is_tip and dot(heading, heading_of(after)) > 0.95:
+                self.add_corner(before, after, place_of(own), own[2])
             self.add_marks(own, 0, low, 1)
             if lead:
                 self.add_on_line(line, own + 3 * lead)
             self.add_marks(own, low, middle, parts)
-            # A short stretch may be all that anti-aliasing has left of a tip.
-            turns: cython.bint = dot(heading_of(before), heading_of(after)) < 0.5
-            if has_before and has_after and size <= 4 and turns:
+            if is_tip:
                 self.add_corner(before, after, place_of(line), own[2])
             smooth = self.knots + self.knot_count
             if self.curved:
@@ -124,6 +127,8 @@ class Knots:
             if tail:
                 self.add_on_line(line, own + 3 * high)
             self.add_marks(own, high, size, 1)
+            if is_tip and dot(heading, heading_of(before)) > 0.95:
+                self.add_corner(before, after, place_of(own + 3 * (size - 1)), own[2])
             first += size
 
     @cython.cfunc

@@ -10,6 +10,7 @@ from dask.delayed import delayed
 
 from huetree.core.dask_runs import run_tasks
 from huetree.formats.picture import Tags
+from huetree.formats.svg import is_svg
 from huetree.formats.volumes import zarr_stores
 from huetree.formats.volumes.lazy import LazyRaster
 from huetree.formats.volumes.writing import raster_format
@@ -101,9 +102,12 @@ class BlockRegions(LazyRegions):
         columns = table_columns(self._blocks.convert.bands, *self._measures)
         return {"label": np.arange(1, self.count + 1), **columns}
 
-    def save(self, target: Target, format: str | None = None) -> None:
-        if raster_format(target, format) != "zarr":
-            return self._whole("a picture in this format").save(target, format)
+    def to_svg(self, **style: Any) -> str:
+        return self._whole("an SVG").to_svg(**style)
+
+    def save(self, target: Target, format: str | None = None, **style: Any) -> None:
+        if style or is_svg(target, format) or raster_format(target, format) != "zarr":
+            return self._whole("a picture in this format").save(target, format, **style)
         painted = self._means_in_blocks()
         is_flat = self._raster.sheet.pixels.ndim == 2
         self._store(target, painted[..., 0] if is_flat else painted)
