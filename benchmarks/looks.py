@@ -6,6 +6,7 @@ from statistics import fmean
 
 import numpy as np
 import oxipng
+from PIL import Image
 
 import huetree as ht
 from benchmarks.judges import butteraugli, pngquant, read, score
@@ -87,13 +88,20 @@ def fades():
     ]
 
 
+def thumbnail(pixels):
+    image = Image.fromarray(pixels)
+    image.thumbnail((160, 160))
+    return np.asarray(image)
+
+
 def run(folders):
     kinds = {"fades": fades()}
     for folder in folders:
         pictures = [read(path.read_bytes()) for path in unseen_images([folder])]
         kinds.setdefault(folder.name.removesuffix("-more"), []).extend(pictures)
+    kinds["thumbnails"] = [thumbnail(pixels) for pixels in kinds.get("photos", ())]
     header = ["colours", "effort", "pngquant's", "gain", "worst gain", "Butteraugli", "bytes"]
-    for kind, pictures in kinds.items():
+    for kind, pictures in filter(all, kinds.items()):
         print(f"{kind}: {len(pictures)} pictures")
         sizes = (256,) if kind == "photos" else (256, 64, 16)
         print_table(header, [row for colors in sizes for row in compare(pictures, colors)])

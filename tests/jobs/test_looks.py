@@ -47,6 +47,11 @@ def drawn(paint, size=(200, 120), ground="white"):
     return np.asarray(image.reduce(4))
 
 
+def test_a_thumbnail_looks_as_good_as_a_large_picture():
+    thumbnail = np.asarray(Image.fromarray(photo(1)).reduce(4))
+    assert judged(thumbnail, ht.quantize(thumbnail).to_array()) > 76
+
+
 def test_each_part_of_the_optimiser_pays():
     image = portrait()
     plain, fitted = (ht.quantize(image, 48, dither=dither) for dither in (0, None))

@@ -19,7 +19,7 @@ SHAPES = [(1, 1), (3, 200), (21, 7), (30, 190)]
 
 def naive_gradient(pixels, colors, indices):
     """The objective, and half its slope by each pixel's entry, with the blur written out."""
-    objective, masking = Objective(colors), Masking.of(pixels, 1)
+    objective, masking = Objective(colors, min(pixels.shape[:2])), Masking.of(pixels, 1)
     height, width, channels = pixels.shape
     points = objective.points(pixels.reshape(-1, channels)).reshape(height, width, 4)
     errors = (objective.points(colors)[indices] - points).astype(float)
@@ -44,7 +44,7 @@ def picture_and_palette(shape, alpha):
 def test_the_gradient_is_that_of_the_objective(shape, alpha):
     pixels, colors = picture_and_palette(shape, alpha)
     indices = ht.remap(pixels, colors, space="oklab", dither=0).indices
-    objective, whole = Objective(colors), (slice(0, shape[0]), slice(0, shape[1]))
+    objective, whole = Objective(colors, min(shape)), (slice(0, shape[0]), slice(0, shape[1]))
     tile, masking = Tile(whole, objective), Masking.of(pixels, 1)
     tile.load(packed(pixels), masking, indices, Pins(colors, colors[:0], "oklab"), whole)
     tile.load_points(masking)

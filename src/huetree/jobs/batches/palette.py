@@ -45,7 +45,8 @@ def palette_of_files(
     """Do what `huetree palette` does: fit one palette to all inputs, and save it as `output`.
 
     `shares=False` saves a second pass over the files. `options` are those of `fit_palette`, with
-    one `weights` for all pictures, and `dither=0` by default. The other arguments are those of `quantize_files`.
+    one `weights` for all pictures, and `dither=0` by default. The other arguments are those of
+    `quantize_files`.
     """
     target = None if output is None else os.fspath(output)
     format = "hex" if target is None or target == STANDARD_STREAM else palette_format(target)

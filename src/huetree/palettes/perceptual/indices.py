@@ -23,7 +23,7 @@ def optimize_indices(buffers: RemapBuffers, sweeps: int, price: float) -> None:
     masking = buffers.masking or Masking.of(pixels, threads)
     remap_to_nearest(buffers, roughly=True)
     buffers.used[:] = 0
-    objective = Objective(buffers.colors)
+    objective = Objective(buffers.colors, min(indices.shape))
     candidates = Candidates(buffers.colors, objective, sweeps, pixels)
     pins = Pins(buffers.colors, masking.flats.samples, buffers.space)
     bit_price = price * objective.typical_error(pixels, masking.fine, indices, candidates.points)

@@ -25,15 +25,17 @@ LEAST_ERROR = 0.05
 class Objective:
     """The eye's constants as the kernels take them, for pictures on a `(K, 4)` palette.
 
-    At a greater `distance`, the blur is wider.
+    `side` is their shorter side. At a greater `distance`, the blur is wider.
     """
 
-    def __init__(self, colors: NDArray[np.uint8], distance: float = 1.0) -> None:
+    def __init__(self, colors: NDArray[np.uint8], side: int, distance: float = 1.0) -> None:
         self.has_alpha = bool(colors[:, 3].min() < 255)
         pairs = zip(tuning.CLOSE_EYE, tuning.USUAL_EYE, strict=True)
         eye = tuning.Eye(
             *(tuning.by_size(2 if self.has_alpha else len(colors), *pair) for pair in pairs)
         )
+        if side <= tuning.SMALL_SIDE:
+            eye = tuning.SMALL_EYE
         scales = 1, eye.red_scale, eye.blue_scale, eye.alpha_scale
         decays = eye.luma_decay, eye.red_decay, eye.blue_decay, eye.luma_decay
         self.scales = np.array([XYB_SCALE * scale for scale in scales], np.float32)

@@ -27,6 +27,7 @@ class Sample:
         areas: `(N,)`, how many patches each stands for.
         weights: `(N,)`, the mean of the caller's weights in each.
         flats: the colours of flat areas in the whole of the pictures.
+        side: the shorter side of the picture, or the longest of those.
     """
 
     colors: NDArray[np.uint32]
@@ -35,6 +36,7 @@ class Sample:
     areas: NDArray[np.float64]
     weights: NDArray[np.float64]
     flats: Histogram
+    side: int
 
     @classmethod
     def of(
@@ -67,7 +69,7 @@ class Sample:
         places = ys[:, :, None] * width + xs[:, None]
         coarse = masking.coarse[ys[:, ::BLOCK, None] // BLOCK, :, xs[:, None, ::BLOCK] // BLOCK]
         colors, fine = packed(flat.take(places, axis=0)), masking.fine.take(places)
-        return cls(colors, fine, coarse, areas, stress[chosen], masking.flats)
+        return cls(colors, fine, coarse, areas, stress[chosen], masking.flats, min(height, width))
 
     @classmethod
     def merged(cls, samples: Sequence["Sample"], size: int) -> "Sample":
@@ -81,7 +83,8 @@ class Sample:
         flats = combine([each.flats for each in samples], even_grid())
         flats = flats[np.argsort(-flats.weights, kind="stable")[:MOST_FLATS]]
         kept = colors[chosen], fine[chosen], coarse[chosen]
-        return cls(*kept, areas[chosen] * shares, weights[chosen], flats)
+        side = max(each.side for each in samples)
+        return cls(*kept, areas[chosen] * shares, weights[chosen], flats, side)
 
     def visibility(self, colors: NDArray[np.uint8]) -> NDArray[np.float64]:
         """The mean mask, up to 1, of the pixels that are near each of `(N, 4)` colours."""

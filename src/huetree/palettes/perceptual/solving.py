@@ -39,7 +39,7 @@ def optimize_palette(
     threads: int | None,
 ) -> NDArray[np.uint8]:
     """Move the free ones of `(K, 4)` colours. Opaque ones stay opaque."""
-    objective = Objective(colors, distance)
+    objective = Objective(colors, sample.side, distance)
     weights = sample.areas**tuning.AREA_POWER * sample.weights
     roots = np.sqrt(weights / weights.mean()).round(4).astype(np.float32)
     pins = Pins(colors, sample.flats.samples, "oklab")

@@ -32,6 +32,11 @@ USUAL_EYE = Eye(0.24, 0.23, 1.0, 1.1, 1.33, 2.5, 0.42, 0.43, 0.72, 1.9)
 # For quieter grain: that of up to 16 colours is coarse enough to be seen as such, and a picture
 # with transparency is mostly a sprite or an icon, which is often enlarged.
 CLOSE_EYE = Eye(0.32, 0.65, 1.05, 1.05, 0.8, 0.42, 0.53, 0.43, 0.63, 1.3)
+# A small picture is an icon or a thumbnail, whose single pixels show in colour too. SSIMULACRA2
+# judges it so up to this length of the shorter side. More blue would raise that score, but bring
+# specks that Butteraugli and the eye see.
+SMALL_EYE = Eye(0.45, 1.0, 1.05, 1.3, 0.5, 0.25, 0.53, 0.43, 0.63, 1.3)
+SMALL_SIDE = 224
 
 # Variance below these masks nothing: round a pixel, among blocks, and among their chroma.
 PIXEL_FLOOR = 35.0
