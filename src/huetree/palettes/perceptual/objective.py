@@ -132,4 +132,7 @@ def _without_other_hues(
     between = np.bincount(lists[rows] * flat.shape[1] + places, minlength=flat.size).reshape(
         numbers.shape
     )
-    return np.where(is_far & (between <= tuning.SPECK_SHARE * between[:, :, :1]), own, numbers)
+    is_link = between > tuning.SPECK_SHARE * between[:, :, :1]
+    # A gradient runs both ways, though it may be a small share of the commoner entry's pixels.
+    is_link |= np.isin(numbers * len(colors) + own, (own * len(colors) + numbers)[is_link])
+    return np.where(is_far & ~is_link, own, numbers)
