@@ -54,7 +54,7 @@ def held_out(paths):
 
 def for_tuning(paths):
     """The two thirds of one set that are not held out."""
-    return sorted(set(paths) - set(held_out(paths)))
+    return [path for number, path in enumerate(sorted(paths)) if number % 3 != 2]
 
 
 def best_time(call, repeats=3):

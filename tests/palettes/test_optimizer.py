@@ -48,7 +48,7 @@ def test_the_gradient_is_that_of_the_objective(shape, alpha):
     tile, masking = Tile(whole, objective), Masking.of(pixels, 1)
     tile.load(packed(pixels), masking, indices, Pins(colors, colors[:0], "oklab"), whole)
     tile.load_points(masking)
-    totals, entries = np.zeros((len(colors), 4, 2)), Candidates(colors, objective, 1).points
+    totals, entries = np.zeros((len(colors), 4, 2)), Candidates(colors, objective, False).points
     tile.sweeper.add_gradient(entries, True, np.ones(tile.indices.shape, np.float32), totals)
     expected = np.zeros((len(colors), 4))
     np.add.at(expected, indices, naive_gradient(pixels, colors, indices)[1])

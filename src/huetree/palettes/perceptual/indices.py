@@ -5,6 +5,7 @@ from itertools import product
 from huetree.core.threads import spans, spread
 from huetree.kernels.palettes.perceptual.loading import store_indices
 from huetree.palettes.histogram import packed
+from huetree.palettes.perceptual import tuning
 from huetree.palettes.perceptual.masking import Masking
 from huetree.palettes.perceptual.objective import Candidates, Objective
 from huetree.palettes.perceptual.tile import Box, Pins, Tile
@@ -24,7 +25,9 @@ def optimize_indices(buffers: RemapBuffers, sweeps: int, price: float) -> None:
     remap_to_nearest(buffers, roughly=True)
     buffers.used[:] = 0
     objective = Objective(buffers.colors, min(indices.shape))
-    candidates = Candidates(buffers.colors, objective, sweeps, pixels)
+    # In a smooth picture, the borders between short lists of candidates would show.
+    is_smooth = bool(masking.fine[::8, ::8].mean() > tuning.SMOOTH_MASK)
+    candidates = Candidates(buffers.colors, objective, sweeps > 2 or is_smooth, pixels)
     pins = Pins(buffers.colors, masking.flats.samples, buffers.space)
     bit_price = price * objective.typical_error(pixels, masking.fine, indices, candidates.points)
 

@@ -75,13 +75,13 @@ class Candidates:
         self,
         colors: NDArray[np.uint8],
         objective: Objective,
-        sweeps: int,
+        is_thorough: bool,
         pixels: NDArray[np.uint8] | None = None,
     ) -> None:
         self.points = points = objective.points(colors)
         soft = colors[:, 3] < 255
-        # Alpha adds a dimension to search, and a longer search is worth a wider choice.
-        length = LONG_LIST if soft.any() or sweeps > 2 else SHORT_LIST
+        # Alpha adds a dimension to search.
+        length = LONG_LIST if soft.any() or is_thorough else SHORT_LIST
         numbers = np.empty((len(colors), 2, length), np.int32)
         numbers[:] = np.arange(len(colors))[:, None, None]
         around = neighbours_of(points, length)

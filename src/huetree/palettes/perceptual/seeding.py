@@ -44,6 +44,8 @@ def visible_weights(
     evenness = tuning.by_size(colors, tuning.FEW_COLORS_EVENNESS, tuning.MANY_COLORS_EVENNESS)
     darkness = np.where(points[:, 3] > 0, 1, (points[:, 0] / NEARLY_BLACK).clip(0.2, 1))
     weights = (cells.weights * sample.visibility(cells.samples)) ** evenness * darkness**2
+    # The last bits of a power depend on the processor.
+    weights = weights.astype(np.float32).astype(np.float64)
     return np.asarray(weights / weights.min())
 
 

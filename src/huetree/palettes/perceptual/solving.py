@@ -58,7 +58,7 @@ def optimize_palette(
 
     pixels = unpacked(sample.colors.reshape(-1)).reshape(-1, SIDE, 4)
     for number in range(rounds):
-        candidates = Candidates(colors, objective, rounds, pixels)
+        candidates = Candidates(colors, objective, rounds > 2, pixels)
         totals = total(methodcaller("sweep", candidates, bit_price, number == 0))
         movable = is_free[:, None] * np.where(np.arange(4) == 3, colors[:, 3:] < 255, True)
         inertia = tuning.INERTIA * totals[..., 1].sum(axis=0) / sample.colors.size + 1e-9

@@ -44,6 +44,8 @@ BLOCK_FLOOR = 190.0
 CHROMA_FLOOR = 160.0
 # An edge masks a soft pixel by no more variance than this, or dithered alpha would show as dots.
 SOFT_LIMIT = 150.0
+# A picture is smooth if its pixels' errors are on average this visible, out of 255.
+SMOOTH_MASK = 240
 
 # The price of a bit, in typical errors of a pixel. At this one, files are smaller than pngquant's.
 BIT_PRICE = 1.6
