@@ -18,7 +18,7 @@ import huetree as ht
 from huetree import ImageError
 from huetree.formats import indexed_frames, reading
 from huetree.formats.animation_writing import stream_animation
-from huetree.formats.indexed_frames import IndexedFrames
+from huetree.formats.indexed_frames import IndexedFrame, IndexedFrames
 from huetree.formats.picture import Tags
 from huetree.formats.reading import open_image
 
@@ -43,7 +43,7 @@ def film(count=8, seed=0, clear=False, size=(20, 30), durations=(40, 70, 20, 100
 
 
 def streamed(clip, frames, format):
-    timed, shape = zip(frames, clip.durations, strict=True), clip.frames[0].shape
+    timed, shape = map(IndexedFrame, frames, clip.durations), clip.frames[0].shape
     animation = IndexedFrames(timed, len(clip.frames), shape, clip.colors, clip.plays, Tags())
     return stream_animation(animation, format, threads=1)
 
@@ -180,9 +180,10 @@ def test_no_cut_loses_frames_in_silence(format):
     assert accepted < 12
 
 
-def test_frames_count_towards_the_limits(monkeypatch):
-    with pytest.raises(ImageError, match="3,000 pixels are over"):
-        read(encode_animation(film(), "gif"), max_pixels=2999)
+def test_the_limits_are_of_one_frame_and_of_their_number(monkeypatch):
+    with pytest.raises(ImageError, match="600 pixels are over"):
+        read(encode_animation(film(), "gif"), max_pixels=599)
+    assert len(read(encode_animation(film(), "gif"), max_pixels=600)[0]) == 5
     monkeypatch.setattr(reading, "MAX_FRAMES", 4)
     with pytest.raises(ImageError, match="5 frames are over"):
         read(encode_animation(film(), "png"))

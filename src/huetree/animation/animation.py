@@ -1,14 +1,17 @@
-"""Frames on one palette."""
+"""Frames of indices, with their timing."""
 
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from huetree.animation.reel import Reel
 from huetree.core.checks import check_choice
-from huetree.formats.animation_writing import stream_animation
-from huetree.formats.indexed_frames import IndexedFrames
+from huetree.formats.animation_writing import spooled, stream_animation
+from huetree.formats.indexed_frames import IndexedFrame, IndexedFrames
 from huetree.formats.writing import Target, choose_format, write_to
 from huetree.palettes.indexed import Indexed
 from huetree.palettes.methods.base import EFFORTS, Effort
@@ -17,57 +20,81 @@ from huetree.palettes.palette import Palette
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Animation:
-    """Whole `frames` on one palette, each shown for its entry of `durations`, in milliseconds.
+    """Whole `frames`, each shown for its entry of `durations`, in milliseconds.
 
     `plays` is how many times it runs in all. 0 is for ever. `stand_in` is the picture that an
     animated PNG may hold for viewers without animation.
     """
 
-    frames: tuple[Indexed, ...]
+    frames: Sequence[Indexed]
     durations: tuple[float, ...]
     plays: int = 0
     stand_in: Indexed | None = None
 
     def __post_init__(self) -> None:
-        kinds = {(frame.palette, frame.indices.shape) for frame in self.images}
-        if len(kinds) != 1 or not self.frames or len(self.durations) != len(self.frames):
-            raise ValueError(
-                "an animation has frames of one size and palette, each with a duration"
-            )
+        # A reel's frames are alike, and to build them all would take time.
+        images = [*(self.frames[:1] if isinstance(self.frames, Reel) else self.frames)]
+        shapes = {each.indices.shape for each in (*images, self.stand_in) if each is not None}
+        if len(shapes) != 1 or not self.frames or len(self.durations) != len(self.frames):
+            raise ValueError("an animation has frames of one size, each with a duration")
 
     @property
     def palette(self) -> Palette:
-        return self.frames[0].palette
+        """The palette of all frames."""
+        first, *others = self.palettes
+        if others:
+            raise ValueError("each scene has a palette of its own: use `palettes`")
+        return first
 
     @property
-    def images(self) -> tuple[Indexed, ...]:
-        """The frames, and then the stand-in if there is one."""
-        return (*self.frames, *([] if self.stand_in is None else [self.stand_in]))
+    def palettes(self) -> tuple[Palette, ...]:
+        """Each palette once. The one that most frames have comes first."""
+        frames = self.frames
+        each = frames.palettes if isinstance(frames, Reel) else [one.palette for one in frames]
+        each += [] if self.stand_in is None else [self.stand_in.palette]
+        return tuple(palette for palette, _ in Counter(each).most_common())
 
     def to_array(self) -> NDArray[np.uint8]:
         """The frames: `(N, H, W, 3)` uint8, or `(N, H, W, 4)` if the palette has alpha."""
-        return self.palette.colors.take([frame.indices for frame in self.frames], axis=0)
+        return np.stack([frame.to_array() for frame in self.frames])
+
+    def stream(
+        self, format: str, *, effort: Effort = "normal", threads: int | None = None
+    ) -> Iterator[bytes]:
+        """The file that `encode` returns, in pieces."""
+        first, (palette, *others) = self.frames[0], self.palettes
+        if isinstance(self.frames, Reel):
+            pairs = self.frames.with_strings()
+        else:
+            pairs = ((frame, None) for frame in self.frames)
+        frames = IndexedFrames(
+            (
+                IndexedFrame(frame.indices, duration, _unless(frame.palette, palette), strings)
+                for (frame, strings), duration in zip(pairs, self.durations, strict=True)
+            ),
+            len(self),
+            first.indices.shape,
+            palette.colors,
+            self.plays,
+            first.tags,
+            None if self.stand_in is None else self.stand_in.indices,
+        )
+        format = choose_format(None, format)
+        if others and format == "png":
+            raise ValueError('an animated PNG has one palette: use GIF, or `palettes="one"`')
+        return stream_animation(frames, format, check_choice("effort", effort, EFFORTS), threads)
 
     def encode(
         self, format: str, *, effort: Effort = "normal", threads: int | None = None
     ) -> bytes:
         """The bytes of a "gif", an animated "png" or a lossless "webp"."""
-        first = self.frames[0]
-        frames = IndexedFrames(
-            zip((frame.indices for frame in self.frames), self.durations, strict=True),
-            len(self),
-            first.indices.shape,
-            self.palette.colors,
-            self.plays,
-            first.tags,
-            None if self.stand_in is None else self.stand_in.indices,
-        )
-        effort = check_choice("effort", effort, EFFORTS)
-        return b"".join(stream_animation(frames, choose_format(None, format), effort, threads))
+        return b"".join(self.stream(format, effort=effort, threads=threads))
 
     def save(self, path: Target, format: str | None = None, *, effort: Effort = "normal") -> None:
         """Write GIF, animated PNG or lossless WebP, by the extension unless `format` is given."""
-        write_to(path, self.encode(choose_format(path, format), effort=effort), self.frames[0].tags)
+        pieces = self.stream(choose_format(path, format), effort=effort)
+        with spooled(pieces) as file:
+            write_to(path, file, self.frames[0].tags)
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -77,15 +104,14 @@ class Animation:
 
     def __repr__(self) -> str:
         height, width = self.frames[0].indices.shape
-        return f"<Animation {width}×{height}, {len(self)} frames, {len(self.palette)} colours>"
+        palettes = self.palettes
+        colors = f"{len(palettes)} palettes" if palettes[1:] else f"{len(palettes[0])} colours"
+        return f"<Animation {width}×{height}, {len(self)} frames, {colors}>"
 
     def _repr_png_(self) -> bytes:
-        return self.encode("png") if len(self.palette) <= 256 else self.frames[0]._repr_png_()
+        fits = len(self.palettes) == 1 and len(self.palette) <= 256
+        return self.encode("png") if fits else self.frames[0]._repr_png_()
 
 
-def hold_still(indices: NDArray[Any], pixels: NDArray[np.uint8]) -> None:
-    """Where `(N, H, W, C)` pixels repeat the frame before, make `(N, H, W)` indices repeat it."""
-    # Comparing whole pixels is several times as fast as comparing their channels.
-    whole = pixels.view(np.uint32 if pixels.shape[3] == 4 else f"V{pixels.shape[3]}")[..., 0]
-    for number in range(1, len(indices)):
-        np.copyto(indices[number], indices[number - 1], where=whole[number] == whole[number - 1])
+def _unless(palette: Palette, usual: Palette) -> NDArray[np.uint8] | None:
+    return None if palette is usual or palette == usual else palette.colors

@@ -16,12 +16,14 @@ class Frames:
     `timed()` yields each frame with its duration in milliseconds, and iterating yields the frames
     alone. `plays` is how many times the animation runs, with 0 for ever. `stand_in` is what an
     animated PNG shows in a viewer without animation, if that is none of the frames.
+    `count` is None where only decoding tells, as in a video, whose `milliseconds` may be known.
     """
 
     timed: Callable[[], Iterator[tuple[Picture, float]]]
-    count: int
+    count: int | None
     plays: int = 0
     stand_in: Picture | None = None
+    milliseconds: float | None = None
 
     @classmethod
     def of_file(cls, file: ImageFile) -> "Frames":
@@ -42,7 +44,7 @@ class Frames:
         return (picture for picture, _ in self.timed())
 
     def __len__(self) -> int:
-        return self.count
+        return sum(1 for _ in self.timed()) if self.count is None else self.count
 
     def __repr__(self) -> str:
-        return f"<Frames: {self.count}>"
+        return "<Frames>" if self.count is None else f"<Frames: {self.count}>"

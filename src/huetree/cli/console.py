@@ -10,8 +10,8 @@ from huetree.cli.wording import with_flags
 
 # Work that ends sooner shows no bar, and does not pay for importing one.
 PROGRESS_DELAY_SECONDS = 0.5
-ELAPSED_ONLY = "{desc} {elapsed}"
-WITH_SHARE = "{l_bar}{bar}| {elapsed}<{remaining}"
+ELAPSED_ONLY = "{desc} {elapsed}{postfix}"
+WITH_SHARE = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
 CONTROL_CHARACTERS = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], "?")
 
 _lock = threading.RLock()
@@ -80,7 +80,7 @@ def progress(label: str) -> Iterator[Callable[[float], None]]:
             while not finished.wait(0.1):
                 with _lock:
                     bar.n, bar.bar_format = done, WITH_SHARE if done else ELAPSED_ONLY
-                    bar.refresh()
+                    bar.set_postfix_str(getattr(done, "step", ""))
             _bars.remove(bar)
 
     painter = threading.Thread(target=show, daemon=True)

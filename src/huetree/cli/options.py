@@ -50,7 +50,7 @@ def add_common(parser: argparse.ArgumentParser, *, pages: bool = True) -> None:
         type=whole_number(1),
         default=MAX_PIXELS,
         metavar="N",
-        help=f"refuse larger inputs, frames counted (default: {MAX_PIXELS})",
+        help=f"refuse a larger image or frame (default: {MAX_PIXELS})",
     )
     if pages:
         group.add_argument(

@@ -1,6 +1,7 @@
-"""Reduce images and animations to a few colours: their own, one shared palette, or a given one."""
+"""Reduce images, animations and videos to a few colours: their own, shared or given."""
 
 import argparse
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +10,7 @@ from huetree.cli.batch import batch_options, finish, records_of
 from huetree.cli.console import progress, size_text
 from huetree.cli.options import add_common, add_inputs_and_output, given, whole_number
 from huetree.formats.writing import FORMATS
-from huetree.jobs.batches.quantize import COLORS, quantize_files
+from huetree.jobs.batches.quantize import COLORS, MOTION, quantize_files
 
 EXAMPLES = """\
   huetree quantize photo.jpg                       writes photo-256-colors.png
@@ -19,9 +20,11 @@ EXAMPLES = """\
   huetree quantize photo.jpg --palette e-paper.gpl --dither ordered
   huetree quantize photo.jpg --method kmeans --metric l1
   huetree quantize clip.gif -n 64                  stays animated
+  huetree quantize clip.mp4 -o clip.gif --fps 10 --resize 480
+  huetree quantize frames/ --join --fps 24 -o clip.gif --max-size 5MB
 """
 # These go to the call as they are.
-OPTIONS = ("format", "shared", "dither", "quality")
+OPTIONS = ("format", "shared", "dither", "quality", "join", *MOTION)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--format",
         choices=sorted(FORMATS),
         type=str.lower,
-        help="for unnamed outputs (default: png, but animations and GeoTIFFs keep theirs)",
+        help="for unnamed outputs (default: png or, from video, gif; animations, GeoTIFFs: theirs)",
     )
     group = fitting.add_fitting(parser, COLORS, keep=True)
     group.add_argument(
@@ -47,7 +50,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="STRENGTH",
         help="0 to 1, or ordered (default: optimised for looks; 1 with --palette)",
     )
+    _add_motion(parser.add_argument_group("animations and videos"))
     add_common(parser)
+
+
+def _add_motion(group: Any) -> None:
+    group.add_argument("--fps", type=float, metavar="N", help="frames a second")
+    group.add_argument("--resize", metavar="SIZE", help="as 480 (wide), 480x270, x270 or 50%%")
+    group.add_argument("--start", type=seconds, metavar="TIME", help="as 90, 1:30 or 0:01:30.5")
+    group.add_argument("--duration", type=seconds, metavar="TIME", help="how much to keep")
+    group.add_argument("--max-size", metavar="SIZE", help="the best that fits, as 5MB or 800kB")
+    group.add_argument(
+        "--palettes",
+        choices=("one", "scenes"),
+        help="for all frames, or for each scene (default: scenes in a GIF without -n or --locked)",
+    )
+    group.add_argument(
+        "--join", action="store_true", help="the inputs are the numbered frames of one animation"
+    )
+
+
+def seconds(text: str) -> float:
+    """A time in seconds, or with minutes and hours before colons."""
+    if not re.fullmatch(r"(\d+:){0,2}\d*\.?\d+", text):
+        raise argparse.ArgumentTypeError(f"must be like 90, 1:30 or 0:01:30.5, not {text!r}")
+    return sum(float(part) * 60**place for place, part in enumerate(text.split(":")[::-1]))
 
 
 def run(args: argparse.Namespace) -> int:
@@ -62,4 +89,7 @@ def _describe(figures: Mapping[str, Any]) -> str:
     before, after = size_text(figures["input_bytes"]), size_text(figures["output_bytes"])
     grew = figures["output_bytes"] > figures["input_bytes"]
     advice = ", which is larger: huetree shrink never makes a file larger" if grew else ""
-    return f"{frames}{figures['colors']} colours, {before} to {after}{advice}"
+    if grew and figures.get("from_video"):
+        advice = ", which is larger: --resize, --fps and --max-size make it smaller"
+    scenes = f"{figures['palettes']} palettes of " if figures.get("palettes", 1) > 1 else ""
+    return f"{frames}{scenes}{figures['colors']} colours, {before} to {after}{advice}"

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 # It is called on the caller's thread with the share done, and cancels the job by raising.
 Progress: TypeAlias = Callable[[float], object]
@@ -21,6 +21,18 @@ LEAST_STEP = 0.005
 LONGEST_SILENCE = 0.1
 
 
+class Share(float):
+    """A share of the work, with words for the step at hand, such as "frame 7 of 80"."""
+
+    step = ""
+
+    @classmethod
+    def at(cls, done: float, step: str) -> "Share":
+        share = cls(done)
+        share.step = step
+        return share
+
+
 @dataclass
 class _Listener:
     progress: Progress
@@ -28,6 +40,7 @@ class _Listener:
     told: float = 0.0
     told_at: float = 0.0
     cancellation: BaseException | None = None
+    step: str = ""
 
     def reach(self, done: float) -> None:
         self.done = max(self.done, done)
@@ -40,7 +53,7 @@ class _Listener:
         self.told, self.told_at = self.done, time.monotonic()
         try:
             with _entered(None):  # The callback may start jobs of its own.
-                self.progress(share)
+                self.progress(Share.at(share, self.step))
         except BaseException as cancellation:
             self.cancellation = cancellation
             raise
@@ -84,11 +97,18 @@ def stage(share: float) -> Iterator[None]:
         advance(1.0)
 
 
-def advance(share: float = 0.0) -> None:
+def advance(share: float = 0.0, step: str = "") -> None:
     """Say that this share of the current stage is done. Any call is a chance to cancel."""
     if current := _stage.get():
         listener, start, end = current
+        listener.step = step or listener.step
         listener.reach(start + share * (end - start))
+
+
+def silently(call: Callable[..., Any], *arguments: object) -> Any:
+    """Make a call that is no part of any stage."""
+    with _entered(None):
+        return call(*arguments)
 
 
 @contextmanager

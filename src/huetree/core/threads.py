@@ -7,11 +7,13 @@ bytes. Threads live for one call, which makes it safe to fork and to call from o
 import os
 import threading
 from _thread import LockType, start_new_thread
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from contextvars import copy_context
+from functools import partial
 from typing import TypeVar
 
-from huetree.core.progress import advance, stage
+from huetree.core.progress import advance, silently, stage
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
@@ -70,3 +72,20 @@ def spread(
         if failures:
             raise failures[0]
     return [outcomes[number] for number in range(len(tasks))]
+
+
+def ahead(items: Iterator[Outcome], threads: int | None) -> Iterator[Outcome]:
+    """The items, of which another thread makes the next while the caller uses one."""
+    if (threads or available_cores()) == 1:
+        yield from items
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    context, end = copy_context(), object()
+    with ThreadPoolExecutor(1) as helper:
+        # The items see the caller's context, but report no progress from their thread.
+        take = partial(context.run, silently, next, items, end)
+        coming = helper.submit(take)
+        while (item := coming.result()) is not end:
+            coming = helper.submit(take)
+            yield item

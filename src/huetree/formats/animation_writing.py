@@ -1,29 +1,38 @@
-"""Writing frames on one palette as GIF, APNG or WebP. Only what changes is stored."""
+"""Writing frames of indices as GIF, APNG or WebP. Only what changes is stored."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
+from typing import IO
 
 from huetree.formats.gif.animation import stream_gif
-from huetree.formats.indexed_frames import IndexedFrames
+from huetree.formats.indexed_frames import IndexedFrame, IndexedFrames
+from huetree.formats.picture import Tags
 from huetree.formats.png.animation import stream_apng
 from huetree.formats.writing import MAX_INDEXED_COLORS, palette_for
 
 ANIMATED_FORMATS = ("gif", "png", "webp")
+BYTES_IN_MEMORY = 1 << 24
+
+
+def check_animated(format: str) -> None:
+    if format not in ANIMATED_FORMATS:
+        raise ValueError(f"{format.upper()} cannot hold an animation: use GIF, PNG or WebP")
 
 
 def stream_animation(
     animation: IndexedFrames, format: str, effort: str = "normal", threads: int | None = None
 ) -> Iterator[bytes]:
     """The file in pieces, for which frames are taken from their stream as they are needed."""
-    if format not in ANIMATED_FORMATS:
-        raise ValueError(f"{format.upper()} cannot hold an animation: use GIF, PNG or WebP")
+    check_animated(format)
     if format != "webp" and len(animation.colors) > MAX_INDEXED_COLORS:
         raise ValueError(
             f"an animated {format.upper()} holds {MAX_INDEXED_COLORS} colours, "
             f"not {len(animation.colors)}: use WebP"
         )
     colors, tags = palette_for(animation.colors, animation.tags, format)
-    animation = replace(animation, colors=colors, tags=tags)
+    frames = map(partial(_for_format, animation.tags, format), animation.frames)
+    animation = replace(animation, frames=frames, colors=colors, tags=tags)
     if format == "gif":
         return stream_gif(animation, threads)
     if format == "png":
@@ -31,3 +40,24 @@ def stream_animation(
     from huetree.formats.webp.animation import stream_webp
 
     return stream_webp(animation, effort)
+
+
+def spooled(pieces: Iterable[bytes]) -> IO[bytes]:
+    """A file of the pieces, at its start. It moves from memory to disk as it grows."""
+    from tempfile import SpooledTemporaryFile
+
+    file = SpooledTemporaryFile(BYTES_IN_MEMORY)  # noqa: SIM115
+    try:
+        for piece in pieces:
+            file.write(piece)
+    except BaseException:
+        file.close()
+        raise
+    file.seek(0)
+    return file
+
+
+def _for_format(tags: Tags, format: str, frame: IndexedFrame) -> IndexedFrame:
+    if frame.colors is None:
+        return frame
+    return frame._replace(colors=palette_for(frame.colors, tags, format)[0])

@@ -94,14 +94,14 @@ def _write(path: Path, data: bytes | memoryview | IO[bytes], rules: _Rules) -> N
     if old and not stat.S_ISREG(old.st_mode):
         # A device or a pipe must be written to, not replaced.
         with path.open("wb") as device:
-            _fill(device, data)
+            fill(device, data)
         return
     path = path.resolve()
     temporary = path.with_name(f".huetree-{os.urandom(8).hex()}.tmp")
     try:
         with _create(temporary, old, rules) as file:
             _set_permissions(temporary, path, old, rules)
-            _fill(file, data)
+            fill(file, data)
             if old:
                 # The old file goes only once the new one would survive a power cut.
                 file.flush()
@@ -168,7 +168,7 @@ def _chown(path: Path, user: int, group: int) -> bool:
     return True
 
 
-def _fill(file: IO[bytes], data: bytes | memoryview | IO[bytes]) -> None:
+def fill(file: IO[bytes], data: bytes | memoryview | IO[bytes]) -> None:
     if isinstance(data, bytes | bytearray | memoryview):
         file.write(data)
     else:

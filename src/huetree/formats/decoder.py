@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 
 from huetree.formats.picture import Picture
 
+# For frames that come without timing, in milliseconds.
+DEFAULT_DURATION = 100.0
+
 
 class Decoder(ABC):
     """An open file whose header has been read, and none of its pixels."""
@@ -15,6 +18,8 @@ class Decoder(ABC):
     # The number of pages, or of frames.
     count: int = 1
     animated: bool = False
+    # Whether the frames of an animation come with their durations.
+    is_timed: bool = True
     # How many times an animation plays. 0 is for ever.
     plays: int = 0
     # Pixels that are decoded but fall outside the picture.

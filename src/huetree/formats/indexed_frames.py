@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,17 +21,37 @@ LONGEST_DELAY = MOST_REPEATS = 65535
 # Browsers show a frame of this many milliseconds, or fewer, for a tenth of a second.
 TOO_BRIEF = 10
 # Threads share the frames of one batch, which bounds the memory.
-PIXELS_PER_BATCH = 1 << 25
+PIXELS_PER_BATCH = 1 << 23
+
+
+class Strings(NamedTuple):
+    """A rectangle of symbols that were chosen for GIF's LZW, to be compressed just as they are.
+
+    The symbol `hole` shows the frame before. The table is cleared every `period` symbols.
+    """
+
+    symbols: NDArray[np.uint8]
+    top: int
+    left: int
+    hole: int | None
+    bits: int
+    period: int
+
+
+class IndexedFrame(NamedTuple):
+    """A whole frame and its milliseconds. It has `colors` if they are not the animation's."""
+
+    indices: NDArray[Any]
+    duration: float
+    colors: NDArray[np.uint8] | None = None
+    strings: Strings | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class IndexedFrames:
-    """A stream of `count` frames of one `shape`, which a writer goes through once.
+    """A stream of `count` frames of one `shape`, which a writer goes through once."""
 
-    Each is `(H, W)` indices into `colors`, with its duration in milliseconds.
-    """
-
-    frames: Iterable[tuple[NDArray[Any], float]]
+    frames: Iterable[IndexedFrame]
     count: int
     shape: tuple[int, ...]
     colors: NDArray[np.uint8]
@@ -41,15 +61,15 @@ class IndexedFrames:
     # What a viewer without animation shows. Only APNG has a place for it.
     stand_in: NDArray[Any] | None = None
 
-    def in_ticks(self, milliseconds: int) -> Iterator[tuple[NDArray[Any], int]]:
+    def in_ticks(self, milliseconds: int) -> Iterator[tuple[IndexedFrame, int]]:
         """The frames with durations in whole ticks, rounded so that the errors do not add up."""
         least = TOO_BRIEF // milliseconds + 1
         elapsed, due, given = 0.0, 0, 0
-        for number, (indices, duration) in enumerate(self.frames, 1):
-            elapsed += duration
+        for number, frame in enumerate(self.frames, 1):
+            elapsed += frame.duration
             ticks = round(elapsed / milliseconds) - due
             due += ticks
-            ticks = max(ticks, least) if duration > TOO_BRIEF else ticks
+            ticks = max(ticks, least) if frame.duration > TOO_BRIEF else ticks
             given += ticks
             if number == self.count and given > 1.01 * due:
                 warnings.warn(
@@ -57,7 +77,7 @@ class IndexedFrames:
                     "so the animation is slower: PNG keeps the timing",
                     stacklevel=2,
                 )
-            yield indices, ticks
+            yield frame, ticks
 
     def in_batches(
         self, encode: Callable[[Frame], Encoded], frames: Iterator[Frame], threads: int | None

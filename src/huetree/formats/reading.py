@@ -35,6 +35,18 @@ FORMATS = {
     "heic": (rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1)", "codecs.heif", "HeicDecoder"),
     "netpbm": (rb"P[1-6]\s", "codecs.netpbm", "NetpbmDecoder"),
 }
+# The first bytes of a video, by FFmpeg's name for its container.
+VIDEOS = {
+    "mov": rb"....(ftyp(?!crx )|moov|mdat|wide|free)",
+    "matroska": rb"\x1a\x45\xdf\xa3",
+    "avi": rb"RIFF....AVI ",
+    "yuv4mpegpipe": rb"YUV4MPEG2 ",
+    "ogg": rb"OggS",
+    "flv": rb"FLV\x01",
+    "asf": rb"\x30\x26\xb2\x75",
+    "mpeg": rb"\0\0\x01\xba",
+    "mpegts": rb"(....)?\x47\x40[\0\x11]",
+}
 SIGNATURE_BYTES = 48
 SUFFIXES = frozenset(
     {".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".gif", ".webp", ".tif", ".tiff"}
@@ -58,11 +70,10 @@ class ImageFile:
         return self.decoder.count if self.decoder.animated else 1
 
     def pixel_count(self, page: int | None = None) -> int:
-        """The pixels of one page, or of the first page or all frames, as the limit counts them."""
-        frames = self.frame_count if page is None else 1
+        """The pixels of one page or frame, as the limit counts them."""
         with _blaming(self.name, self.format):
             height, width, bands = map(int, self.decoder.shape(page or 0))
-        return height * width * -(-bands // BANDS_PER_PIXEL) * frames + self.decoder.hidden_pixels
+        return height * width * -(-bands // BANDS_PER_PIXEL) + self.decoder.hidden_pixels
 
     def check_size(self, call: str | None = None) -> None:
         """Refuse, from the header, a file whose first page or frames are over the limits.
@@ -88,8 +99,7 @@ class ImageFile:
             raise ImageError(f"{self.name}: has {count} pages: {choose}")
         if page is not None and page > last:
             raise ImageError(f"{self.name}: has no page {page}: pages run from 0 to {last}")
-        # A frame is drawn over those before it, so they count too.
-        self._admit(self.pixel_count(None if self.decoder.animated and page else page or 0))
+        self._admit(self.pixel_count(None if self.decoder.animated else page))
         with _blaming(self.name, self.format):
             picture = self.decoder.picture(page or 0)
         return self._checked(picture)
@@ -163,9 +173,18 @@ def identify(start: bytes) -> str | None:
     return next((name for name, (mark, *_) in FORMATS.items() if re.match(mark, start, re.S)), None)
 
 
+def identify_video(start: bytes) -> str | None:
+    """FFmpeg's name for the container of a video that starts with these bytes."""
+    names = (name for name, mark in VIDEOS.items() if re.match(mark, start, re.S))
+    return None if identify(start) else next(names, None)
+
+
 @contextmanager
-def open_binary(source: FileSource) -> Iterator[IO[bytes]]:
-    """A seekable file whose position 0 is the start of the content."""
+def open_binary(source: FileSource, *, rewind: bool = True) -> Iterator[IO[bytes]]:
+    """A seekable file whose position 0 is the start of the content.
+
+    Without `rewind`, it is the file as it is.
+    """
     with ExitStack() as stack:
         if isinstance(source, str | os.PathLike):
             try:
@@ -177,7 +196,7 @@ def open_binary(source: FileSource) -> Iterator[IO[bytes]]:
         else:
             file = source
         rewound = isinstance(file, io.IOBase) and file.seekable() and file.tell() == 0
-        yield file if rewound else io.BytesIO(file.read())
+        yield file if rewound or not rewind else io.BytesIO(file.read())
 
 
 @contextmanager
@@ -192,6 +211,10 @@ def open_image(
         if not start:
             raise ImageError(f"{name}: the file is empty")
         format = identify(start)
+        if identify_video(start):
+            raise ImageError(
+                f"{name}: a video, not an image: make an animation with `ht.quantize_animation`"
+            )
         if format is None:
             known = ", ".join(FORMATS).upper()
             raise ImageError(f"{name}: not an image in a format that huetree reads ({known})")

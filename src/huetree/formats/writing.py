@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from huetree.core.arrays import look_up
 from huetree.core.checks import check_choice
-from huetree.formats.atomic import write_atomically
+from huetree.formats.atomic import fill, write_atomically
 from huetree.formats.color.distinct import distinct_colors, without_needless_alpha
 from huetree.formats.color.profiles import means_srgb, to_srgb
 from huetree.formats.picture import Picture, Tags
@@ -60,12 +60,14 @@ def choose_format(target: Target | None, format: str | None = None) -> str:
     return FORMATS[name]
 
 
-def write_to(target: Target, data: bytes | memoryview, tags: Tags | None = None) -> None:
+def write_to(
+    target: Target, data: bytes | memoryview | IO[bytes], tags: Tags | None = None
+) -> None:
     """Write to an open binary file, or atomically to a path that is as private as the source."""
     if isinstance(target, str | os.PathLike):
         write_atomically(target, data, tags.private_source if tags else None)
     else:
-        target.write(data)
+        fill(target, data)
 
 
 def save_indexed(

@@ -1,56 +1,155 @@
 """Any kind of animation as a stream of frames."""
 
 import io
+import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
-from typing import Any
+from itertools import count
+from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 
 from huetree.animation.animation import Animation
+from huetree.animation.editing import Edit, Resize, no_briefer_than, on_timeline
 from huetree.animation.frames import Frames
+from huetree.animation.spool import Spool
 from huetree.core.checks import check_integer
-from huetree.formats.inputs import ImageSource, is_file, is_pil, load
+from huetree.formats.decoder import DEFAULT_DURATION
+from huetree.formats.inputs import ImageSource, is_file, is_pil, load, load_for_palette
 from huetree.formats.picture import Picture
 from huetree.formats.reading import (
     MAX_FRAMES,
     MAX_PIXELS,
+    SIGNATURE_BYTES,
     FileSource,
-    ImageFile,
+    identify_video,
     marked_private,
     name_of,
+    open_binary,
     open_image,
 )
+from huetree.formats.video.streams import Copy
 
-# For frames that come without timing, in milliseconds.
-DEFAULT_DURATION = 100.0
+# Browsers slow a GIF of briefer frames, so a faster video loses some. In milliseconds.
+BRIEFEST_VIDEO_FRAME = 20.0
 
 
 def load_frames(
-    source: ImageSource | Iterable[ImageSource], *, max_pixels: int = MAX_PIXELS
+    source: ImageSource | Iterable[ImageSource],
+    *,
+    fps: float | None = None,
+    resize: Resize | None = None,
+    start: float | None = None,
+    duration: float | None = None,
+    max_pixels: int = MAX_PIXELS,
 ) -> Frames:
-    """The frames of an animation, for a loop, `fit_palette` or `quantize_animation`.
+    """The frames of an animation or a video, for a loop, `fit_palette` or `quantize_animation`.
 
-    `source` is a file, a PIL image, a list of images or an `(N, H, W, C)` array. A file's frames
-    are decoded one at a time on each pass, and a still image is one frame. All frames of a file
-    count towards `max_pixels`.
+    A file's frames are decoded one at a time on each pass, and a still image is one frame.
+
+    Args:
+        source: a file, a PIL image, any iterable of images, or an `(N, H, W, C)` array.
+        fps: frames a second. Frames are dropped to reach it or, if they have no timing, shown so.
+        resize: a width, a box to fit as `(480, 270)` or "480x270", a height as "x270", or "50%".
+        start, duration: the part to keep, in seconds.
+        max_pixels: the limit for one frame.
 
     >>> frames = load_frames(np.zeros((3, 8, 8, 3), np.uint8))
     >>> [(frame.pixels.shape, duration) for frame, duration in frames.timed()][0], len(frames)
     (((8, 8, 3), 100.0), 3)
     """
+    edit = Edit.of(fps, resize, start, duration)
     max_pixels = check_integer("max_pixels", max_pixels, 1)
     given: Any = source
+    if is_pil(given):
+        given = _file_of_gif(given) or given
+    if is_file(given):
+        return frames_of_file(_reopener(given), name_of(given), edit, max_pixels)
+    return _edited(_of_object(given, edit.interval or DEFAULT_DURATION, max_pixels), edit)
+
+
+def frames_of_file(
+    reopen: Callable[[], FileSource], name: str, edit: Edit, max_pixels: int
+) -> Frames:
+    """The frames of a file that `reopen` gives from its start for each pass."""
+    with open_binary(reopen()) as binary:
+        if demuxer := identify_video(binary.read(SIGNATURE_BYTES)):
+            return _of_video(reopen, binary, name, demuxer, edit, max_pixels)
+
+    def timed() -> Iterator[tuple[Picture, float]]:
+        with open_image(source := reopen(), max_pixels, name) as file:
+            file.reported.update(reported)
+            for picture, duration in file.frames():
+                reported.update(file.reported)
+                own = duration if file.decoder.is_timed else edit.interval or duration
+                yield marked_private(picture, source), own
+
+    with open_image(reopen(), max_pixels, name) as file:
+        frames, reported = replace(Frames.of_file(file), timed=timed), file.reported
+    return _edited(frames, edit)
+
+
+def _of_video(
+    reopen: Callable[[], FileSource],
+    binary: IO[bytes],
+    name: str,
+    demuxer: str,
+    edit: Edit,
+    max_pixels: int,
+) -> Frames:
+    from huetree.formats.video.clip import Clip
+
+    clip = Clip(name, demuxer, max_pixels)
+
+    def timed() -> Iterator[tuple[Picture, float]]:
+        with (
+            open_binary(source := reopen()) as file,
+            closing(clip.shots(file, edit.start)) as every,
+        ):
+            shots = edit.retimed(every)
+            shots = shots if edit.interval else no_briefer_than(BRIEFEST_VIDEO_FRAME, shots)
+            # A call's video may change its size. All frames get that of the first.
+            sizes: list[tuple[int, int]] = []
+
+            def size_for(width: float, height: float) -> tuple[int, int]:
+                sizes[:] = sizes or [edit.size_for(width, height, max_pixels)]
+                return sizes[0]
+
+            for shot, duration in shots:
+                yield marked_private(shot(size_for), source), duration
+
+    whole = clip.milliseconds(binary)
+    return Frames(timed, None, milliseconds=whole and max(min(whole, edit.end) - edit.start, 0))
+
+
+def _reopener(source: FileSource) -> Callable[[], FileSource]:
+    if isinstance(source, str | os.PathLike) and not Path(source).is_fifo():
+        return lambda: source
+    # An open file may be a pipe, or be closed before the last pass.
+    return Copy.of(source).open
+
+
+def _edited(frames: Frames, edit: Edit) -> Frames:
+    if edit == Edit():
+        return frames
+
+    def timed() -> Iterator[tuple[Picture, float]]:
+        for picture, duration in edit.retimed(on_timeline(frames.timed())):
+            yield edit.resized(picture), duration
+
+    is_whole = (edit.start, edit.end, edit.interval) == (0, math.inf, None)
+    stand_in = frames.stand_in and edit.resized(frames.stand_in)
+    return Frames(timed, frames.count if is_whole else None, frames.plays, stand_in)
+
+
+def _of_object(given: Any, interval: float, max_pixels: int) -> Frames:
     if isinstance(given, Frames):
         return given
-    if isinstance(given, ImageFile):
-        return Frames.of_file(given)
-    if is_file(given):
-        return _of_file(given, max_pixels)
     if is_pil(given):
-        gif = _file_of_gif(given)
-        return _of_pil(given) if gif is None else _of_file(gif, max_pixels)
+        return _of_pil(given)
     if isinstance(given, Animation):
         frames = _of_images(given.frames, given.durations, given.plays, max_pixels)
         return replace(frames, stand_in=None if given.stand_in is None else load(given.stand_in))
@@ -58,25 +157,30 @@ def load_frames(
         raise TypeError(f"an animation is a file or a list of frames, not {type(given).__name__}")
     if isinstance(given, np.ndarray) and given.ndim != 4:
         raise ValueError(f"an array of frames has shape (N, H, W, C), not {given.shape}")
-    images = list(given)
-    check_integer("the number of frames", len(images), 1, MAX_FRAMES)
-    return _of_images(images, [DEFAULT_DURATION] * len(images), 0, max_pixels)
+    if not isinstance(given, Sequence | np.ndarray):
+        return _of_iterator(iter(given), interval, max_pixels)
+    check_integer("the number of frames", len(given), 1, MAX_FRAMES)
+    return _of_images(list(given), [interval] * len(given), 0, max_pixels)
 
 
-def _of_file(source: FileSource, max_pixels: int) -> Frames:
-    # An open file may be a pipe, or be closed before the last pass.
-    data = None if isinstance(source, str | os.PathLike) else source.read()
-
-    def reopen() -> Any:
-        return open_image(source if data is None else io.BytesIO(data), max_pixels, name_of(source))
+def _of_iterator(images: Iterator[Any], interval: float, max_pixels: int) -> Frames:
+    """Each image is copied to a spool when a pass first needs it, so its array may be reused."""
+    spool = Spool()
+    pictures: list[Picture] = []
 
     def timed() -> Iterator[tuple[Picture, float]]:
-        with reopen() as file:
-            for picture, duration in file.frames():
-                yield marked_private(picture, source), duration
+        for number in count():
+            if number == len(pictures):
+                if (image := next(images, None)) is None:
+                    break
+                picture = load_for_palette(image, max_pixels=max_pixels)
+                spool.append(picture.pixels)
+                pictures.append(Picture(np.empty(0), picture.tags))
+                check_integer("the number of frames", len(pictures), 1, MAX_FRAMES)
+            yield replace(pictures[number], pixels=spool[number]), interval
+        check_integer("the number of frames", len(pictures), 1, MAX_FRAMES)
 
-    with reopen() as file:
-        return replace(Frames.of_file(file), timed=timed)
+    return Frames(timed, None)
 
 
 def _file_of_gif(image: Any) -> io.BytesIO | None:

@@ -1,32 +1,61 @@
-"""Reducing an animation to one palette."""
+"""Reducing an animation or a video to few colours."""
 
+import re
+import warnings
 from collections.abc import Iterable, Sequence, Sized
 from dataclasses import replace
 from inspect import signature
-from typing import Any
+from itertools import chain, cycle
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from huetree.animation.animation import Animation
-from huetree.animation.stack import FrameStack
+from huetree.animation.editing import Resize
+from huetree.animation.footage import Footage, MixedProfilesError, as_pixels
+from huetree.animation.frames import Frames
+from huetree.animation.mosaic import Mosaic
+from huetree.animation.painting import Painting
+from huetree.animation.reduction import Reduction
+from huetree.animation.scenes import Scene, Script
 from huetree.core.checks import check_choice, check_integer, check_number
 from huetree.core.color import Space
+from huetree.core.progress import Progress, reporting, stage
+from huetree.formats.animation_writing import ANIMATED_FORMATS
+from huetree.formats.color.distinct import with_alpha
 from huetree.formats.inputs import ImageSource
+from huetree.formats.picture import Picture
 from huetree.jobs.load_frames import load_frames
-from huetree.jobs.palette_options import Alpha, DitherLike, check_dither, load_weights
-from huetree.jobs.quantize import quantize
-from huetree.jobs.remap import remap
+from huetree.jobs.palette_options import (
+    Alpha,
+    DitherLike,
+    Plan,
+    check_dither,
+    check_plan,
+    load_weights,
+    weights_for,
+)
 from huetree.palettes.dithers import Nearest
 from huetree.palettes.methods.base import Effort, Method
-from huetree.palettes.palette import PaletteLike
-from huetree.palettes.transparency import on_or_off
+from huetree.palettes.palette import Palette, PaletteLike
+
+BYTES_IN = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
 
 
 def quantize_animation(
     source: ImageSource | Iterable[ImageSource],
     colors: int = 256,
     *,
+    quality: float | None = None,
+    max_size: int | str | None = None,
+    format: str = "gif",
     palette: PaletteLike | None = None,
+    palettes: Literal["one", "scenes"] = "one",
+    fps: float | None = None,
+    resize: Resize | None = None,
+    start: float | None = None,
+    duration: float | None = None,
     durations: float | Sequence[float] | None = None,
     plays: int | None = None,
     method: str | Method = "auto",
@@ -38,13 +67,19 @@ def quantize_animation(
     weights: ImageSource | None = None,
     seed: int = 0,
     threads: int | None = None,
+    progress: Progress | None = None,
 ) -> Animation:
-    """Reduce all frames to one palette. A pixel that did not change before does not change after.
+    """Reduce all frames to few colours. A pixel that did not change before does not change after.
 
     Args:
-        source: a GIF, APNG or WebP as a path, a binary file or a PIL image; or the frames, as a
-            list of images or an `(N, H, W, C)` array; or what `load_frames` returns.
+        source: an animation or a video as a path or a binary file; a PIL image; the frames, as any
+            iterable of images or an `(N, H, W, C)` array; or what `load_frames` returns.
+        quality: give the fewest bytes with which every frame reaches this perceptual score.
+        max_size: give the best looks within so many bytes, as a number or like "5MB".
+        format: the one that `max_size` is for.
         palette: paint with these colours, as `remap` does, in place of fitting a palette.
+        palettes: "scenes" fits a palette to each scene where that pays, for a GIF.
+        fps, resize, start, duration: as in `load_frames`.
         durations: milliseconds, for all frames or for each. None keeps the file's, or gives 100.
         plays: how many times it runs, with 0 for ever. None keeps the file's, or gives 0.
         weights: one `(H, W)` array or picture, for every frame.
@@ -57,27 +92,109 @@ def quantize_animation(
     >>> animation, animation.durations
     (<Animation 8×8, 3 frames, 3 colours>, (40.0, 40.0, 40.0))
     """
-    frames = load_frames(source)
-    timing: dict[str, Any] = {}
-    if durations is not None:
-        timing["durations"] = _check_durations(durations, len(frames))
-    if plays is not None:
-        timing["plays"] = check_integer("plays", plays, 0, 65535)
-    fit: dict[str, Any] = {"colors": colors, "method": method, "effort": effort, "seed": seed}
     if palette is not None:
-        _check_no_fit(fit, locked, weights)
-    # A fitted palette brings its own dither.
-    period = check_dither(dither, getattr(palette, "dither", Nearest())).period
+        fit = {"colors": colors, "method": method, "effort": effort, "seed": seed}
+        _check_no_fit(fit | {"palettes": palettes}, locked, weights)
+    if alpha == "keep":
+        raise ValueError('`alpha="keep"` is for still textures: drop it for an animation')
+    if quality is not None and max_size is not None:
+        raise ValueError("`quality` and `max_size` each settle the result: give one of them")
+    plan = check_plan(
+        colors, method, space, effort, alpha, locked, weights is not None, seed, threads
+    )
+    may_cut = check_choice("palettes", palettes, ("one", "scenes")) == "scenes"
+    quality = None if quality is None else check_number("quality", quality, 0, 100)
+    most_bytes = None if max_size is None else check_byte_count(max_size)
+    check_choice("format", format, ANIMATED_FORMATS)
+    frames = load_frames(source, fps=fps, resize=resize, start=start, duration=duration)
+    if plays is not None:
+        frames = replace(frames, plays=check_integer("plays", plays, 0, 65535))
+    if durations is not None:
+        frames = _with_durations(frames, durations)
 
-    stack = replace(FrameStack.of(frames), **timing)
-    strip = stack.strip(period)
-    if palette is None:
-        repeated = None if weights is None else stack.repeat(load_weights(weights), period)
-        fit.update(alpha=alpha, locked=locked, weights=repeated)
-        return stack.animate(quantize(strip, **fit, space=space, dither=dither, threads=threads))
-    if check_choice("alpha", alpha, ("soft", "binary")) == "binary":
-        strip = replace(strip, pixels=on_or_off(strip.pixels))
-    return stack.animate(remap(strip, palette, space=space, dither=dither, threads=threads))
+    def reduce(frames: Frames) -> Animation:
+        footage = Footage(frames, plan.load, plan.request.threads)
+        if palette is not None:
+            reduction = _on_palette(footage, plan, palette, space, dither)
+        else:
+            style = check_dither(dither, plan.method.default_dither(effort))
+            painting = Painting(style, plan.request.space, plan.request.threads)
+            given = None if weights is None else load_weights(weights)
+            whole = None if given is None else weights_for(Picture(given), given)
+            reduction = Reduction(footage, plan.method, plan.request, painting, whole, may_cut)
+        if most_bytes is not None:
+            return _within(reduction, most_bytes, format, effort)
+        return reduction.at() if quality is None else _scoring(reduction, quality)
+
+    with reporting(progress):
+        try:
+            return reduce(frames)
+        except MixedProfilesError:
+            return reduce(frames.to_srgb())
+
+
+def check_byte_count(size: object) -> int:
+    """A number of bytes, from a number or from a text such as "5MB" or "800 KiB"."""
+    if not isinstance(size, str):
+        return check_integer("max_size", size, 1)
+    found = re.fullmatch(r"(\d*\.?\d+) ?([kmg]i?|)b?", size.lower())
+    if not found or (count := int(float(found[1]) * BYTES_IN[found[2]])) < 1:
+        raise ValueError(f"max_size must be like 5MB, 800kB or 250000, not {size!r}")
+    return count
+
+
+def _scoring(reduction: Reduction, quality: float) -> Animation:
+    animation, score, _ = reduction.for_quality(quality)
+    if score < quality:
+        warnings.warn(
+            f"the worst frame scores {score:.1f} at best, not {quality:g}: lower `quality`",
+            stacklevel=4,
+        )
+    return animation
+
+
+def _within(reduction: Reduction, most_bytes: int, format: str, effort: Effort) -> Animation:
+    def size_of(animation: Animation) -> int:
+        pieces = animation.stream(format, effort=effort, threads=reduction.options.threads)
+        return sum(map(len, pieces))
+
+    animation, size, _ = reduction.for_size(most_bytes, size_of)
+    if size > most_bytes:
+        width = max(int(reduction.footage.shape[1] * (most_bytes / size) ** 0.5), 1)
+        raise ValueError(
+            f"the smallest version has {size:,.0f} bytes, over `max_size` of {most_bytes:,}: "
+            f"try `resize={width}` or less, a lower `fps` or a shorter `duration`"
+        )
+    return animation
+
+
+def _on_palette(
+    footage: Footage, plan: Plan, palette: Any, space: Space | None, dither: DitherLike
+) -> Reduction:
+    """A given palette paints as in `remap`, once a pass has found what alphas it must show."""
+    from huetree.jobs.remap import blank_buffers, remap
+
+    given, threads = palette if isinstance(palette, Palette) else Palette(palette), footage.threads
+    if given.tags != next(iter(footage.frames)).tags.colors:
+        footage = Footage(footage.frames.to_srgb(), footage.load, threads)
+    mosaic, stand_in = Mosaic(None), footage.stand_in()
+    with stage(0.2):
+        for frame in chain(
+            [] if stand_in is None else [stand_in], (each.colors for each in footage)
+        ):
+            mosaic.add(frame, np.ones(len(frame), bool))
+    sample = Picture(as_pixels(mosaic.picture()[0]), footage.tags)
+    colors = with_alpha(blank_buffers(sample, given, "oklab", threads)[1].colors)
+
+    def remapped(pixels: NDArray[np.uint8]) -> NDArray[Any]:
+        picture = Picture(pixels, footage.tags)
+        return remap(picture, given, space=space, dither=dither, threads=threads).indices
+
+    # A fitted palette brings its own dither and space.
+    style = check_dither(dither, getattr(given, "dither", Nearest()))
+    painting = Painting(style, space or getattr(given, "space", "oklab"), threads, remap=remapped)
+    script = Script([Scene(0, colors, mosaic.excerpt())])
+    return Reduction(footage, plan.method, plan.request, painting, given=script)
 
 
 def _check_no_fit(options: dict[str, Any], locked: Any, weights: object) -> None:
@@ -91,8 +208,9 @@ def _check_no_fit(options: dict[str, Any], locked: Any, weights: object) -> None
         raise ValueError(f"`palette` is used as it is, with no fit: drop `{'`, `'.join(idle)}`")
 
 
-def _check_durations(durations: Any, count: int) -> tuple[float, ...]:
-    each = list(durations) if np.ndim(durations) == 1 else [durations] * count
-    if len(each) != count:
+def _with_durations(frames: Frames, durations: Any) -> Frames:
+    is_each = np.ndim(durations) == 1
+    each = [check_number("a duration", one, 0) for one in (durations if is_each else [durations])]
+    if is_each and len(each) != (count := len(frames)):
         raise ValueError(f"there are {count} frames and {len(each)} durations: give one for each")
-    return tuple(check_number("a duration", duration, 0) for duration in each)
+    return replace(frames, timed=lambda: zip(frames, cycle(each)), milliseconds=None)

@@ -117,4 +117,5 @@ def _palette_file(
         return None
     result, score = found
     data = container.with_pixels(result, threads)
-    return Shrunk(data, "palette", len(result.palette), score, removed) if data else None
+    colors = max(map(len, getattr(result, "palettes", None) or [result.palette]))
+    return Shrunk(data, "palette", colors, score, removed) if data else None

@@ -15,6 +15,7 @@ from huetree.formats.indexed_frames import (
     MOST_REPEATS,
     Box,
     IndexedFrames,
+    Strings,
     bounding_box,
 )
 
@@ -22,13 +23,18 @@ TICK_MILLISECONDS = 10
 
 
 class Patch(NamedTuple):
-    """The rectangle of a frame that must be stored, and which of its pixels differ on screen."""
+    """The rectangle of a frame that must be stored, and which of its pixels differ on screen.
+
+    With `strings`, those are stored instead. `colors` are there if the frame has its own.
+    """
 
     indices: NDArray[np.uint8]
     changed: NDArray[np.bool_]
     box: Box
     delay: int
     disposal: int
+    colors: NDArray[np.uint8] | None
+    strings: Strings | None
 
 
 def stream_gif(animation: IndexedFrames, threads: int | None) -> Iterator[bytes]:
@@ -36,9 +42,7 @@ def stream_gif(animation: IndexedFrames, threads: int | None) -> Iterator[bytes]
         raise ValueError("GIF cannot hold so many plays: use PNG")
     colors = animation.colors
     clear = encoding.transparent_index(colors)
-    # Where a frame leaves the pixels that are on screen, it needs an index for "transparent".
-    spare = [] if clear is not None or len(colors) == MAX_COLORS else [[0, 0, 0]]
-    table = np.array([*colors[:, :3], *spare], np.uint8)
+    table = _table(colors)
     yield encoding.screen(animation.shape, table, background=clear or 0)
     if animation.plays != 1:
         yield encoding.loop_extension(repeats=max(animation.plays - 1, 0))
@@ -48,37 +52,54 @@ def stream_gif(animation: IndexedFrames, threads: int | None) -> Iterator[bytes]
     yield TRAILER
 
 
+def _table(colors: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """The colours, and if there is room an index with which to leave pixels on screen."""
+    has_spare = encoding.transparent_index(colors) is None and len(colors) < MAX_COLORS
+    return np.array([*colors[:, :3], *[[0, 0, 0]] * has_spare], np.uint8)
+
+
 def _patches(animation: IndexedFrames, clear: int | None) -> Iterator[Patch]:
     frames = (
-        (encoding.with_one_transparent_index(indices, animation.colors), delay)
-        for indices, delay in animation.in_ticks(TICK_MILLISECONDS)
+        (encoding.with_one_transparent_index(frame.indices, animation.colors), delay, *frame[2:])
+        for frame, delay in animation.in_ticks(TICK_MILLISECONDS)
     )
-    first = next(frames)
+    first, shown = next(frames), b""
     screen = np.full(animation.shape, -1 if clear is None else clear, np.int16)
     # The last frame is followed by the first.
     pairs = pairwise(chain([first], frames, [first]))
-    for number, ((frame, delay), (following, _)) in enumerate(pairs):
+    for number, ((frame, delay, colors, strings), (following, *_)) in enumerate(pairs):
         if delay > LONGEST_DELAY:
             raise ValueError("GIF cannot hold so long a frame: use PNG")
+        if colors is not None and (clear, encoding.transparent_index(colors)) != (None, None):
+            raise ValueError("a GIF with transparency needs one palette for all frames")
+        if (table := b"" if colors is None else colors.tobytes()) != shown:
+            screen[:], shown = -1, table
         changed = frame != screen
         # A pixel can turn transparent only if the frame before it is wiped after its time.
-        vanishing = (following == clear) & (frame != clear) if clear is not None else np.False_
-        box = bounding_box(changed | vanishing | (number == 0))
-        disposal = CLEAR if vanishing.any() else KEEP
-        yield Patch(frame[box], changed[box], box, delay, disposal)
+        vanishing = (following == clear) & (frame != clear) if clear is not None else None
+        box = bounding_box(changed if vanishing is None else changed | vanishing | (number == 0))
+        disposal = KEEP if vanishing is None or not vanishing.any() else CLEAR
+        yield Patch(frame[box], changed[box], box, delay, disposal, colors, strings)
         screen[box] = (clear or 0) if disposal == CLEAR else frame[box]
 
 
 def _encode(patch: Patch, clear: int | None, entries: int) -> bytes:
     """A frame's blocks. An unchanged pixel is its own index or transparent, as suits LZW."""
+    table = None if patch.colors is None else _table(patch.colors)
+    if (strings := patch.strings) is not None:
+        place = encoding.descriptor(strings.symbols.shape, strings.top, strings.left, table)
+        codes = encoding.image_data(strings.symbols.ravel(), None, strings.bits, strings.period)
+        return encoding.frame_control(patch.delay, KEEP, strings.hole) + place + codes
+    entries = entries if table is None else len(table)
     transparent = _unused_index(patch, entries) if clear is None else clear
-    ways = [(patch.indices, patch.indices)]
+    indices = patch.indices.ravel()
+    ways = [(indices, indices)]
     if transparent is not None and not patch.changed.all():
-        holed = np.where(patch.changed, patch.indices, np.uint8(transparent))
-        ways = [(holed, patch.indices), (patch.indices, holed)]
-    rows, columns = patch.box
-    images = (encoding.image_block(way, rows.start, columns.start, other) for way, other in ways)
-    return encoding.frame_control(patch.delay, patch.disposal, transparent) + min(images, key=len)
+        holed = np.where(patch.changed.ravel(), indices, np.uint8(transparent))
+        ways = [(holed, indices), (indices, holed)]
+    place = encoding.descriptor(patch.indices.shape, patch.box[0].start, patch.box[1].start, table)
+    codes = min((encoding.image_data(*way) for way in ways), key=len)
+    return encoding.frame_control(patch.delay, patch.disposal, transparent) + place + codes
 
 
 def _unused_index(patch: Patch, entries: int) -> int | None:

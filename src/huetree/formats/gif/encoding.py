@@ -17,7 +17,8 @@ def encode_gif(indices: NDArray[np.uint8], colors: NDArray[np.uint8], tags: Tags
     clear = transparent_index(colors)
     control = b"" if clear is None else frame_control(0, gif.KEEP, clear)
     header = screen(indices.shape, colors) + rights_comment(tags)
-    return header + control + image_block(with_one_transparent_index(indices, colors)) + gif.TRAILER
+    codes = image_data(with_one_transparent_index(indices, colors).ravel())
+    return header + control + descriptor(indices.shape) + codes + gif.TRAILER
 
 
 def transparent_index(colors: NDArray[np.uint8]) -> int | None:
@@ -45,14 +46,12 @@ def with_one_transparent_index(
 
 
 def screen(shape: tuple[int, ...], colors: NDArray[np.uint8], background: int = 0) -> bytes:
-    """The header and the palette, padded to a power of two."""
+    """The header and the palette."""
     if max(shape) > MAX_SIDE:
         raise ValueError(f"GIF holds at most {MAX_SIDE:,} pixels a side: use PNG")
-    bits = max((len(colors) - 1).bit_length(), 1)
-    eight_bits_a_primary = 0x70
-    flags = gif.HAS_TABLE | eight_bits_a_primary | (bits - 1)
-    header = gif.SCREEN.pack(b"GIF89a", shape[1], shape[0], flags, background, 0)
-    return header + colors[:, :3].tobytes().ljust(3 << bits, b"\0")
+    flags, table = _color_table(colors)
+    flags |= 0x70  # eight bits a primary
+    return gif.SCREEN.pack(b"GIF89a", shape[1], shape[0], flags, background, 0) + table
 
 
 def loop_extension(repeats: int) -> bytes:
@@ -76,19 +75,29 @@ def frame_control(hundredths: int, disposal: int, transparent: int | None) -> by
     return gif.EXTENSION + gif.GRAPHIC_CONTROL + gif.as_sub_blocks(control)
 
 
-def image_block(
-    indices: NDArray[np.uint8], top: int = 0, left: int = 0, others: NDArray[np.uint8] | None = None
+def descriptor(
+    shape: tuple[int, ...], top: int = 0, left: int = 0, colors: NDArray[np.uint8] | None = None
 ) -> bytes:
-    """A rectangle of indices, placed and compressed. Any may give way to its like in `others`."""
-    height, width = indices.shape
-    descriptor = gif.DESCRIPTOR.pack(gif.IMAGE, left, top, width, height, 0)
-    return descriptor + image_data(indices.ravel(), None if others is None else others.ravel())
+    """The place of an image, and its own colours if it has any."""
+    flags, table = (0, b"") if colors is None else _color_table(colors)
+    return gif.DESCRIPTOR.pack(gif.IMAGE, left, top, shape[1], shape[0], flags) + table
 
 
-def image_data(values: NDArray[np.uint8], others: NDArray[np.uint8] | None = None) -> bytes:
-    """The code size and the sub-blocks of codes for a run of indices."""
+def image_data(
+    values: NDArray[np.uint8],
+    others: NDArray[np.uint8] | None = None,
+    bits: int | None = None,
+    period: int = 0,
+) -> bytes:
+    """The code size and the sub-blocks of codes for a run of indices, as `lzw.compress` has it."""
     others = values if others is None else others
-    bits = max(int(max(values.max(), others.max())).bit_length(), 2)
+    bits = bits or max(int(max(values.max(), others.max())).bit_length(), 2)
     out = np.empty(lzw.compressed_bound(len(values)), np.uint8)
-    codes = out[: lzw.compress(values, others, bits, out)]
+    codes = out[: lzw.compress(values, others, bits, out, period)]
     return bytes([bits]) + gif.as_sub_blocks(codes.tobytes())
+
+
+def _color_table(colors: NDArray[np.uint8]) -> tuple[int, bytes]:
+    """The flags that announce a table, and the table, padded to a power of two."""
+    bits = max((len(colors) - 1).bit_length(), 1)
+    return gif.HAS_TABLE | (bits - 1), colors[:, :3].tobytes().ljust(3 << bits, b"\0")

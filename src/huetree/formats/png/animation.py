@@ -52,7 +52,7 @@ def stream_apng(animation: IndexedFrames, effort: str, threads: int | None) -> I
     opening.append((b"acTL", chunks.ANIMATION_CONTROL.pack(animation.count, animation.plays)))
     if animation.stand_in is not None:
         opening.append((b"IDAT", deflate(animation.stand_in)))
-    pairs = pairwise(chain([(None, 0)], animation.frames))
+    pairs = pairwise(chain([(None, 0)], (frame[:2] for frame in animation.frames)))
     patches = animation.in_batches(encode, pairs, threads)
     return chunks.stream_chunks(chain(opening, _frame_chunks(patches, animation.stand_in is None)))
 

@@ -18,6 +18,8 @@ from huetree.formats.png.raster import decode_pixels
 CLEAR_AFTER, RESTORE_AFTER = 1, 2
 # The specification's meaning of a delay whose denominator is 0.
 DEFAULT_TICKS_PER_SECOND = 100
+# What FFmpeg announces in a pipe, where it cannot go back to fill in the number of frames.
+UNKNOWN_COUNT = 0xFFFFFFFF
 CRITICAL_CHUNKS = (b"IHDR", b"PLTE", b"IDAT")
 XMP_KEYWORD = b"XML:com.adobe.xmp"
 
@@ -88,7 +90,7 @@ class PngDecoder(Decoder):
             raise ValueError(f"the file ends before frame {stored - pending} of {announced}")
         # Without any frame browsers show nothing, so decoding is left to fail.
         stored = stored or announced
-        if stored != announced:
+        if announced not in (stored, UNKNOWN_COUNT):
             self.note(f"it announces {announced:,} frames and holds {stored:,}")
         self._read_rights(others)
         self.count = max(min(stored, announced), 1)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from PIL import Image
 
+from huetree.core.arrays import look_up
 from huetree.formats.indexed_frames import MOST_REPEATS, IndexedFrames
 from huetree.formats.writing import webp_options
 
@@ -22,8 +23,8 @@ class _FrameReel(Image.Image):
 
     def seek(self, frame: int) -> None:
         if frame == len(self.durations):
-            indices, duration = next(self.frames)
-            image = Image.fromarray(self.colors[indices])
+            (indices, _, colors, _), duration = next(self.frames)
+            image = Image.fromarray(look_up(self.colors if colors is None else colors, indices))
             self.im, self._mode, self._size = image.im, image.mode, image.size
             self.durations.append(duration)
 

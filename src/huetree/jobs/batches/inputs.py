@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from huetree.formats.atomic import PathLike
 from huetree.formats.errors import ImageError
@@ -16,12 +16,15 @@ from huetree.formats.reading import (
     SIGNATURE_BYTES,
     SUFFIXES,
     FileSource,
-    ImageFile,
     identify,
+    identify_video,
     open_binary,
     open_image,
 )
 from huetree.jobs.batches.outcomes import Outcome, working_on
+
+if TYPE_CHECKING:
+    from huetree.formats.video.streams import Copy
 
 Paths: TypeAlias = PathLike | Iterable[PathLike]
 
@@ -31,7 +34,7 @@ PUBLISHED = (".well-known", ".htaccess", ".nojekyll")
 PIPED_NAME = "standard input"
 HIDDEN = "hidden"
 NO_IMAGES = "the folder holds no images"
-ANIMATED_FORMATS = ("png", "gif", "webp", "avif")
+ANIMATED_FORMATS = ("png", "gif", "webp", "avif", "netpbm")
 # Where a format's name is not its usual extension.
 EXTENSIONS = {"jpeg": "jpg", "netpbm": "pnm"}
 
@@ -45,7 +48,7 @@ class Input(NamedTuple):
     in_folder: bool = False
     piped: bool = False
     # The bytes of a pipe, or of a file that has been sent to another machine.
-    content: bytes | None = None
+    content: "bytes | Copy | None" = None
     # Why it cannot be read, if that is known. It fails in its turn, and the batch goes on.
     problem: str | None = None
 
@@ -55,26 +58,30 @@ class Input(NamedTuple):
             raise ImageError(f"{self.name}: {self.problem}")
         if self.content is None:
             return self.name
+        if not isinstance(self.content, bytes):
+            return self.content.open()
         file = io.BytesIO(self.content)
         file.name = self.name
         return file
 
     @contextmanager
-    def opened_for_palette(
-        self, max_pixels: int, page: int | None
-    ) -> Iterator[ImageFile | Picture]:
-        """An animation as an open file, or anything else as `quantize` loads it."""
+    def opened_for_palette(self, max_pixels: int, page: int | None) -> Iterator[Picture | None]:
+        """A still as `quantize` loads it, or None for an animation or a video."""
         with open_binary(self.source()) as binary, working_on(self.name):
-            format = identify(binary.read(SIGNATURE_BYTES))
+            start = binary.read(SIGNATURE_BYTES)
             binary.seek(0)
-            if page is None and format in ANIMATED_FORMATS:
+            if page is None and identify_video(start):
+                yield None
+            elif page is None and identify(start) in ANIMATED_FORMATS:
                 with open_image(binary, max_pixels, self.name) as file:
-                    yield file if file.decoder.animated else load_for_palette(file.picture())
+                    yield None if file.decoder.animated else load_for_palette(file.picture())
             else:
                 yield load_for_palette(binary, page=page, max_pixels=max_pixels)
 
     def size(self) -> int:
-        return Path(self.name).stat().st_size if self.content is None else len(self.content)
+        if self.content is None:
+            return Path(self.name).stat().st_size
+        return len(self.content) if isinstance(self.content, bytes) else self.content.size
 
     def origin(self) -> str:
         """The path whose permissions its results heed."""
@@ -188,13 +195,15 @@ def single_input(name: str) -> Input:
     """A file, a pipe, or `-` for standard input."""
     if not is_pipe(name):
         return Input(name, Path(Path(name).name))
+    from huetree.formats.video.streams import Copy
+
     if name != STANDARD_STREAM:
-        relative, content = Path(Path(name).name), Path(name).read_bytes()
+        relative, content = Path(Path(name).name), Copy.of(name)
     elif sys.stdin.isatty():
         raise ValueError("- means standard input, but nothing is piped in")
     else:
-        name, relative, content = PIPED_NAME, Path("input"), sys.stdin.buffer.read()
-    if not relative.suffix and (format := identify(content)):
+        name, relative, content = PIPED_NAME, Path("input"), Copy(sys.stdin.buffer, PIPED_NAME)
+    if not relative.suffix and (format := identify(content.read(0, SIGNATURE_BYTES))):
         relative = relative.with_suffix(f".{EXTENSIONS.get(format, format)}")
     return Input(name, relative, piped=True, content=content)
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
-from huetree.formats.atomic import already_exists, write_atomically
+from huetree.formats.atomic import already_exists, fill, write_atomically
 from huetree.formats.reading import SUFFIXES
 from huetree.formats.writing import FORMATS, choose_format
 from huetree.jobs.batches.inputs import STANDARD_STREAM, identity
@@ -73,7 +73,7 @@ def check_outputs(targets: Iterable[str | None], force: bool) -> None:
             raise PermissionError(errno.EACCES, f"{folder} is not a writable folder", target)
 
 
-def write_output(target: str, data: bytes | memoryview, *, text: bool = False) -> None:
+def write_output(target: str, data: bytes | memoryview | IO[bytes], *, text: bool = False) -> None:
     """Write a file whole, making its folder, or write to standard output."""
     if target != STANDARD_STREAM:
         Path(target).parent.mkdir(parents=True, exist_ok=True)
@@ -81,5 +81,5 @@ def write_output(target: str, data: bytes | memoryview, *, text: bool = False) -
     elif not text and is_terminal(sys.stdout):
         raise ValueError("an image cannot go to a terminal: redirect it, or give `output=FILE`")
     else:
-        sys.stdout.buffer.write(data)
+        fill(sys.stdout.buffer, data)
         sys.stdout.buffer.flush()

@@ -1,16 +1,23 @@
 """Quantizing files and folders."""
 
 import os
+import re
 from dataclasses import replace
 from functools import partial
 from inspect import signature
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from huetree.core.checks import check_choice, check_used
 from huetree.formats.atomic import PathLike
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.picture import Picture
-from huetree.formats.reading import MAX_PIXELS, ImageFile, open_image
+from huetree.formats.reading import (
+    MAX_PIXELS,
+    SIGNATURE_BYTES,
+    identify_video,
+    open_binary,
+    open_image,
+)
 from huetree.formats.writing import (
     FORMATS,
     MAX_INDEXED_COLORS,
@@ -18,7 +25,7 @@ from huetree.formats.writing import (
     encode_indexed,
     warn_if_misplaced,
 )
-from huetree.jobs.batches.inputs import STANDARD_STREAM, Input, Listing, Paths, names_of
+from huetree.jobs.batches.inputs import STANDARD_STREAM, Input, Listing, Paths, identity, names_of
 from huetree.jobs.batches.options import checked_options
 from huetree.jobs.batches.outcomes import Outcome, Progress, Report, ignore, stage
 from huetree.jobs.batches.outputs import named_format, output_folder
@@ -30,14 +37,13 @@ from huetree.palettes.methods.base import EFFORTS
 from huetree.palettes.palette import Palette, PaletteLike
 from huetree.palettes.transparency import on_or_off
 
-if TYPE_CHECKING:
-    from huetree.animation.animation import Animation
-
 COLORS = 256
 # These have no place for a colour profile.
 SRGB_FORMATS = ("gif", "bmp")
 # What still has an effect when the palette is settled. `effort` goes to the encoder.
 WITHOUT_FIT = ("space", "dither", "alpha", "effort")
+# The options that only an animation takes.
+MOTION = ("fps", "resize", "start", "duration", "max_size", "palettes")
 # The share of a run that fitting a shared palette takes, roughly.
 FITTING_SHARE = 0.3
 
@@ -48,6 +54,7 @@ def quantize_files(
     *,
     format: str | None = None,
     shared: bool = False,
+    join: bool = False,
     palette: PaletteLike | None = None,
     page: int | None = None,
     force: bool = False,
@@ -63,21 +70,25 @@ def quantize_files(
     A bad file does not raise: its outcome has an `error`, and the others are done.
 
     Args:
-        inputs: one path or many, of images, animations and folders. "-" is standard input.
+        inputs: one path or many, of images, animations, videos and folders, or "-" for a pipe.
         output: a file, a folder or "-". With None, each result goes beside its input.
-        format: for outputs without a given name. None is PNG, but an animation keeps its format
-            and a GeoTIFF stays one.
+        format: for outputs without a given name. None is PNG, but an animation keeps its format,
+            a video becomes a GIF and a GeoTIFF stays one.
         shared: fit one palette to all inputs.
+        join: the inputs are the frames of one animation, in the order of their numbers.
         palette: use these colours as they are, as `remap` does.
         force: replace existing files.
         scheduler: the address of a Dask cluster to run on.
         report: is called with each outcome as soon as it is known, from any thread.
         progress: is called with the share that is done, and cancels by raising.
         options: those of `quantize`, such as `colors`. `effort` also holds for compression.
+            For animations, also `fps`, `resize`, `start`, `duration`, `max_size` and `palettes`.
     """
     names, target = names_of(inputs), None if output is None else os.fspath(output)
+    joined = _frames_in_order(Listing(names), target, shared) if join else []
+    names = [joined[0].name] if joined else names
     settled = named_format(None if output_folder(names, target) else target, format)
-    job = _Quantize(format, palette, shared, options, max_pixels, page)
+    job = _Quantize(format, palette, shared, options, max_pixels, page, joined)
     count = job.options.get("colors", COLORS) if job.palette is None else len(job.palette)
     is_binary = options.get("alpha", "binary") == "binary"
     if settled == "gif" and (count > MAX_INDEXED_COLORS or not is_binary):
@@ -85,13 +96,31 @@ def quantize_files(
 
     listing = Listing(names, target)
     tasks = plan(listing, target, f"-{count}-colors", lambda item: f".{job.extension(item)}")
+    if joined:
+        tasks = [task._replace(input=joined[0]) for task in tasks]
     if shared:
         tasks = job.share_palette(tasks, threads, stage(progress, 0, FITTING_SHARE))
         progress = stage(progress, FITTING_SHARE, 1)
     return Runner(force, scheduler, threads, report, progress).run(job, tasks, listing, target)
 
 
+def _frames_in_order(listing: Listing, target: str | None, shared: bool) -> list[Input]:
+    """The files by name, in which frame9 comes before frame10."""
+    if shared or any(item.piped for item in listing.files):
+        raise ValueError("`join` makes one animation of files, and takes no pipe and no `shared`")
+    if target and identity(target) in {identity(item.name) for item in listing.files}:
+        raise ValueError(f"{target} is among the frames to join: move it, or name another output")
+
+    def numbered(item: Input) -> list[Any]:
+        parts = re.split(r"(\d+)", item.name)
+        return [int(part) if place % 2 else part for place, part in enumerate(parts)]
+
+    return sorted(listing.files, key=numbered)
+
+
 class _Quantize(Job):
+    reports_progress = True
+
     def __init__(
         self,
         format: str | None,
@@ -100,9 +129,16 @@ class _Quantize(Job):
         options: dict[str, Any],
         max_pixels: int,
         page: int | None,
+        joined: list[Input],
     ) -> None:
         super().__init__(max_pixels, page)
-        self.format = format
+        self.format, self.joined = format, joined
+        self.motion = {name: options[name] for name in MOTION if options.get(name) is not None}
+        options = {name: value for name, value in options.items() if name not in MOTION}
+        if self.motion:
+            from huetree.jobs.batches.animations import check_motion
+
+            check_motion(self.motion, options, is_settled=shared or palette is not None)
         self.palette: Palette | None = None
         if palette is not None:
             given = [*options, *["shared"] * shared]
@@ -117,10 +153,15 @@ class _Quantize(Job):
         if self.format:
             return self.format.lower()
         try:
+            with open_binary(item.source()) as binary:
+                if self.joined or identify_video(binary.read(SIGNATURE_BYTES)):
+                    return "gif"
             with open_image(item.source()) as file:
                 if file.decoder.is_map:
                     return "tif"
                 is_animated = file.decoder.animated and self.page is None
+                if is_animated and file.format == "netpbm":
+                    return "gif"
                 return file.format if is_animated and file.format in FORMATS else "png"
         except Exception:
             return "png"  # The work itself will say what is wrong.
@@ -129,6 +170,7 @@ class _Quantize(Job):
         self, tasks: list[Task], threads: int | None, progress: Progress
     ) -> list[Task]:
         """Fit the palette for all tasks, and return them with those refused that do not suit."""
+        from huetree.jobs.batches.animations import edit_of
         from huetree.jobs.batches.shared_palette import Reader, fit_shared
         from huetree.jobs.fit_palette import fit_palette
 
@@ -137,7 +179,10 @@ class _Quantize(Job):
         if any(self._format_of(task) == "gif" for task in tasks):
             self.options.setdefault("alpha", "binary")
         options = {name: value for name, value in self.options.items() if name in taken}
-        inputs, reader = [task.input for task in tasks], Reader(self.max_pixels, self.page)
+        inputs, reader = (
+            [task.input for task in tasks],
+            Reader(self.max_pixels, self.page, edit_of(self.motion)),
+        )
         self.palette, failures = fit_shared(
             inputs, reader, options | {"threads": threads}, progress
         )
@@ -154,11 +199,12 @@ class _Quantize(Job):
         # Whoever names a quality asks for the fewest bytes.
         if options.get("quality") is not None and effort != "fast":
             effort = "best"
+        if self.joined:
+            return self._animate(task, format, options, effort, threads)
         with task.input.opened_for_palette(self.max_pixels, self.page) as opened:
-            if isinstance(opened, ImageFile):
-                animation = self._animate(opened, format, options, threads)
-                data = animation.encode(format, effort=effort, threads=threads)
-                return data, _figures(task, data, animation.frames[0], len(animation))
+            if opened is None:
+                return self._animate(task, format, options, effort, threads)
+        check_used(self.motion, (), "it is a still image")
         if format in SRGB_FORMATS:
             opened = to_srgb(opened)
         result = self._paint(opened, threads=threads, **options)
@@ -172,7 +218,7 @@ class _Quantize(Job):
             effort=effort,
             threads=threads,
         )
-        return data, _figures(task, data, result, 1)
+        return data, _figures(task, data, result)
 
     def _paint(self, picture: Picture, **options: Any) -> Indexed:
         if self.palette is None:
@@ -184,17 +230,14 @@ class _Quantize(Job):
         return remap(picture, self.palette, **_only(options, "space", "dither", "threads"))
 
     def _animate(
-        self, file: ImageFile, format: str, options: dict[str, Any], threads: int | None
-    ) -> "Animation":
-        from huetree.animation.frames import Frames
-        from huetree.jobs.quantize_animation import quantize_animation
+        self, task: Task, format: str, options: dict[str, Any], effort: Any, threads: int | None
+    ) -> Product:
+        from huetree.jobs.batches.animations import animation_file
 
-        file.check_size()
-        frames = Frames.of_file(file)
         if self.palette is not None:
             options = _only(options, "space", "dither", "alpha") | {"palette": self.palette}
-        frames = frames.to_srgb() if format in SRGB_FORMATS else frames
-        return quantize_animation(frames, **options, threads=threads)
+        inputs, options = self.joined or task.input, options | self.motion
+        return animation_file(inputs, format, options, effort, self.max_pixels, threads)
 
     def _format_of(self, task: Task) -> str:
         if self.format or task.output != STANDARD_STREAM:
@@ -206,7 +249,7 @@ def _only(options: dict[str, Any], *names: str) -> dict[str, Any]:
     return {name: options[name] for name in names if name in options}
 
 
-def _figures(task: Task, data: bytes, first: Indexed, frames: int) -> dict[str, Any]:
+def _figures(task: Task, data: bytes, first: Indexed) -> dict[str, Any]:
     height, width = first.indices.shape
-    figures = {"width": width, "height": height, "frames": frames, "colors": len(first.palette)}
+    figures = {"width": width, "height": height, "frames": 1, "colors": len(first.palette)}
     return figures | {"input_bytes": task.input.size(), "output_bytes": len(data)}

@@ -1,20 +1,22 @@
 """Running the tasks of a batch: in parallel, within memory, and on past a bad file."""
 
+import io
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from huetree.core.checks import check_threads
+from huetree.core.progress import reporting
 from huetree.core.threads import available_cores, spread
 from huetree.formats.atomic import made_from, write_atomically
 from huetree.formats.reading import open_image
 from huetree.jobs.batches.inputs import STANDARD_STREAM, Input, Listing
 from huetree.jobs.batches.outcomes import Outcome, Progress, Report, failure, working_on
 from huetree.jobs.batches.outputs import check_outputs, output_folder, write_output
-from huetree.jobs.batches.tasks import Job, Make, Product, Task, check_is_result, mark_result
+from huetree.jobs.batches.tasks import Job, Make, Product, Task, check_is_result, holds, mark_result
 
 # Files run side by side while they have this many pixels in all. A larger one runs alone.
 PIXELS_AT_ONCE = 32_000_000
@@ -75,6 +77,7 @@ class Runner(NamedTuple):
         crowded = ready.count(None) >= (self.threads or available_cores())
         store = partial(_store, force=self.force, as_copy=job.makes_copies)
         outcomes: dict[int, Outcome] = {}
+        is_lone = len(tasks) == 1 and job.reports_progress
 
         def produce(task: Task, product: Product | None, size: int) -> Outcome:
             if task.refusal:
@@ -84,7 +87,8 @@ class Runner(NamedTuple):
             # An oversized file is refused here, and not first sent to a worker.
             work = job.make if size > job.max_pixels else make
             try:
-                with budget.taking(size):
+                # A lone file reports its own progress.
+                with budget.taking(size), reporting(self.progress if is_lone else None):
                     data, figures = product or work(task, threads)
             except Exception as error:
                 if not keep_all or task.in_place or not Path(task.input.name).is_file():
@@ -94,7 +98,8 @@ class Runner(NamedTuple):
                 store(task, data)
                 message = f"{failure(task.input.name, error).error} ({remark})"
                 return Outcome(task.input.name, task.output, error=message)
-            store(task, data)
+            with data if isinstance(data, io.IOBase) else nullcontext():
+                store(task, data)
             return Outcome(task.input.name, task.output, figures)
 
         def attempt(number: int) -> None:
@@ -114,11 +119,11 @@ class Runner(NamedTuple):
         return [outcomes[number] for number in range(len(tasks))]
 
 
-def _store(task: Task, data: bytes | None, force: bool, as_copy: bool) -> None:
+def _store(task: Task, data: bytes | IO[bytes] | None, force: bool, as_copy: bool) -> None:
     """Write a task's output. With no `data`, stream its input there."""
     source = Path(task.input.name)
     # A file that is replaced by itself would lose its date and its hard links.
-    if task.in_place and (data is None or data == source.read_bytes()):
+    if task.in_place and (data is None or holds(source, data)):
         return
     with made_from([task.input.origin()], force=force, as_copy=as_copy):
         if data is None:
@@ -130,7 +135,7 @@ def _store(task: Task, data: bytes | None, force: bool, as_copy: bool) -> None:
             check_is_result(task, data)
         write_output(task.output, data)
         if task.derived:
-            mark_result(task.output, data)
+            mark_result(task.output)
 
 
 def _pixels_of(item: Input, page: int | None) -> int:

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
+from huetree.animation.editing import Edit
 from huetree.formats.color.profiles import to_srgb
-from huetree.formats.inputs import load_for_palette
 from huetree.formats.picture import Picture
 from huetree.jobs.batches.inputs import Input
 from huetree.jobs.batches.outcomes import Outcome, Progress, failure
 from huetree.jobs.fit_palette import fit_palette
+from huetree.jobs.load_frames import frames_of_file
 from huetree.palettes.palette import Palette
 
 
@@ -18,15 +19,17 @@ class Reader(NamedTuple):
 
     max_pixels: int
     page: int | None
+    edit: Edit = Edit()
 
     def pictures(self, item: Input) -> Iterator[Picture]:
         """The page, or each frame of an animation, as sRGB."""
         with item.opened_for_palette(self.max_pixels, self.page) as opened:
-            if isinstance(opened, Picture):
+            if opened is not None:
                 yield to_srgb(opened)
             else:
-                for picture, _ in opened.frames():
-                    yield to_srgb(load_for_palette(picture))
+                yield from frames_of_file(
+                    item.source, item.name, self.edit, self.max_pixels
+                ).to_srgb()
 
 
 def fit_shared(

@@ -1,12 +1,15 @@
 """The tasks of a batch: each input with an output, so that none replaces what it should not."""
 
+import io
 import os
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial, reduce
+from itertools import zip_longest
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import IO, Any, NamedTuple, TypeAlias
 
 from huetree.core.checks import check_integer
 from huetree.jobs.batches.inputs import STANDARD_STREAM, Input, Listing, identity
@@ -28,8 +31,8 @@ class Task(NamedTuple):
     in_place: bool = False
 
 
-# A file's bytes, or None for the input as it is, and its figures.
-Product: TypeAlias = tuple[bytes | None, dict[str, Any]]
+# A file's bytes or a temporary file of them, or None for the input as it is, and its figures.
+Product: TypeAlias = tuple[bytes | IO[bytes] | None, dict[str, Any]]
 # From a task and a number of threads to its product.
 Make: TypeAlias = Callable[[Task, int | None], Product]
 
@@ -39,6 +42,8 @@ class Job(ABC):
 
     # Whether the outputs stand for the inputs: they get their modes, and none may be missing.
     makes_copies = False
+    # Whether `make` tells how far it has come.
+    reports_progress = False
 
     def __init__(self, max_pixels: int, page: int | None = None) -> None:
         self.max_pixels = check_integer("max_pixels", max_pixels, 1)
@@ -90,22 +95,22 @@ def plan(
     return tasks
 
 
-def mark_result(path: str, data: bytes) -> None:
+def mark_result(path: str) -> None:
     if hasattr(os, "setxattr"):
         with suppress(OSError):
-            os.setxattr(path, RESULT_MARK, _checksum(data))
+            os.setxattr(path, RESULT_MARK, _checksum(Path(path)))
 
 
-def check_is_result(task: Task, data: bytes) -> None:
+def check_is_result(task: Task, data: bytes | IO[bytes]) -> None:
     """Refuse to put `data` in place of a file that merely has the name of a result."""
     path = Path(task.output)
     if not os.path.lexists(path):
         return
     with suppress(OSError):
-        if not path.is_symlink() and (old := path.read_bytes()) == data:
+        if not path.is_symlink() and holds(path, data):
             return
         marked = hasattr(os, "getxattr") and not path.is_symlink()
-        if marked and os.getxattr(path, RESULT_MARK) == _checksum(old):
+        if marked and os.getxattr(path, RESULT_MARK) == _checksum(path):
             return
     raise ValueError(
         f"{task.output} may be a file of your own, and is left alone: "
@@ -113,5 +118,19 @@ def check_is_result(task: Task, data: bytes) -> None:
     )
 
 
-def _checksum(data: bytes) -> bytes:
-    return b"%08x" % zlib.crc32(data)
+def holds(path: Path, data: bytes | IO[bytes]) -> bool:
+    """Whether a file has just this content."""
+    other = io.BytesIO(data) if isinstance(data, bytes) else data
+    with path.open("rb") as file:
+        is_same = all(mine == theirs for mine, theirs in zip_longest(_pieces(file), _pieces(other)))
+    other.seek(0)
+    return is_same
+
+
+def _checksum(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return b"%08x" % reduce(lambda total, piece: zlib.crc32(piece, total), _pieces(file), 0)
+
+
+def _pieces(file: IO[bytes]) -> Iterator[bytes]:
+    return iter(partial(file.read, 1 << 20), b"")

@@ -27,7 +27,7 @@ def on_cluster(address: str, job: Job) -> Iterator[tuple[Make, int]]:
         # A client that has lost its scheduler would wait for ever.
         while client.status == "running":
             try:
-                future = future or client.submit(partial(job.make, carried, 1), pure=False)
+                future = future or client.submit(partial(_make_whole, job, carried), pure=False)
                 product: Product = future.result(timeout=1)
                 return product
             except TimeoutError:
@@ -45,3 +45,12 @@ def on_cluster(address: str, job: Job) -> Iterator[tuple[Make, int]]:
         from distributed.client import ClosedClientError
 
         yield send, FILES_PER_THREAD * max(sum(client.nthreads().values()), 1)
+
+
+def _make_whole(job: Job, task: Task) -> Product:
+    """The product as bytes, since a worker's temporary file cannot travel."""
+    data, figures = job.make(task, 1)
+    if data is None or isinstance(data, bytes):
+        return data, figures
+    with data:
+        return data.read(), figures

@@ -135,22 +135,27 @@ def compress(
     others: cython.const[cython.uchar][::1],
     bits: cython.int,
     out: cython.uchar[::1],
+    period: cython.Py_ssize_t = 0,
 ) -> cython.Py_ssize_t:
     """Write the codes for `values` of `bits` bits each, and return their length in bytes.
 
     A value may be swapped for its counterpart in `others`, where that makes a longer string.
+    With a `period`, the table is also cleared after every so many values.
     """
     slots = cython.declare(cython.uint[16384])
     writer = cython.declare(BitWriter, BitWriter(cython.address(out[0]), 0, 0, 0))
     search = cython.declare(Search)
     search.values, search.others = cython.address(values[0]), cython.address(others[0])
-    search.slots, search.count, search.end = slots, values.shape[0], 0
+    search.slots, search.count, search.end = slots, 0, 0
     clear: cython.int = 1 << bits
     width: cython.int = bits + 1
     # Starting full makes the first code a clear code.
     next_code: cython.int = MAX_CODES + 1
     with cython.nogil:
-        while search.end < search.count:
+        while search.end < values.shape[0]:
+            if search.end == search.count:
+                search.count = min(search.end + (period or values.shape[0]), values.shape[0])
+                next_code = MAX_CODES + 1
             if next_code > MAX_CODES:
                 put(cython.address(writer), clear, width)
                 memset(slots, 0, cython.sizeof(slots))

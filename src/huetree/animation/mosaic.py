@@ -1,0 +1,63 @@
+"""A picture of bounded size that stands for any number of frames."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.kernels.animation.changes import COLOR_CELLS, mark_new_colors
+
+SIDE = 16
+MOST_TILES, TILES_IN_EXCERPT = 1024, 32
+# The odds of a tile beside one that has not changed: if it has, and if it brings a new colour.
+CHANGED_ODDS, NOVEL_ODDS = 2, 20
+
+
+class Mosaic:
+    """A reservoir of square tiles. Each draws a random key, and the lowest keys stay."""
+
+    def __init__(self, weights: NDArray[np.uint16] | None) -> None:
+        self._frame_weights = weights
+        self._keys = np.empty(0)
+        self._tiles = np.empty((0, SIDE, SIDE), np.uint32)
+        self._weights = np.empty((0, SIDE, SIDE), np.uint16)
+        self._seen = np.zeros(COLOR_CELLS, np.uint8)
+        self._random = np.random.default_rng(0)
+
+    def add(self, frame: NDArray[np.uint32], changed_rows: NDArray[np.bool_]) -> None:
+        height, width = frame.shape
+        if (weights := self._frame_weights) is not None and weights.shape != frame.shape:
+            raise ValueError(f"`weights` has shape {weights.shape}, not {frame.shape}")
+        news = np.zeros((-(-height // SIDE), -(-width // SIDE)), np.uint8)
+        mark_new_colors(frame, changed_rows.view(np.uint8), SIDE, self._seen, news)
+        keys: NDArray[Any] = self._random.random(news.size).reshape(news.shape)
+        keys[np.logical_or.reduceat(changed_rows, np.arange(0, height, SIDE))] /= CHANGED_ODDS
+        keys[news > 0] /= NOVEL_ODDS if len(self._keys) else 1
+        keys[news > 1] = 0  # A fit must know of each kind of alpha.
+        keys = np.append(self._keys, keys)
+        bar = np.partition(keys, MOST_TILES)[MOST_TILES] if len(keys) > MOST_TILES else 1
+        old, new = np.split(keys < bar, [len(self._keys)])
+        rows, columns = np.divmod(np.flatnonzero(new), news.shape[1])
+        # A tile at the edge is moved in, or in a tiny frame repeats it.
+        ys = (np.minimum(SIDE * rows, height - SIDE)[:, None] + np.arange(SIDE)) % height
+        xs = (np.minimum(SIDE * columns, width - SIDE)[:, None] + np.arange(SIDE)) % width
+        places = ys[:, :, None] * width + xs[:, None]
+        self._keys = keys[keys < bar]
+        self._tiles = np.concatenate([self._tiles[old], frame.take(places)])
+        if weights is not None:
+            self._weights = np.concatenate([self._weights[old], weights.take(places)])
+
+    def picture(self) -> tuple[NDArray[np.uint32], NDArray[np.uint16] | None]:
+        """The tiles side by side, and their weights."""
+        across = math.gcd(len(self._tiles), 32)
+
+        def laid_out(tiles: NDArray[Any]) -> NDArray[Any]:
+            return tiles.reshape(-1, across, SIDE, SIDE).swapaxes(1, 2).reshape(-1, across * SIDE)
+
+        return laid_out(self._tiles), laid_out(self._weights) if len(self._weights) else None
+
+    def excerpt(self) -> NDArray[np.uint32]:
+        """A few of the tiles, one below the other."""
+        step = -(-len(self._tiles) // TILES_IN_EXCERPT)
+        return self._tiles[::step].reshape(-1, SIDE).copy()

@@ -1,0 +1,131 @@
+"""Reducing an animation: as asked, to the fewest bytes for a score, or to the best for a size.
+
+A search sets one number, the level. At 0 the price of a bit is the usual one. Each step down
+doubles it and, from `FEWER_COLORS_BELOW` on, also takes away colours.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.animation.animation import Animation
+from huetree.animation.footage import Footage, as_pixels
+from huetree.animation.painting import Painting, Watch
+from huetree.animation.scenes import Script, find_scenes
+from huetree.core.arrays import look_up
+from huetree.core.progress import stage
+from huetree.formats.color.profiles import to_srgb
+from huetree.formats.picture import Picture
+from huetree.palettes.dithers import Perceptual
+from huetree.palettes.indexed import Indexed
+from huetree.palettes.methods.base import FitOptions, Method
+
+HIGHEST, LOWEST, FEWER_COLORS_BELOW = 4.0, -12.0, -2.0
+# The steps that halve the colours, and the fewest that a search leaves.
+STEPS_PER_HALVING, FEWEST_COLORS = 1.5, 4
+# About what a step adds to the score, and to the logarithm of the size.
+POINTS_PER_STEP, GROWTH_PER_STEP = 4.0, 0.22
+# A search ends so many steps from its bound, or after so many tries.
+NEAR, MOST_TRIES = 0.15, 7
+
+
+class Trial(NamedTuple):
+    """A version, what was measured of it, and by how many steps it meets the bound."""
+
+    animation: Animation
+    figure: float
+    margin: float
+
+
+@dataclass(frozen=True)
+class Reduction:
+    """The footage with the options of its fit. `given` takes the place of the fit."""
+
+    footage: Footage
+    method: Method
+    options: FitOptions
+    painting: Painting
+    weights: NDArray[np.uint16] | None = None
+    may_cut: bool = False
+    given: Script | None = None
+    _scripts: dict[int, Script] = field(default_factory=dict)
+
+    def at(self, level: float = 0.0, watch: Watch | None = None) -> Animation:
+        painting, fewer_below = self.painting, 0.0
+        if isinstance(painting.dither, Perceptual):
+            price = min(painting.dither.price * 2**-level, 1000)
+            tolerance = min(1.3**-level, 2) if level < HIGHEST else 0
+            dither, fewer_below = replace(painting.dither, price=price), FEWER_COLORS_BELOW
+            painting = replace(painting, dither=dither, tolerance=tolerance)
+        colors = self.options.colors * 2 ** (min(level - fewer_below, 0) / STEPS_PER_HALVING)
+        least = min(len(self.options.locked) + FEWEST_COLORS, self.options.colors)
+        script = self.given or self._script(max(round(colors), least))
+        with stage(1):
+            return painting.animate(self.footage, script, watch)
+
+    def for_quality(self, quality: float) -> Trial:
+        """The smallest version found whose every frame scores `quality`, or else the best."""
+        from huetree.metrics.perceptual_score import perceptual_score
+
+        def attempt(level: float) -> Trial:
+            scores: list[float] = []
+
+            def judge(frame: NDArray[np.uint32], result: Indexed) -> None:
+                row = Picture(result.palette.colors[None], self.footage.tags)
+                shown = look_up(to_srgb(row).pixels[0], result.indices)
+                original = to_srgb(Picture(as_pixels(frame), self.footage.tags)).pixels
+                original = np.ascontiguousarray(original[..., : shown.shape[2]])
+                scores.append(perceptual_score(original, shown, self.options.threads))
+
+            animation = self.at(level, judge)
+            return Trial(animation, min(scores), (min(scores) - quality) / POINTS_PER_STEP)
+
+        return self._search(attempt, -1)
+
+    def for_size(self, most_bytes: int, size_of: Callable[[Animation], int]) -> Trial:
+        """The best version found within `most_bytes`, or else the smallest."""
+
+        def attempt(level: float) -> Trial:
+            size = size_of(animation := self.at(level))
+            return Trial(animation, size, math.log(most_bytes / size) / GROWTH_PER_STEP)
+
+        return self._search(attempt, 1)
+
+    def _search(self, attempt: Callable[[float], Trial], onwards: int) -> Trial:
+        """Go `onwards` as far as the bound is met, by the secant between the two sides of it."""
+        highest = HIGHEST if isinstance(self.painting.dither, Perceptual) else 0.0
+        level, best = 0.0, None
+        sides: dict[bool, tuple[float, float]] = {}
+        for tries in range(1, MOST_TRIES + 1):
+            with stage(0.35):
+                trial = attempt(level)
+            is_met = trial.margin >= 0
+            if best is None or is_met or best.margin < trial.margin:
+                best = trial
+            sides[is_met], last = (level, trial.margin), level
+            if len(sides) == 2:
+                (inside, spare), (outside, lack) = sides[True], sides[False]
+                share = min(max((spare - NEAR / 2) / (spare - lack), 0.1), 0.9)
+                level = inside + share * (outside - inside)
+            else:
+                # Steps grow, so that the end of the range is tried before the search gives up.
+                step = (abs(trial.margin) + NEAR / 2) * 2 ** (tries - 1)
+                step = HIGHEST - LOWEST if tries == MOST_TRIES - 2 else step
+                level = min(max(level + step * (onwards if is_met else -onwards), LOWEST), highest)
+            if 0 <= trial.margin < NEAR or abs(level - last) < NEAR / 4 * (best.margin >= 0) + 1e-9:
+                break
+        assert best is not None
+        return best
+
+    def _script(self, colors: int) -> Script:
+        if colors not in self._scripts:
+            options = replace(self.options, colors=colors, dither=self.painting.dither)
+            with stage(0.3):
+                self._scripts[colors] = find_scenes(
+                    self.footage, self.method, options, self.weights, self.may_cut
+                )
+        return self._scripts[colors]

@@ -1,0 +1,118 @@
+"""One pass over an animation: where its scenes start, and the palette of each."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.animation.footage import Footage, as_pixels, changed_rows
+from huetree.animation.mosaic import Mosaic
+from huetree.formats.color.distinct import distinct_colors
+from huetree.palettes.fitting import check_alpha, fit_colors
+from huetree.palettes.histogram import packed, spaced_evenly, unpacked
+from huetree.palettes.methods.base import ColorStatistics, FitOptions, Method
+
+PROBES = 4096
+# A scene starts where this share of a frame has colours that the scene before had too little of,
+NOVELTY = 0.25
+# and this share changes by more than noise, so that little of the old frame could have stayed.
+TURNOVER, NOISE = 0.5, 6
+# Each frame of a scene carries its table. That pays if so many pixels change for each entry.
+PIXELS_PER_ENTRY = 80
+
+
+class Scene(NamedTuple):
+    """Its first frame, its `(K, 4)` colours, and the packed colours that they were fitted to."""
+
+    start: int
+    colors: NDArray[np.uint8]
+    sample: NDArray[np.uint32]
+
+
+@dataclass(frozen=True)
+class Script:
+    """The scenes. `is_exact` says that the one palette has every colour of the animation."""
+
+    scenes: list[Scene]
+    is_exact: bool = False
+
+
+def find_scenes(
+    footage: Footage,
+    method: Method,
+    options: FitOptions,
+    weights: NDArray[np.uint16] | None,
+    may_cut: bool,
+) -> Script:
+    """Fit one palette to all frames or, if it `may_cut` and that pays, one to each scene."""
+    survey = _Pass(footage, options.colors, weights, may_cut)
+    scenes: list[Scene] = []
+    whole: ColorStatistics | None = None
+    for start, mosaic in survey.mosaics():
+        tiles, tile_weights = mosaic.picture()
+        own = replace(method.survey(as_pixels(tiles), tile_weights, options), masking=None)
+        check_alpha(own.histogram, method)
+        whole = own if whole is None else method.merge([whole, own], options)
+        scenes.append(Scene(start, fit_colors([own], method, options), mosaic.excerpt()))
+    assert whole is not None
+    few = survey.few_colors
+    if few is not None and method.fills_palette:
+        exact = method.survey(unpacked(few)[None], None, options)
+        colors = fit_colors([exact], method, options)
+        if np.isin(few, packed(colors)).all():
+            return Script([scenes[0]._replace(colors=colors)], is_exact=True)
+    is_busy = survey.changed >= PIXELS_PER_ENTRY * options.colors * len(footage.durations)
+    # A frame cannot both clear pixels and leave others in the colours of another table.
+    if len(scenes) > 1 and not (is_busy and whole.histogram.samples[:, 3].min() == 255):
+        sample = np.concatenate([scene.sample for scene in scenes[:: -(-len(scenes) // 8)]])
+        scenes = [Scene(0, fit_colors([whole], method, options), sample)]
+    return Script(scenes, few is not None and bool(np.isin(few, packed(scenes[0].colors)).all()))
+
+
+class _Pass:
+    def __init__(
+        self, footage: Footage, limit: int, weights: NDArray[np.uint16] | None, may_cut: bool
+    ) -> None:
+        self.footage, self.limit, self.weights, self.may_cut = footage, limit, weights, may_cut
+        # All the colours, while there are no more than the limit.
+        self.few_colors: NDArray[np.uint32] | None = np.empty(0, np.uint32)
+        # About how many pixels have changed by more than noise.
+        self.changed = 0.0
+        self._most = np.zeros(1 << 12)
+
+    def mosaics(self) -> Iterator[tuple[int, Mosaic]]:
+        """Each scene's first frame and its sample, as soon as it is over."""
+        start, mosaic, before = 0, Mosaic(self.weights), None
+        stand_in = [each for each in [self.footage.stand_in()] if each is not None]
+        for number, frame in enumerate(chain(stand_in, (shown.colors for shown in self.footage))):
+            rows = changed_rows(frame, before)
+            self._count_colors(frame, rows)
+            if self.may_cut and not stand_in and self._is_cut(frame, before):
+                yield start, mosaic
+                start, mosaic, rows = number, Mosaic(self.weights), np.ones_like(rows)
+            mosaic.add(frame, rows)
+            before = frame
+        yield start, mosaic
+
+    def _count_colors(self, frame: NDArray[np.uint32], rows: NDArray[np.bool_]) -> None:
+        if self.few_colors is not None and rows.any():
+            found = distinct_colors(as_pixels(frame[rows]), self.limit)
+            colors = found and np.unique(np.append(self.few_colors, packed(found[1])))
+            self.few_colors = None if colors is None or len(colors) > self.limit else colors
+
+    def _is_cut(self, frame: NDArray[np.uint32], before: NDArray[np.uint32] | None) -> bool:
+        places = spaced_evenly(frame.shape, PROBES)
+        probes = unpacked(frame.ravel()[places].copy()).astype(np.int16)
+        cells = (probes[:, :3] >> 4) @ np.array([256, 16, 1], np.int16)
+        shares = np.bincount(cells, minlength=len(self._most)) / len(cells)
+        is_cut = False
+        if before is not None:
+            turnover = (np.abs(probes - unpacked(before.ravel()[places].copy())).max(axis=1) > NOISE).mean()
+            self.changed += turnover * frame.size
+            novelty = np.maximum(shares - 2 * self._most, 0).sum()
+            is_cut = novelty > NOVELTY and turnover > TURNOVER
+        self._most = shares if is_cut else np.maximum(self._most, shares)
+        return is_cut

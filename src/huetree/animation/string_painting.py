@@ -1,0 +1,121 @@
+"""Painting opaque frames for their looks, their LZW codes and their steadiness together."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from huetree.animation.footage import as_pixels
+from huetree.animation.motion import Motion
+from huetree.core.color import Space, linear_table
+from huetree.core.threads import spread
+from huetree.formats.gif.blocks import MAX_COLORS
+from huetree.formats.indexed_frames import Strings
+from huetree.kernels.animation.strings import LIST_LENGTH, LIST_ROWS, TABLE_SIZE, StringPainter
+from huetree.kernels.palettes.perceptual.contrast import BLOCK
+from huetree.kernels.palettes.perceptual.loading import place_colors
+from huetree.palettes.clusters import neighbours_of
+from huetree.palettes.perceptual.masking import Masking
+from huetree.palettes.perceptual.objective import Objective
+from huetree.palettes.perceptual.tile import Pins
+from huetree.palettes.remap_buffers import RemapBuffers
+from huetree.palettes.remapping import remap_to_nearest
+
+# Threads paint bands of about so many pixels, each of which starts a new LZW table.
+PIXELS_PER_BAND = 80_000
+# What a code costs, in bits of a still picture.
+BITS_PER_CODE = 12.0
+# What a squared level of flicker costs, in typical errors.
+FLICKER_PRICE = 0.05
+
+
+class StringBrush:
+    """Paints with `(K, 4)` opaque colours. `sample` shows how large errors typically are."""
+
+    def __init__(
+        self,
+        colors: NDArray[np.uint8],
+        sample: NDArray[np.uint32],
+        space: Space,
+        price: float,
+        threads: int | None,
+    ) -> None:
+        self.colors, self.space, self.threads = colors, space, threads
+        self.objective = Objective(colors)
+        entries = self.objective.points(colors)
+        near = neighbours_of(entries, LIST_LENGTH).take(range(LIST_LENGTH), axis=1, mode="clip")
+        rows = np.column_stack([entries[:, :3], colors[:, :3], np.arange(len(colors))])
+        self.lists = np.empty((len(colors), LIST_ROWS, LIST_LENGTH), np.float32)
+        self.lists[:] = rows[near].swapaxes(1, 2)
+        pixels = as_pixels(sample)
+        typical = self.objective.typical_error(
+            pixels, Masking.of(pixels, 1).fine, self._anchors(sample), entries
+        )
+        self.prices = typical * price * BITS_PER_CODE, typical * FLICKER_PRICE
+        self._idle: list[StringPainter] = []
+
+    def paint(
+        self, frame: NDArray[np.uint32], motion: Motion, indices: NDArray[np.uint8], is_first: bool
+    ) -> Strings:
+        """Bring `indices` from the frame before to this one, and return the symbols for that."""
+        box, changes = motion
+        colors, before = np.ascontiguousarray(frame[box]), np.ascontiguousarray(indices[box])
+        height, width = colors.shape
+        rows = -(-height // (BLOCK * -(-colors.size // PIXELS_PER_BAND))) * BLOCK
+        bands = [slice(top, top + rows) for top in range(0, height, rows)]
+        anchors, pinned = np.zeros((2, height, width), np.uint8)
+        symbols = np.empty((height, width), np.uint8)
+
+        def study(band: slice) -> Masking | None:
+            if not changes[band].any():
+                return None
+            masking = Masking.of(as_pixels(colors[band]), 1)
+            pins = Pins(self.colors, masking.flats.samples, self.space)
+            cells = pins.cells.look_up(colors[band])
+            anchors[band], pinned[band] = self._anchors(colors[band]), cells >= 0
+            np.copyto(anchors[band], pins.entries.astype(np.uint8).take(cells), where=cells >= 0)
+            return masking
+
+        maskings = spread(study, bands, self.threads)
+        hole = None if is_first else self._hole(anchors, pinned, changes)
+        bits = max(max(len(self.colors) - 1, hole or 0).bit_length(), 2)
+
+        def paint_band(number: int) -> None:
+            band, masking = bands[number], maskings[number]
+            if masking is None:
+                symbols[band] = hole or 0
+                return
+            points = np.empty((len(colors[band]), 3, width), np.float32)
+            place_colors(colors[band], linear_table(256), self.objective.scales, points)
+            planes = anchors[band], pinned[band], changes[band], before[band]
+            lines, gap = np.zeros((2, 3, width), np.float32), -1 if hole is None else hole
+            painter = self._painter()
+            painter.paint(
+                points, masking.fine, masking.coarse, *planes, gap, bits, lines, symbols[band]
+            )
+            self._idle.append(painter)
+
+        spread(paint_band, range(len(bands)), self.threads)
+        np.copyto(indices[box], symbols, where=True if hole is None else symbols != hole)
+        return Strings(symbols, box[0].start, box[1].start, hole, bits, rows * width)
+
+    def _hole(
+        self, anchors: NDArray[np.uint8], pinned: NDArray[np.uint8], changes: NDArray[np.uint8]
+    ) -> int:
+        """A spare index or, in a full table, the entry that this frame needs least."""
+        if len(self.colors) < MAX_COLORS:
+            return len(self.colors)
+        wanted = anchors[changes > 0]
+        hole = int(np.bincount(wanted, minlength=MAX_COLORS).argmin())
+        pinned[anchors == hole] = 0
+        return hole
+
+    def _anchors(self, colors: NDArray[np.uint32]) -> NDArray[np.uint8]:
+        buffers = RemapBuffers.blank(as_pixels(colors), self.colors, self.space, 1)
+        remap_to_nearest(buffers, roughly=True)
+        return buffers.indices
+
+    def _painter(self) -> StringPainter:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            table, eye = np.zeros(TABLE_SIZE, np.uint16), self.objective
+            return StringPainter(self.lists, table, eye.gains, eye.decays, *self.prices)

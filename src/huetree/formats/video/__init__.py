@@ -1,0 +1,1 @@
+"""Reading video through PyAV, and streams too long for memory."""

@@ -1,0 +1,155 @@
+"""The frames of a video file, as a player shows them."""
+
+import io
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import IO, Any, TypeAlias
+
+import numpy as np
+
+from huetree.formats.errors import ImageError
+from huetree.formats.extras import import_extra
+from huetree.formats.picture import Picture, Tags, upright
+from huetree.formats.reading import MAX_FRAMES
+
+# From the width and height at which a frame is shown to those that are wanted.
+Sizing: TypeAlias = Callable[[float, float], tuple[int, int]]
+# It converts a frame to a picture, which only the frames that are kept need.
+Shot: TypeAlias = Callable[[Sizing], Picture]
+
+# Code points of ITU-T H.273.
+BT709, UNSPECIFIED, SRGB_CURVE = 1, 2, 13
+HDR_CURVES = {16: "PQ", 18: "HLG"}
+WIDE_PRIMARIES = (9, 11, 12)
+# Players take a picture of this height or more for BT.709, if it names no matrix.
+HD_HEIGHT = 720
+# The EXIF orientation for the signs of a display matrix's first two rows.
+ORIENTATIONS = {
+    (-1, 0, 0, 1): 2,
+    (-1, 0, 0, -1): 3,
+    (1, 0, 0, -1): 4,
+    (0, 1, 1, 0): 5,
+    (0, 1, -1, 0): 6,
+    (0, -1, -1, 0): 7,
+    (0, -1, 1, 0): 8,
+}
+# A whole file may end so many seconds before the time that it states.
+SLACK = 0.25
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A video, which `demuxer` reads. Naming it keeps FFmpeg from following a playlist."""
+
+    name: str
+    demuxer: str
+    max_pixels: int
+
+    def milliseconds(self, file: IO[bytes]) -> float | None:
+        """The length that the file states, if any."""
+        with self._opened(file) as (container, _):
+            return (container.duration and container.duration / 1000) or None
+
+    def shots(self, file: IO[bytes], start: float) -> Generator[tuple[Shot, float, float]]:
+        """Each frame with its start and end in milliseconds, from some frame before `start` on."""
+        size = file.seek(0, io.SEEK_END)
+        with self._opened(file) as (container, stream):
+            from av.video.reformatter import VideoReformatter
+
+            tick, origin = 1000 * float(stream.time_base), stream.start_time or 0
+            # Other containers have no index, and a seek may land after the time.
+            if start and self.demuxer in ("mov", "matroska"):
+                container.seek(origin + int(start / tick), stream=stream)
+            aspect = float(stream.sample_aspect_ratio or 1)
+            convert = partial(_picture, VideoReformatter(), aspect)
+            usual = 1000 / float(stream.guessed_rate or 10)
+            last, began, lasts = None, 0.0, 0.0
+            for frame in self._decoded(container, stream, size):
+                stamp = None if frame.pts is None else (frame.pts - origin) * tick
+                time = began + lasts if stamp is None or (last and stamp <= began) else stamp
+                if last:
+                    yield partial(convert, last), began, time
+                last, began, lasts = frame, time, frame.duration * tick or usual
+            if last:
+                yield partial(convert, last), began, began + lasts
+
+    @contextmanager
+    def _opened(self, file: IO[bytes]) -> Iterator[tuple[Any, Any]]:
+        av = import_extra("av", "video", "reading a video")
+        file.seek(0)
+        try:
+            with av.open(file, "r", format=self.demuxer, metadata_errors="ignore") as container:
+                stream = container.streams.best("video")
+                cover = av.stream.Disposition.attached_pic
+                if stream is None or stream.disposition & cover:
+                    raise ImageError(f"{self.name}: the file holds no video")
+                if stream.codec_context is None:
+                    raise ImageError(f"{self.name}: PyAV has no decoder for this video's codec")
+                self._admit(stream.codec_context)
+                stream.codec_context.options = {"err_detect": "explode"}
+                yield container, stream
+        except av.FFmpegError as error:
+            raise self._damaged(error.strerror) from error
+
+    def _decoded(self, container: Any, stream: Any, size: int) -> Iterator[Any]:
+        """The frames in order. FFmpeg takes a cut for the end, so the end is checked."""
+        seconds, read, count = 0.0, size, 0
+        for packet in container.demux():
+            if packet.pts is not None:
+                seconds = max(seconds, (packet.pts + (packet.duration or 0)) * packet.time_base)
+                read = (packet.pos or 0) + packet.size
+            if packet.stream.index != stream.index:
+                continue
+            for frame in packet.decode():
+                count += 1
+                if frame.is_corrupt:
+                    raise self._damaged(f"frame {count} has errors")
+                if count > MAX_FRAMES:
+                    raise ImageError(f"{self.name}: over the limit of {MAX_FRAMES:,} frames")
+                if frame.color_trc in HDR_CURVES:
+                    raise ImageError(
+                        f"{self.name}: the video is HDR ({HDR_CURVES[frame.color_trc]}), which a "
+                        "palette cannot show: export it as SDR first"
+                    )
+                self._admit(frame)
+                yield frame
+            if packet.is_corrupt:
+                raise self._damaged(f"data is missing after frame {count}")
+        stated = (container.duration or 0) / 1e6
+        if self.demuxer == "avi":  # Its duration is scaled to the bytes that are left.
+            stated = float(stream.frames * stream.time_base)
+        if seconds < stated - SLACK:
+            raise self._damaged(f"it ends at {float(seconds):.1f} of {stated:.1f} seconds")
+        if self.demuxer == "yuv4mpegpipe" and read < size:
+            raise self._damaged(f"it ends within frame {count + 1}")
+
+    def _admit(self, frame: Any) -> None:
+        if (pixels := frame.width * frame.height) > self.max_pixels:
+            raise ImageError(
+                f"{self.name}: {pixels:,} pixels are over the limit of {self.max_pixels:,}: "
+                "raise the limit with `ht.load_frames(file, max_pixels=N)` if the file is trusted"
+            )
+
+    def _damaged(self, cause: str) -> ImageError:
+        return ImageError(f"{self.name}: damaged or cut short video ({cause})")
+
+
+def _picture(reformatter: Any, aspect: float, frame: Any, sizing: Sizing) -> Picture:
+    from av.video.reformatter import Interpolation
+
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    signs = () if matrix is None else np.sign(np.frombuffer(matrix, np.int32)[[0, 1, 3, 4]])
+    orientation = ORIENTATIONS.get(tuple(signs), 1)
+    order = -1 if orientation >= 5 else 1
+    width, height = sizing(*(frame.width * aspect, frame.height)[::order])[::order]
+    if frame.colorspace == UNSPECIFIED and frame.height >= HD_HEIGHT:
+        frame.colorspace = BT709
+    # Without the flags, chroma is repeated in blocks and the levels are off by one or two.
+    exactly = Interpolation.LANCZOS | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+    shown = reformatter.reformat(frame, width, height, "rgba", interpolation=exactly, threads=1)
+    tags = Tags()
+    if frame.color_primaries in WIDE_PRIMARIES:
+        tags = Tags(png_chunks=((b"cICP", bytes([frame.color_primaries, SRGB_CURVE, 0, 1])),))
+    return upright(Picture(shown.to_ndarray(), tags), orientation)
