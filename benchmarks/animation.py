@@ -47,11 +47,15 @@ def error_of(original, result):
     return np.mean((after - before) ** 2)
 
 
-def frames(path):
+def frames(path, dtype=float):
     """Each frame over white, as Pillow decodes it, and when it appears."""
     pictures, starts = [], [0]
     with Image.open(path) as image:
         for frame in ImageSequence.Iterator(image):
-            pictures.append(flatten(np.asarray(frame.convert("RGBA")), 255))
+            pictures.append(_over_white(np.asarray(frame.convert("RGBA"))))
             starts.append(starts[-1] + frame.info.get("duration", 0))
-    return np.array(pictures, float), starts[:-1]
+    return np.array(pictures, dtype), starts[:-1]
+
+
+def _over_white(pixels):
+    return pixels[..., :3] if pixels[..., 3].min() == 255 else flatten(pixels, 255)

@@ -109,7 +109,7 @@ def oversized():
     with tifffile.TiffFile(bands) as tiff:
         for side in ("ImageWidth", "ImageLength"):
             tiff.pages[0].tags[side].overwrite(4000)
-    frames = png_header_only(4000, 4000, (b"acTL", struct.pack(">II", 100, 0)))
+    frames = png_header_only(4000, 4000, (b"acTL", struct.pack(">II", 200_000, 0)))
     found = {"a.png": png_header_only(60_000, 60_000), "b.jpg": jpeg, "c.gif": gif, "d.bmp": bmp}
     return found | {"e.tif": bands.getvalue(), "f.png": frames, "g.pgm": b"P5 60000 60000 255 "}
 

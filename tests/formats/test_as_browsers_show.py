@@ -89,7 +89,7 @@ def test_pngs_that_are_refused(data, cause):
         load(data)
 
 
-@pytest.mark.parametrize(("announced", "count"), [(0, 1), (2, 2), (2**32 - 1, 3)])
+@pytest.mark.parametrize(("announced", "count"), [(0, 1), (2, 2), (2**31, 3)])
 def test_an_apng_has_the_frames_that_it_announces_and_holds(announced, count):
     first, *rest = (Image.fromarray(scene(8, 8, seed)) for seed in range(3))
     stored = chunks(saved(first, "png", save_all=True, append_images=rest))

@@ -9,11 +9,15 @@ from PIL import Image
 from samples import adobe_rgb, noise, saved, shown
 
 import huetree as ht
-from huetree.formats.gif.encoding import frame_control, image_block, loop_extension, screen
+from huetree.formats.gif.encoding import descriptor, frame_control, image_data, loop_extension, screen
 from huetree.jobs.load_frames import load_frames
 
 COLORS = np.array([[255, 0, 0], [0, 255, 0], [0, 0, 255], [200, 100, 50]], np.uint8)
 SIDE = 6
+
+
+def image_block(indices, top=0, left=0):
+    return descriptor(indices.shape, top, left) + image_data(indices.ravel())
 
 
 def gif(*blocks, trailer=b";"):

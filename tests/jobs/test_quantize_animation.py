@@ -105,4 +105,4 @@ def test_frames_are_a_stream_that_can_be_read_again():
     assert set(ht.fit_palette(frames).hex()) == set(animation.palette.hex())
     assert np.array_equal(ht.quantize_animation(frames), animation)
     with pytest.raises(ht.ImageError, match="over the limit"):
-        list(load_frames(io.BytesIO(animation.encode("gif")), max_pixels=3 * 45 * 60 - 1))
+        list(load_frames(io.BytesIO(animation.encode("gif")), max_pixels=45 * 60 - 1))

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from huetree.kernels.animation.changes import COLOR_CELLS, mark_new_colors
 
 SIDE = 16
-MOST_TILES, TILES_IN_EXCERPT = 1024, 32
-# The odds of a tile beside one that has not changed: if it has, and if it brings a new colour.
-CHANGED_ODDS, NOVEL_ODDS = 2, 20
+MOST_TILES, TILES_IN_EXCERPT = 2048, 32
+# The odds of a tile that is flat or unchanged, and of one with a new colour, beside any other.
+DULL_ODDS, NOVEL_ODDS = 0.03, 20
 
 
 class Mosaic:
@@ -23,6 +23,7 @@ class Mosaic:
         self._tiles = np.empty((0, SIDE, SIDE), np.uint32)
         self._weights = np.empty((0, SIDE, SIDE), np.uint16)
         self._seen = np.zeros(COLOR_CELLS, np.uint8)
+        self._probes: NDArray[np.uint32] | None = None
         self._random = np.random.default_rng(0)
 
     def add(self, frame: NDArray[np.uint32], changed_rows: NDArray[np.bool_]) -> None:
@@ -32,11 +33,19 @@ class Mosaic:
         news = np.zeros((-(-height // SIDE), -(-width // SIDE)), np.uint8)
         mark_new_colors(frame, changed_rows.view(np.uint8), SIDE, self._seen, news)
         keys: NDArray[Any] = self._random.random(news.size).reshape(news.shape)
-        keys[np.logical_or.reduceat(changed_rows, np.arange(0, height, SIDE))] /= CHANGED_ODDS
+        # A few pixels of each tile tell whether it is dull.
+        probes = frame[:: SIDE // 4, :: SIDE // 4]
+        is_lively = probes != np.roll(probes, 1, axis=1)
+        if self._probes is not None:
+            is_lively &= probes != self._probes
+        self._probes = probes
+        for axis in range(2):
+            is_lively = np.logical_or.reduceat(is_lively, range(0, probes.shape[axis], 4), axis)
+        keys[~is_lively] /= DULL_ODDS
         keys[news > 0] /= NOVEL_ODDS if len(self._keys) else 1
         keys[news > 1] = 0  # A fit must know of each kind of alpha.
         keys = np.append(self._keys, keys)
-        bar = np.partition(keys, MOST_TILES)[MOST_TILES] if len(keys) > MOST_TILES else 1
+        bar = np.partition(keys, MOST_TILES)[MOST_TILES] if len(keys) > MOST_TILES else np.inf
         old, new = np.split(keys < bar, [len(self._keys)])
         rows, columns = np.divmod(np.flatnonzero(new), news.shape[1])
         # A tile at the edge is moved in, or in a tiny frame repeats it.

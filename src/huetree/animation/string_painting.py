@@ -22,9 +22,12 @@ from huetree.palettes.remapping import remap_to_nearest
 # Threads paint bands of about so many pixels, each of which starts a new LZW table.
 PIXELS_PER_BAND = 80_000
 # What a code costs, in bits of a still picture.
-BITS_PER_CODE = 12.0
-# What a squared level of flicker costs, in typical errors.
-FLICKER_PRICE = 0.05
+BITS_PER_CODE = 9.0
+# What a level of flicker costs, in codes.
+FLICKER_PRICE = 20.0
+# One pixel's error of chroma counts so many times more than in a still picture, and its blur no
+# more. With a single sweep, specks of another hue would not be balanced.
+CHROMA_STRESS = 3
 
 
 class StringBrush:
@@ -40,6 +43,8 @@ class StringBrush:
     ) -> None:
         self.colors, self.space, self.threads = colors, space, threads
         self.objective = Objective(colors)
+        self.objective.scales[1:3] *= CHROMA_STRESS
+        self.objective.gains[1:3] /= CHROMA_STRESS**2
         entries = self.objective.points(colors)
         near = neighbours_of(entries, LIST_LENGTH).take(range(LIST_LENGTH), axis=1, mode="clip")
         rows = np.column_stack([entries[:, :3], colors[:, :3], np.arange(len(colors))])
@@ -49,7 +54,8 @@ class StringBrush:
         typical = self.objective.typical_error(
             pixels, Masking.of(pixels, 1).fine, self._anchors(sample), entries
         )
-        self.prices = typical * price * BITS_PER_CODE, typical * FLICKER_PRICE
+        code_price = typical * price * BITS_PER_CODE
+        self.prices = code_price, code_price * FLICKER_PRICE
         self._idle: list[StringPainter] = []
 
     def paint(

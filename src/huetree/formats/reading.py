@@ -33,6 +33,8 @@ FORMATS = {
     "bmp": (rb"BM.{12}.\0\0\0", "codecs.bmp", "BmpDecoder"),
     "avif": (rb"....ftyp(....)*?avi[fs]", "codecs.heif", "AvifDecoder"),
     "heic": (rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1)", "codecs.heif", "HeicDecoder"),
+    "jxl": (rb"\xff\x0a|\0\0\0\x0cJXL ", "codecs.jpeg_xl", "JpegXlDecoder"),
+    "ico": (rb"\0\0\x01\0[^\0]\0", "codecs.pillow", "IcoDecoder"),
     "netpbm": (rb"P[1-6]\s", "codecs.netpbm", "NetpbmDecoder"),
 }
 # The first bytes of a video, by FFmpeg's name for its container.
@@ -50,7 +52,7 @@ VIDEOS = {
 SIGNATURE_BYTES = 48
 SUFFIXES = frozenset(
     {".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".gif", ".webp", ".tif", ".tiff"}
-    | {".bmp", ".avif", ".heic", ".heif", ".pbm", ".pgm", ".ppm", ".pnm"}
+    | {".bmp", ".avif", ".heic", ".heif", ".jxl", ".pbm", ".pgm", ".ppm", ".pnm"}
 )
 
 

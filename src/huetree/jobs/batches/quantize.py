@@ -176,6 +176,8 @@ class _Quantize(Job):
 
         taken = signature(fit_palette).parameters
         check_used(self.options, [*taken, *WITHOUT_FIT], "`shared` fits one palette to all files")
+        if self.options.get("alpha") == "keep":
+            raise ValueError('`shared` fits one palette to all files: drop `alpha="keep"`')
         if any(self._format_of(task) == "gif" for task in tasks):
             self.options.setdefault("alpha", "binary")
         options = {name: value for name, value in self.options.items() if name in taken}

@@ -17,6 +17,9 @@ MAX_CODES = cython.declare(cython.const[cython.int], 4096)
 CHOICES = cython.declare(cython.const[cython.int], 8)
 BEAM = cython.declare(cython.const[cython.int], 4)
 STRETCH = cython.declare(cython.const[cython.int], 64)
+# The levels by which a channel can jump between frames unseen.
+UNSEEN_JUMP = cython.declare(cython.const[cython.float], 6.0)
+ZERO = cython.declare(cython.const[cython.float], 0.0)
 NEVER = cython.declare(cython.const[cython.float], 1e30)
 
 # A list of entries has rows for Y, X and B, for red, green and blue, and for their numbers.
@@ -186,17 +189,19 @@ class StringPainter:
         near: cython.p_const_float = cython.address(self.lists[anchor, 0, 0])
         old: cython.p_const_float = cython.address(self.lists[before, 0, 0])
         # The less a pixel has changed, the more a jump of its colour shows as flicker.
-        calm: cython.float = 0 if is_first else self.flicker_price / (4 + change * change)
+        calm: cython.float = 0 if is_first else self.flicker_price / (16 + change * change * change)
+        # Without a bound, a pixel would never follow a slow fade.
+        most: cython.float = 3 * self.code_price
         costs = cython.declare(cython.float[8])
         place: cython.int
         for place in range(CHOICES):
             jump: cython.float = 0
             for row in range(3, 6):
                 apart: cython.float = near[row * CHOICES + place] - old[row * CHOICES]
-                jump += apart * apart
+                jump = max(jump, max(apart, -apart))
             symbol = options.symbols[place] = cython.cast(cython.int, near[6 * CHOICES + place])
             is_barred: cython.bint = (symbol == self.hole) | (is_pinned & (place > 0))
-            costs[place] = NEVER if is_barred else calm * jump
+            costs[place] = NEVER if is_barred else min(calm * max(jump - UNSEEN_JUMP, ZERO), most)
         is_open: cython.bint = not is_first and (not is_pinned or anchor == before)
         hole_cost: cython.float = 0 if is_open else NEVER
         for axis in range(3):

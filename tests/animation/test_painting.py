@@ -1,0 +1,137 @@
+"""Steadiness, scenes, searches and constant memory."""
+
+import io
+import pickle
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image, ImageSequence
+from samples import noise, scene
+
+import huetree as ht
+from huetree.animation import footage, spool, string_painting
+from huetree.kernels.animation import changes
+from huetree.metrics.perceptual_score import perceptual_score
+
+
+def pan(count=6, size=(60, 80), seed=0):
+    wide = scene(size[0], size[1] + 2 * count, seed=seed)
+    return np.array([wide[:, 2 * number :][:, : size[1]] for number in range(count)])
+
+
+def through_pillow(data):
+    frames = ImageSequence.Iterator(Image.open(io.BytesIO(data)))
+    return np.array([frame.convert("RGB") for frame in frames])
+
+
+@settings(max_examples=20)
+@given(st.sampled_from([3, 4, 16, 100, 255, 256]), st.integers(1, 70), st.integers(1, 150))
+def test_a_gif_shows_the_frames_of_the_result(colors, height, width):
+    frames = np.repeat(noise(height, width, 3)[None], 4, axis=0)
+    frames[1:, height // 3 :, width // 2 :] //= 2
+    frames[3, : height // 2] = 90
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(string_painting, "PIXELS_PER_BAND", 3000)
+        animation = ht.quantize_animation(frames, colors)
+    assert np.array_equal(through_pillow(animation.encode("gif")), animation)
+
+
+def test_the_chosen_strings_are_what_makes_a_gif_small():
+    frames = pan(size=(120, 160))
+    animation = ht.quantize_animation(frames, dither=ht.dithers.Perceptual(price=5))
+    plain = ht.quantize_animation(frames, palette=animation.palette, dither=0)
+    assert len(animation.encode("gif")) < 0.8 * len(plain.encode("gif"))
+    alone = ht.quantize_animation(frames, dither=ht.dithers.Perceptual(price=5), threads=1)
+    assert alone.encode("gif") == animation.encode("gif")
+
+
+def test_noise_stays_still_and_what_moves_leaves_no_trail():
+    ground = scene(64, 96) // 2 + 40
+    frames = (ground + np.random.default_rng(0).integers(-2, 3, (8, 64, 96, 3))).astype(np.uint8)
+    for number, frame in enumerate(frames):
+        frame[8:16, 10 * number : 10 * number + 9] += 14
+    result = ht.quantize_animation(frames).to_array()
+    assert (result[1:, 24:] != result[:-1, 24:]).any(axis=3).mean() < 0.01
+    assert abs((result[-1, 8:16, :60] - 1.0 * ground[8:16, :60]).mean()) < 1
+
+
+def test_a_slow_fade_is_followed():
+    frames = np.array([scene(48, 64) // 8 + level for level in range(40)])
+    errors = ht.quantize_animation(frames).to_array() - 1.0 * frames
+    assert np.abs(errors.mean(axis=(1, 2, 3))).max() < 2
+
+
+def test_each_scene_gets_a_palette_if_asked():
+    first = pan(3, (160, 200))
+    frames = np.concatenate([first // (1, 4, 4), first // (4, 4, 1)]).astype(np.uint8)
+    one, each = (ht.quantize_animation(frames, 32, palettes=way) for way in ("one", "scenes"))
+    assert (len(one.palettes), len(each.palettes)) == (1, 2)
+    errors = [np.square(result.to_array() - 1.0 * frames).mean() for result in (one, each)]
+    assert errors[1] < 0.8 * errors[0]
+    for format in ("gif", "webp"):
+        assert np.array_equal(through_pillow(each.encode(format)), each)
+    with pytest.raises(ValueError, match="one palette"):
+        each.encode("png")
+
+
+def test_every_frame_reaches_the_quality():
+    frames, sizes = pan(3) // 6 + 100, []
+    for quality in (60, 85):
+        animation = ht.quantize_animation(frames, quality=quality)
+        assert min(map(perceptual_score, frames, animation.to_array())) >= quality
+        sizes.append(len(animation.encode("gif")))
+    assert sizes[0] < sizes[1]
+
+
+def test_the_result_fits_the_size_or_the_message_says_what_to_reduce():
+    assert 4500 < len(ht.quantize_animation(pan(), max_size="6kB").encode("gif")) <= 6000
+    with pytest.raises(ValueError, match=r"try `resize=\d+`"):
+        ht.quantize_animation(pan(), max_size=150)
+    with pytest.raises(ValueError, match="like 5MB"):
+        ht.quantize_animation(pan(), max_size="big")
+
+
+def test_frames_act_as_a_tuple_wherever_they_are_kept(monkeypatch):
+    monkeypatch.setattr(spool, "BYTES_IN_MEMORY", 5000)
+    animation = ht.quantize_animation(iter(pan(40, (20, 30))), 16)
+    whole, frames = animation.to_array(), animation.frames
+    assert all(np.array_equal(frames[number], whole[number]) for number in (0, 31, 33, -1))
+    assert np.array_equal(frames + frames[::-1], [*whole, *whole[::-1]])
+    assert np.array_equal(pickle.loads(pickle.dumps(animation)), whole)
+
+
+def test_memory_does_not_grow_with_the_length(monkeypatch):
+    monkeypatch.setattr(spool, "BYTES_IN_MEMORY", 0)
+    monkeypatch.setattr(footage, "BYTES_IN_CACHE", 0)
+
+    def peak(count):
+        frames = (noise(200, 300, 3, seed=seed) // 128 * 99 for seed in range(count))
+        tracemalloc.start()
+        try:
+            assert len(ht.quantize_animation(frames, threads=1)) == count
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(12) + 36 * 200 * 300 / 4 > peak(48)
+
+
+def test_progress_names_the_frame():
+    shares = []
+    ht.quantize_animation(pan(), 16, progress=shares.append)
+    assert shares == sorted(shares)
+    assert "frame 3 of 6" in {share.step for share in shares}
+
+
+def test_the_kernels_of_change_agree_with_numpy():
+    new, old = noise(11, 13, 4, seed=1), noise(11, 13, 4, seed=2)
+    steps, found = new.astype(int) - old, np.empty((11, 13), np.uint8)
+    changes.measure_changes(new.view(np.uint32)[..., 0], old.view(np.uint32)[..., 0], found)
+    assert np.array_equal(found, np.abs(steps).max(axis=2))
+    shifts, peaks = np.empty((2, 2, 2), np.float32)
+    changes.measure_blocks(new, old, 8, np.empty((2, 52), np.int16), shifts, peaks)
+    assert peaks[0, 1] == np.abs(steps[:8, 8:]).max()
+    assert shifts[1, 1] == pytest.approx(np.abs(steps[8:, 8:].mean(axis=(0, 1))).max())

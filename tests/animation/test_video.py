@@ -1,0 +1,139 @@
+"""Videos and streams as input. PyAV makes the clips."""
+
+import io
+import json
+import subprocess
+import sys
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from PIL import Image
+from samples import noise, saved
+
+import huetree as ht
+
+av = pytest.importorskip("av")
+COLOR = (200, 60, 30)
+
+
+def steps(count=12, size=(32, 48)):
+    """Frames of one grey each, from which their number can be read."""
+    return [np.full((*size, 3), 20 + 16 * number, np.uint8) for number in range(count)]
+
+
+def numbers(frames):
+    return [round((int(frame.pixels[4, 4, 0]) - 20) / 16) for frame in frames]
+
+
+def clip(frames, container="mp4", codec="mpeg4", rate=10, times=None, turn=None, **settings):
+    file = io.BytesIO()
+    with av.open(file, "w", format=container) as output:
+        stream = output.add_stream(codec, rate, options={"qmax": "2"})
+        stream.height, stream.width = frames[0].shape[:2]
+        stream.pix_fmt = "yuv420p"
+        if turn:
+            stream.set_display_rotation(*turn)
+        if times:
+            stream.codec_context.time_base = Fraction(1, 1000)
+        for name, value in settings.items():
+            setattr(stream.codec_context, name, value)
+        for number, pixels in enumerate(frames):
+            frame = av.VideoFrame.from_ndarray(pixels, "rgb24").reformat(
+                format="yuv420p",
+                dst_colorspace="ITU709" if settings.get("colorspace") == 1 else "ITU601",
+                dst_color_range=settings.get("color_range", 1),
+            )
+            frame.pts = times[number] if times else number
+            output.mux(stream.encode(frame))
+        output.mux(stream.encode())
+    return file.getvalue()
+
+
+def load(data, **options):
+    return ht.load_frames(io.BytesIO(data), **options)
+
+
+def huetree(*arguments, piped=None):
+    command = [sys.executable, "-m", "huetree", "quantize", *map(str, arguments)]
+    return subprocess.run(command, input=piped, capture_output=True)
+
+
+@pytest.mark.parametrize(
+    ("container", "codec"),
+    [("mp4", "mpeg4"), ("matroska", "ffv1"), ("avi", "mpeg4"), ("yuv4mpegpipe", "rawvideo")],
+)
+def test_every_frame_comes_with_its_time_and_a_cut_is_refused(container, codec):
+    data = clip(steps(), container, codec)
+    assert numbers(load(data)) == list(range(12))
+    assert ht.quantize_animation(io.BytesIO(data)).durations == (100,) * 12
+    data = clip([noise(32, 48, 3, seed=seed) for seed in range(12)], container, codec)
+    with pytest.raises(ht.ImageError, match="damaged or cut short"):
+        ht.quantize_animation(io.BytesIO(data[: len(data) * 3 // 5]))
+
+
+def test_a_part_is_taken_at_another_rate_and_size():
+    frames = load(clip(steps(), rate=30), fps=10, resize=24, start=0.1, duration=0.2)
+    assert numbers(frames) == [4, 7]
+    assert [(frame.pixels.shape[:2], time) for frame, time in frames.timed()] == [((16, 24), 100)] * 2
+    with pytest.raises(ValueError, match="past the end"):
+        list(load(clip(steps()), start=5))
+
+
+def test_uneven_times_are_kept_and_a_fast_clip_keeps_its_speed():
+    data = clip(steps(4), "matroska", "ffv1", times=[0, 40, 500, 600])
+    assert [time for _, time in load(data).timed()][:3] == [40, 460, 100]
+    fast = [time for _, time in load(clip(steps(), rate=60)).timed()]
+    assert fast == pytest.approx([100 / 3] * 6)
+
+
+@pytest.mark.parametrize("colorspace", [1, 6])
+@pytest.mark.parametrize("color_range", [1, 2])
+def test_the_matrix_and_the_range_are_heeded(colorspace, color_range):
+    frames = [np.full((16, 16, 3), COLOR, np.uint8)]
+    data = clip(frames, "matroska", "ffv1", colorspace=colorspace, color_range=color_range)
+    assert np.abs(next(iter(load(data))).pixels[..., :3] - np.array(COLOR)).max() <= 2
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("quarters", range(4))
+def test_a_turned_clip_is_upright(quarters, mirrored):
+    frame = np.zeros((32, 48, 3), np.uint8)
+    frame[:16, :16] = 255
+    shown = next(iter(load(clip([frame], turn=(90 * quarters, mirrored))))).pixels
+    expected = np.rot90(frame, quarters)[:, :: -1 if mirrored else 1]
+    assert np.array_equal(shown[..., :3] > 128, expected > 128)
+
+
+def test_wide_pixels_become_square_and_hdr_is_refused():
+    wide = load(clip(steps(1), sample_aspect_ratio=Fraction(3, 2)))
+    assert next(iter(wide)).pixels.shape[:2] == (32, 72)
+    with pytest.raises(ht.ImageError, match="HDR"):
+        list(load(clip(steps(1), "matroska", "ffv1", color_trc=16)))
+    with pytest.raises(ht.ImageError, match="a video, not an image"):
+        ht.quantize(io.BytesIO(clip(steps(1))))
+
+
+def test_a_stream_of_ppm_is_an_animation():
+    data = b"".join(saved(Image.fromarray(frame), "ppm") for frame in steps(3))
+    assert numbers(load(data)) == [0, 1, 2]
+    assert ht.quantize_animation(io.BytesIO(data), fps=25).durations == (40,) * 3
+    with pytest.raises(ht.ImageError, match="cut short"):
+        list(load(data[:-9]))
+
+
+def test_the_command_takes_a_pipe_and_leaves_no_file_of_a_damaged_one(tmp_path):
+    data, output = clip(steps(), "yuv4mpegpipe", "rawvideo"), tmp_path / "out.gif"
+    done = huetree("-", "-o", output, piped=data[:-100])
+    assert (done.returncode, list(tmp_path.iterdir())) == (1, [])
+    assert b"cut short" in done.stderr
+    assert numbers(load(huetree("-", "--start", "0:01", piped=data).stdout)) == [10, 11]
+
+
+def test_the_command_joins_files_by_their_numbers(tmp_path):
+    for number, frame in enumerate(steps()):
+        Image.fromarray(frame).save(tmp_path / f"frame{number}.png")
+    done = huetree(tmp_path, "--join", "--fps", "20", "-o", tmp_path / "out.gif", "--json")
+    assert json.loads(done.stdout)[0]["frames"] == 12
+    assert numbers(frames := ht.load_frames(tmp_path / "out.gif")) == list(range(12))
+    assert {time for _, time in frames.timed()} == {50}
