@@ -75,7 +75,9 @@ def test_every_frame_comes_with_its_time_and_a_cut_is_refused(container, codec):
 def test_a_part_is_taken_at_another_rate_and_size():
     frames = load(clip(steps(), rate=30), fps=10, resize=24, start=0.1, duration=0.2)
     assert numbers(frames) == [4, 7]
-    assert [(frame.pixels.shape[:2], time) for frame, time in frames.timed()] == [((16, 24), 100)] * 2
+    assert [(frame.pixels.shape[:2], time) for frame, time in frames.timed()] == [
+        ((16, 24), 100)
+    ] * 2
     with pytest.raises(ValueError, match="past the end"):
         list(load(clip(steps()), start=5))
 

@@ -9,7 +9,13 @@ from PIL import Image
 from samples import adobe_rgb, noise, saved, shown
 
 import huetree as ht
-from huetree.formats.gif.encoding import descriptor, frame_control, image_data, loop_extension, screen
+from huetree.formats.gif.encoding import (
+    descriptor,
+    frame_control,
+    image_data,
+    loop_extension,
+    screen,
+)
 from huetree.jobs.load_frames import load_frames
 
 COLORS = np.array([[255, 0, 0], [0, 255, 0], [0, 0, 255], [200, 100, 50]], np.uint8)

@@ -256,7 +256,9 @@ def test_a_sticker_loses_its_transparent_margins():
     for number, frame in enumerate(frames[:3]):
         frame[40:80, 30 * number :][:, :40] = noise(40, 40) % 8
     blocks = (
-        gif.frame_control(5, disposal, 0) + gif.descriptor(frame.shape) + gif.image_data(frame.ravel())
+        gif.frame_control(5, disposal, 0)
+        + gif.descriptor(frame.shape)
+        + gif.image_data(frame.ravel())
         for frame, disposal in zip(frames, [2, 1, 2, 2], strict=True)
     )
     data = gif.screen((200, 200), colors) + b"".join(blocks) + b";"

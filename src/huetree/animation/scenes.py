@@ -110,7 +110,9 @@ class _Pass:
         shares = np.bincount(cells, minlength=len(self._most)) / len(cells)
         is_cut = False
         if before is not None:
-            turnover = (np.abs(probes - unpacked(before.ravel()[places].copy())).max(axis=1) > NOISE).mean()
+            turnover = (
+                np.abs(probes - unpacked(before.ravel()[places].copy())).max(axis=1) > NOISE
+            ).mean()
             self.changed += turnover * frame.size
             novelty = np.maximum(shares - 2 * self._most, 0).sum()
             is_cut = novelty > NOVELTY and turnover > TURNOVER

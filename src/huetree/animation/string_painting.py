@@ -31,18 +31,22 @@ CHROMA_STRESS = 3
 
 
 class StringBrush:
-    """Paints with `(K, 4)` opaque colours. `sample` shows how large errors typically are."""
+    """Paints with `(K, 4)` opaque colours, on frames whose shorter side is `side`.
+
+    `sample` shows how large errors typically are.
+    """
 
     def __init__(
         self,
         colors: NDArray[np.uint8],
         sample: NDArray[np.uint32],
+        side: int,
         space: Space,
         price: float,
         threads: int | None,
     ) -> None:
         self.colors, self.space, self.threads = colors, space, threads
-        self.objective = Objective(colors)
+        self.objective = Objective(colors, side)
         self.objective.scales[1:3] *= CHROMA_STRESS
         self.objective.gains[1:3] /= CHROMA_STRESS**2
         entries = self.objective.points(colors)

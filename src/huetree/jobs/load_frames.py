@@ -88,6 +88,7 @@ def frames_of_file(
                 yield marked_private(picture, source), own
 
     with open_image(reopen(), max_pixels, name) as file:
+        file.check_size()
         frames, reported = replace(Frames.of_file(file), timed=timed), file.reported
     return _edited(frames, edit)
 
