@@ -9,7 +9,7 @@ from benchmarks.tools import DATA, environment
 
 FILES = {
     path.stem: path
-    for path in sorted(Path(__file__).parent.glob("[a-z]*.py"))
+    for path in sorted(Path(__file__).parent.rglob("[a-z]*.py"))
     if "\ndef run(" in path.read_text(encoding="utf-8")
 }
 
@@ -29,7 +29,8 @@ def main():
     args = parser.parse_args()
     if args.name is None:
         return parser.print_help()
-    benchmark = import_module(f"benchmarks.{args.name}")
+    path = FILES[args.name].relative_to(Path(__file__).parents[1])
+    benchmark = import_module(".".join(path.with_suffix("").parts))
     folders = args.folders or [DATA / name for name in benchmark.FOLDERS]
     if missing := [str(folder) for folder in folders if not folder.exists()]:
         parser.error(f"no {', '.join(missing)}: name a folder of images")

@@ -7,7 +7,7 @@ import numpy as np
 from skimage.measure import label
 
 import huetree as ht
-from benchmarks.efforts import run_scikit_learn
+from benchmarks.palettes.efforts import run_scikit_learn
 from benchmarks.tools import DATA, best_time, find_images, geometric_mean, peak_memory, print_table
 from benchmarks.tracing import render
 

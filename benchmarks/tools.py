@@ -21,6 +21,7 @@ from huetree.formats.reading import SUFFIXES
 DATA = Path(os.environ.get("HUETREE_DATA") or Path(__file__).resolve().parents[2] / "shared/data")
 PACKAGES = ["huetree", "numpy", "pillow", "imagecodecs", "imagequant", "pngquant-cli", "pyoxipng"]
 PACKAGES += ["scikit-learn", "scikit-image", "higra", "ssimulacra2", "fast-slic", "vtracer"]
+PACKAGES += ["simpleitk"]
 # A set of up to so many is not divided.
 FEW = 5
 HUETREE = [sys.executable, "-m", "huetree"]

@@ -48,23 +48,23 @@ def find_scenes(
     may_cut: bool,
 ) -> Script:
     """Fit one palette to all frames or, if it `may_cut` and that pays, one to each scene."""
-    survey = _Pass(footage, options.colors, weights, may_cut)
+    summary = _Pass(footage, options.colors, weights, may_cut)
     scenes: list[Scene] = []
     whole: ColorStatistics | None = None
-    for start, mosaic in survey.mosaics():
+    for start, mosaic in summary.mosaics():
         tiles, tile_weights = mosaic.picture()
-        own = replace(method.survey(as_pixels(tiles), tile_weights, options), masking=None)
+        own = replace(method.summarize(as_pixels(tiles), tile_weights, options), masking=None)
         check_alpha(own.histogram, method)
         whole = own if whole is None else method.merge([whole, own], options)
         scenes.append(Scene(start, fit_colors([own], method, options), mosaic.excerpt()))
     assert whole is not None
-    few = survey.few_colors
+    few = summary.few_colors
     if few is not None and method.fills_palette:
-        exact = method.survey(unpacked(few)[None], None, options)
+        exact = method.summarize(unpacked(few)[None], None, options)
         colors = fit_colors([exact], method, options)
         if np.isin(few, packed(colors)).all():
             return Script([scenes[0]._replace(colors=colors)], is_exact=True)
-    is_busy = survey.changed >= PIXELS_PER_ENTRY * options.colors * len(footage.durations)
+    is_busy = summary.changed >= PIXELS_PER_ENTRY * options.colors * len(footage.durations)
     # A frame cannot both clear pixels and leave others in the colours of another table.
     if len(scenes) > 1 and not (is_busy and whole.histogram.samples[:, 3].min() == 255):
         sample = np.concatenate([scene.sample for scene in scenes[:: -(-len(scenes) // 8)]])

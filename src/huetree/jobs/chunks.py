@@ -19,7 +19,7 @@ from huetree.formats.color.distinct import with_alpha
 from huetree.formats.inputs import load_for_palette
 from huetree.jobs.palette_options import Plan
 from huetree.palettes.dithers import Dither
-from huetree.palettes.fitting import SURVEYS_AT_ONCE
+from huetree.palettes.fitting import SUMMARIES_AT_ONCE
 from huetree.palettes.indexed import Indexed
 from huetree.palettes.methods.base import ColorStatistics
 from huetree.palettes.palette import Palette
@@ -30,8 +30,8 @@ from huetree.palettes.transparency import able_to_show, is_on_or_off, on_or_off
 RUN_UP = 32
 
 
-def survey_chunks(plan: Plan, image: Any, weights: Any, peak: float) -> ColorStatistics:
-    """Survey each chunk, and merge the surveys in a tree, on Dask's current scheduler."""
+def summarize_chunks(plan: Plan, image: Any, weights: Any, peak: float) -> ColorStatistics:
+    """Survey each chunk, and merge the summaries in a tree, on Dask's current scheduler."""
     image = _checked(image)
     chunks = image.to_delayed().reshape(-1)
     if weights is None:
@@ -44,13 +44,13 @@ def survey_chunks(plan: Plan, image: Any, weights: Any, peak: float) -> ColorSta
         raise ValueError(
             f"`weights` has shape {weights.shape}, not that of the image: give one a pixel"
         )
-    plan = replace(plan, request=replace(plan.request, threads=plan.request.threads or 1))
-    survey = delayed(partial(plan.survey, peak=peak, is_chunk=True))
-    merge = delayed(partial(plan.method.merge, request=plan.request))
-    surveys = [survey(*pair) for pair in zip(chunks, weight_chunks, strict=True)]
-    while len(surveys) > 1:
-        surveys = [merge(surveys[span]) for span in spans(len(surveys), SURVEYS_AT_ONCE)]
-    total: ColorStatistics = surveys[0].compute()
+    plan = replace(plan, options=replace(plan.options, threads=plan.options.threads or 1))
+    summary = delayed(partial(plan.summarize, peak=peak, is_chunk=True))
+    merge = delayed(partial(plan.method.merge, options=plan.options))
+    summaries = [summary(*pair) for pair in zip(chunks, weight_chunks, strict=True)]
+    while len(summaries) > 1:
+        summaries = [merge(summaries[span]) for span in spans(len(summaries), SUMMARIES_AT_ONCE)]
+    total: ColorStatistics = summaries[0].compute()
     return total
 
 

@@ -54,15 +54,15 @@ def fit_palette(
     plan = check_plan(colors, method, space, effort, alpha, locked, weighted, seed, threads)
     if alpha == "keep":
         raise ValueError('`alpha="keep"` needs a palette for each image: use `ht.quantize`')
-    surveys = _surveys(
+    summaries = _summaries(
         plan, each_image(images), None if weights is None else list(each_image(weights))
     )
     dither = check_dither(dither, plan.method.default_dither(effort))
     with reporting(progress):
         found = without_needless_alpha(
-            fit_colors(surveys, plan.method, replace(plan.request, dither=dither))
+            fit_colors(summaries, plan.method, replace(plan.options, dither=dither))
         )
-    return FittedPalette(found, plan.request.space, dither)
+    return FittedPalette(found, plan.options.space, dither)
 
 
 def each_image(images: Any) -> Iterable[Any]:
@@ -74,7 +74,7 @@ def each_image(images: Any) -> Iterable[Any]:
     return images if isinstance(images, Iterable) else [images]
 
 
-def _surveys(
+def _summaries(
     plan: Plan, images: Iterable[Any], weights: list[Any] | None
 ) -> Iterator[ColorStatistics]:
     peak = max((float(_weights(each).max()) for each in weights or ()), default=0)
@@ -86,12 +86,12 @@ def _surveys(
         # One more share is left for the fit, and an iterator is taken to have ten more images.
         with stage(1 / (len(images) - count + 2 if isinstance(images, Sized) else 12)):
             if is_dask(image):
-                from huetree.jobs.chunks import survey_chunks
+                from huetree.jobs.chunks import summarize_chunks
 
-                survey = survey_chunks(plan, image, own, peak)
+                summary = summarize_chunks(plan, image, own, peak)
             else:
-                survey = plan.survey(image, own, peak)
-        yield survey
+                summary = plan.summarize(image, own, peak)
+        yield summary
     if weights is not None and count != len(weights):
         raise ValueError(f"there are {len(weights)} arrays of weights: give one for each image")
 

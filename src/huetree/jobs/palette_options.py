@@ -31,27 +31,27 @@ class Plan:
     """A method with its checked options."""
 
     method: Method
-    request: FitOptions
+    options: FitOptions
     alpha: Alpha
 
     def load(self, image: ImageSource, *, shared: bool = False, is_chunk: bool = False) -> Picture:
         """The pixels to fit. They become sRGB to meet other images or locked colours."""
         picture = load_for_palette(image, is_chunk=is_chunk)
-        if shared or len(self.request.locked):
+        if shared or len(self.options.locked):
             picture = to_srgb(picture)
         if self.alpha == "binary":
             return Picture(on_or_off(picture.pixels), picture.tags)
         return picture
 
-    def survey(
+    def summarize(
         self, image: ImageSource, weights: Any, peak: float, is_chunk: bool = False
     ) -> ColorStatistics:
         """Sum up one of many images, whose heaviest weight among them all is `peak`."""
         picture = self.load(image, shared=True, is_chunk=is_chunk)
         whole = None if weights is None else whole_weights(load_weights(weights), peak, picture)
-        survey = self.method.survey(picture.pixels, whole, self.request)
-        check_alpha(survey.histogram, self.method)
-        return replace(survey, masking=None)
+        summary = self.method.summarize(picture.pixels, whole, self.options)
+        check_alpha(summary.histogram, self.method)
+        return replace(summary, masking=None)
 
 
 def check_plan(
@@ -68,7 +68,7 @@ def check_plan(
     method = check_method(method)
     space = check_choice("space", space, (*SPACES, None)) or method.spaces[0]
     check_choice(f"for the method {method.name}, space", space, method.spaces)
-    request = FitOptions(
+    options = FitOptions(
         check_integer("colors", colors, 1, MAX_COLORS),
         space,
         check_choice("effort", effort, EFFORTS),
@@ -76,9 +76,9 @@ def check_plan(
         check_integer("seed", seed, 0),
         check_threads(threads),
     )
-    if len(request.locked) > colors:
-        raise ValueError(f"{len(request.locked)} colours are locked: raise `colors` from {colors}")
-    asked = {"effort": effort != "normal", "locked": len(request.locked), "weights": weighted}
+    if len(options.locked) > colors:
+        raise ValueError(f"{len(options.locked)} colours are locked: raise `colors` from {colors}")
+    asked = {"effort": effort != "normal", "locked": len(options.locked), "weights": weighted}
     for option, given in asked.items():
         if given and option not in method.takes:
             raise ValueError(
@@ -88,7 +88,7 @@ def check_plan(
         raise ValueError(f'`alpha="keep"` needs the method auto, not {method.name}')
     if seed and not method.is_random(effort):
         warnings.warn(f"`seed` is idle: {method.name} makes no random choice here", stacklevel=3)
-    return Plan(method, request, check_choice("alpha", alpha, ("soft", "binary", "keep")))
+    return Plan(method, options, check_choice("alpha", alpha, ("soft", "binary", "keep")))
 
 
 def check_method(method: str | Method) -> Method:

@@ -59,7 +59,7 @@ def poster(
     """
     weighted = weights is not None
     plan = check_plan(colors, method, space, effort, "soft", locked, weighted, seed, threads)
-    fixed = len(plan.request.locked)
+    fixed = len(plan.options.locked)
     if min_area is not None:
         min_area = check_integer("min_area", min_area, 1)
     if palette is not None and (
@@ -69,7 +69,7 @@ def poster(
             "a palette is used as it is: drop colors, method, effort, locked and weights"
         )
 
-    picture, space = plan.load(image), plan.request.space
+    picture, space = plan.load(image), plan.options.space
     alpha = picture.pixels[..., -1] if alpha_range(picture.pixels)[0] < 255 else None
     if alpha is not None:
         # Hairlines would be strings of islands under a given `min_area`.
@@ -86,12 +86,12 @@ def poster(
         source[..., 3] = alpha
 
     is_free = given is None and not weighted and plan.method == METHODS["auto"]()
-    if is_free and (art := paint_flat_art(sheet, plan.request)):
+    if is_free and (art := paint_flat_art(sheet, plan.options)):
         indices, found = flatten_art(sheet, art, space, fixed, min_area)
     else:
         if given is None:
             whole = weights_for(picture, weights)
-            buffers = quantize_pixels(pixels, whole, plan.method, plan.request, Nearest())
+            buffers = quantize_pixels(pixels, whole, plan.method, plan.options, Nearest())
         else:
             Nearest().remap(buffers := given)
         indices, found = flatten(sheet, buffers, fixed, min_area)

@@ -94,8 +94,8 @@ def quantize(
         if alpha == "keep" and picture.has_alpha:
             from huetree.palettes.textures import quantize_texture
 
-            buffers = quantize_texture(picture.pixels, plan.request, reduce)
+            buffers = quantize_texture(picture.pixels, plan.options, reduce)
         else:
-            buffers = reduce(picture.pixels, plan.request)
+            buffers = reduce(picture.pixels, plan.options)
     palette = Palette(without_needless_alpha(buffers.colors), picture.tags)
     return Indexed(buffers.indices, palette, picture.tags)

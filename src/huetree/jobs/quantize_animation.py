@@ -113,15 +113,15 @@ def quantize_animation(
         frames = _with_durations(frames, durations)
 
     def reduce(frames: Frames) -> Animation:
-        footage = Footage(frames, plan.load, plan.request.threads)
+        footage = Footage(frames, plan.load, plan.options.threads)
         if palette is not None:
             reduction = _on_palette(footage, plan, palette, space, dither)
         else:
             style = check_dither(dither, plan.method.default_dither(effort))
-            painting = Painting(style, plan.request.space, plan.request.threads)
+            painting = Painting(style, plan.options.space, plan.options.threads)
             given = None if weights is None else load_weights(weights)
             whole = None if given is None else weights_for(Picture(given), given)
-            reduction = Reduction(footage, plan.method, plan.request, painting, whole, may_cut)
+            reduction = Reduction(footage, plan.method, plan.options, painting, whole, may_cut)
         if most_bytes is not None:
             return _within(reduction, most_bytes, format, effort)
         return reduction.at() if quality is None else _scoring(reduction, quality)
@@ -194,7 +194,7 @@ def _on_palette(
     style = check_dither(dither, getattr(given, "dither", Nearest()))
     painting = Painting(style, space or getattr(given, "space", "oklab"), threads, remap=remapped)
     script = Script([Scene(0, colors, mosaic.excerpt())])
-    return Reduction(footage, plan.method, plan.request, painting, given=script)
+    return Reduction(footage, plan.method, plan.options, painting, given=script)
 
 
 def _check_no_fit(options: dict[str, Any], locked: Any, weights: object) -> None:

@@ -17,30 +17,30 @@ from huetree.palettes.remap_buffers import RemapBuffers
 from huetree.palettes.remapping import remap_by_cells, renumbered
 from huetree.palettes.transparency import is_on_or_off
 
-# Surveys are merged a few at a time, so that memory does not grow with their number.
-SURVEYS_AT_ONCE = 8
+# Summaries are merged a few at a time, so that memory does not grow with their number.
+SUMMARIES_AT_ONCE = 8
 
 
 def quantize_pixels(
     pixels: NDArray[np.uint8],
     weights: NDArray[np.uint16] | None,
     method: Method,
-    request: FitOptions,
+    options: FitOptions,
     dither: Dither,
 ) -> RemapBuffers:
     """Fit a palette to `(H, W, C)` pixels, and paint them with it."""
     with stage(0.15):
-        survey = method.survey(pixels, weights, request)
-    if request.effort != "best" or survey.sample is None or not dither.distance:
-        return quantize_surveyed(pixels, survey, method, request, dither)
+        summary = method.summarize(pixels, weights, options)
+    if options.effort != "best" or summary.sample is None or not dither.distance:
+        return quantize_summarized(pixels, summary, method, options, dither)
     # The objective is only a model of the eye, so a longer search can end up looking worse.
     with stage(0.7):
-        longer = quantize_surveyed(pixels, survey, method, request, dither)
-    del survey
+        longer = quantize_summarized(pixels, summary, method, options, dither)
+    del summary
     if dither == method.default_dither("best"):
         dither = method.default_dither("normal")
     with stage(0.5):
-        normal = quantize_pixels(pixels, weights, method, replace(request, effort="normal"), dither)
+        normal = quantize_pixels(pixels, weights, method, replace(options, effort="normal"), dither)
     return max(longer, normal, key=score_of)
 
 
@@ -52,47 +52,47 @@ def score_of(buffers: RemapBuffers) -> float:
     return perceptual_score(buffers.pixels, shown, buffers.threads)
 
 
-def quantize_surveyed(
+def quantize_summarized(
     pixels: NDArray[np.uint8],
-    survey: ColorStatistics,
+    summary: ColorStatistics,
     method: Method,
-    request: FitOptions,
+    options: FitOptions,
     dither: Dither,
 ) -> RemapBuffers:
     """`quantize_pixels`, for pixels whose statistics are at hand."""
-    request = replace(request, dither=dither)
+    options = replace(options, dither=dither)
     with stage(0.2):
-        fit, histogram = _fit(survey, method, request), survey.histogram
+        fit, histogram = _fit(summary, method, options), summary.histogram
     if fit.labels is not None and dither == Nearest():
-        buffers = RemapBuffers.blank(pixels, fit.colors, request.space, request.threads)
+        buffers = RemapBuffers.blank(pixels, fit.colors, options.space, options.threads)
         return remap_by_cells(buffers, Cells.of(histogram), fit.labels)
     is_few = method.bits == 8 and len(histogram) <= len(fit.colors)
     if is_few and _lacking(fit.colors, histogram) == 0:
         dither = Nearest()  # there is no error to spread
-    return _remapped(pixels, fit.colors, survey, method, request, dither)
+    return _remapped(pixels, fit.colors, summary, method, options, dither)
 
 
 def fit_colors(
-    surveys: Iterable[ColorStatistics], method: Method, request: FitOptions
+    summaries: Iterable[ColorStatistics], method: Method, options: FitOptions
 ) -> NDArray[np.uint8]:
-    """The `(K, 4)` palette for the surveys of one or more images."""
+    """The `(K, 4)` palette for the summaries of one or more images."""
     waiting: list[ColorStatistics] = []
-    for survey in surveys:
-        waiting.append(survey)
-        if len(waiting) == SURVEYS_AT_ONCE:
-            waiting = [method.merge(waiting, request)]
+    for summary in summaries:
+        waiting.append(summary)
+        if len(waiting) == SUMMARIES_AT_ONCE:
+            waiting = [method.merge(waiting, options)]
     if not waiting:
         raise ValueError("there is no image to fit a palette to: give at least one")
-    survey = method.merge(waiting, request) if len(waiting) > 1 else waiting[0]
-    colors, histogram = _fit(survey, method, request).colors, survey.histogram
+    summary = method.merge(waiting, options) if len(waiting) > 1 else waiting[0]
+    colors, histogram = _fit(summary, method, options).colors, summary.histogram
     if not method.fills_palette:
         return colors
     typical = np.stack([histogram.samples, histogram.mean_colors()])
-    if request.dither.distance:
+    if options.dither.distance:
         # An entry that is nearest to no pixel may well be used in mixes.
         typical = np.concatenate([typical[0], colors])[None]
     return _remapped(
-        typical, colors, replace(survey, masking=None), method, request, Nearest()
+        typical, colors, replace(summary, masking=None), method, options, Nearest()
     ).colors
 
 
@@ -104,38 +104,38 @@ def check_alpha(histogram: Histogram, method: Method) -> None:
         )
 
 
-def _fit(survey: ColorStatistics, method: Method, request: FitOptions) -> Fit:
+def _fit(summary: ColorStatistics, method: Method, options: FitOptions) -> Fit:
     """The whole palette: the locked colours, a transparent one if needed, then the method's."""
-    histogram = survey.histogram
+    histogram = summary.histogram
     check_alpha(histogram, method)
     alphas = histogram.samples[:, 3]
-    fixed = _fixed_entries(alphas, request)
-    if request.colors < (least := least_colors(histogram, request)):
+    fixed = _fixed_entries(alphas, options)
+    if options.colors < (least := least_colors(histogram, options)):
         raise ValueError(
             f"`colors` must be at least {least} here, since transparent and opaque pixels each "
             "need an entry of their kind"
         )
     visible, free = (
         histogram if alphas.all() else histogram[alphas > 0],
-        request.colors - len(fixed),
+        options.colors - len(fixed),
     )
     if free == 0 or not len(visible):
         return Fit(fixed)
-    if method.fills_palette and len(visible) <= request.colors and _lacking(fixed, visible) <= free:
-        own = stand_ins(fixed, visible, free, request.space)
+    if method.fills_palette and len(visible) <= options.colors and _lacking(fixed, visible) <= free:
+        own = stand_ins(fixed, visible, free, options.space)
         return Fit(np.concatenate([fixed, in_order(own)]))
 
     # Only soft pixels can be drawn to the transparent entry.
-    locked = fixed if "soft alpha" in method.takes else request.locked
-    shared = replace(request, colors=free + len(locked), locked=locked)
-    fit = method.fit(replace(survey, histogram=visible), shared)
+    locked = fixed if "soft alpha" in method.takes else options.locked
+    shared = replace(options, colors=free + len(locked), locked=locked)
+    fit = method.fit(replace(summary, histogram=visible), shared)
     found = in_order(fit.colors[:free]) if method.fills_palette else fit.colors
     colors = np.concatenate([fixed, found])
     if alphas.max() == 255 and colors[:, 3].max() < 255:
         # A soft locked colour has drawn all opaque pixels to itself, and cannot have them.
         opaque = histogram[alphas == 255]
         commonest = opaque.samples[[opaque.weights.argmax()]]
-        colors = np.concatenate([colors[: request.colors - 1], commonest])
+        colors = np.concatenate([colors[: options.colors - 1], commonest])
     if fit.labels is None:
         return Fit(colors)
     labels = np.zeros(len(histogram), np.int32)
@@ -143,45 +143,45 @@ def _fit(survey: ColorStatistics, method: Method, request: FitOptions) -> Fit:
     return Fit(colors, labels)
 
 
-def least_colors(histogram: Histogram, request: FitOptions) -> int:
+def least_colors(histogram: Histogram, options: FitOptions) -> int:
     """The size of the smallest palette that keeps the locked colours and alpha 0 and 255."""
     alphas = histogram.samples[:, 3]
-    fixed = _fixed_entries(alphas, request)
+    fixed = _fixed_entries(alphas, options)
     # Visible pixels need a visible entry, and opaque ones an opaque entry.
     needed = 255 if alphas.max() == 255 else min(alphas.max(), 1)
     return len(fixed) + int(not (fixed[:, 3] >= needed).any())
 
 
-def _fixed_entries(alphas: NDArray[np.uint8], request: FitOptions) -> NDArray[np.uint8]:
+def _fixed_entries(alphas: NDArray[np.uint8], options: FitOptions) -> NDArray[np.uint8]:
     """The locked colours, and a transparent one if needed."""
-    if not alphas.all() and request.locked[:, 3].all():
-        return np.concatenate([request.locked, np.zeros((1, 4), np.uint8)])
-    return request.locked
+    if not alphas.all() and options.locked[:, 3].all():
+        return np.concatenate([options.locked, np.zeros((1, 4), np.uint8)])
+    return options.locked
 
 
 def _remapped(
     pixels: NDArray[np.uint8],
     colors: NDArray[np.uint8],
-    survey: ColorStatistics,
+    summary: ColorStatistics,
     method: Method,
-    request: FitOptions,
+    options: FitOptions,
     dither: Dither,
 ) -> RemapBuffers:
     """Remap the pixels. If the method fills its palette, replace the entries that go unused."""
-    locked, histogram = len(request.locked), survey.histogram
+    locked, histogram = len(options.locked), summary.histogram
 
     def remapped(colors: NDArray[np.uint8]) -> RemapBuffers:
-        buffers = RemapBuffers.blank(pixels, colors, request.space, request.threads)
-        dither.remap(replace(buffers, masking=survey.masking))
+        buffers = RemapBuffers.blank(pixels, colors, options.space, options.threads)
+        dither.remap(replace(buffers, masking=summary.masking))
         return buffers
 
     buffers = remapped(colors)
     while True:
         kept = np.concatenate([colors[:locked], colors[locked:][buffers.used[locked:] > 0]])
-        if not method.fills_palette or len(kept) == request.colors:
+        if not method.fills_palette or len(kept) == options.colors:
             return buffers
         added = stand_ins(
-            kept, histogram, (request.colors - len(kept)) * request.exact_count, request.space
+            kept, histogram, (options.colors - len(kept)) * options.exact_count, options.space
         )
         if len(kept) == len(colors) and not len(added):
             return buffers

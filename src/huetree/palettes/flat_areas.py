@@ -20,7 +20,7 @@ def flat_colors(pixels: NDArray[np.uint8], threads: int | None) -> Histogram:
         return flat_colors(pixels.reshape(1, height, -1), threads)
     strip_rows = max(PIXELS_PER_STRIP // width, 4)
 
-    def survey(band: slice) -> Histogram:
+    def summarize(band: slice) -> Histogram:
         # Patches are added up by colour just as cells are, with their counts for moments.
         totals = Cells(even_grid(), 1 << 12)
         colors = np.empty(min(strip_rows, height) * width // 2 + 1, np.uint32)
@@ -33,7 +33,7 @@ def flat_colors(pixels: NDArray[np.uint8], threads: int | None) -> Histogram:
         return totals.histogram()
 
     bands = spans(height, max(PIXELS_PER_TASK, height * width // 16) // width)
-    patches = combine(spread(survey, bands, threads), even_grid())
+    patches = combine(spread(summarize, bands, threads), even_grid())
     area, steps, edges = patches.moments[:, :3].T
     is_flat = (edges > steps) | (area >= BREADTH * steps)
     return Histogram.of_colors(patches.samples[is_flat], area[is_flat])

@@ -18,7 +18,7 @@ from huetree.formats.picture import Picture
 from huetree.formats.png.encoding import deflate_indices, index_depth
 from huetree.formats.writing import MAX_INDEXED_COLORS
 from huetree.palettes.dithers import Dither, Nearest, Perceptual
-from huetree.palettes.fitting import least_colors, quantize_surveyed, score_of
+from huetree.palettes.fitting import least_colors, quantize_summarized, score_of
 from huetree.palettes.methods.base import FitOptions, Method
 from huetree.palettes.remap_buffers import RemapBuffers
 
@@ -49,12 +49,12 @@ def fewest_bytes(
     `judge` gives the score. By default it is the perceptual score of the whole picture in sRGB.
     """
     judge = judge or _judge_of(picture)
-    survey = method.survey(picture.pixels, weights, options)
+    summary = method.summarize(picture.pixels, weights, options)
     # The entries that a high price leaves unused are dropped, not replaced.
     options = replace(options, exact_count=False)
-    lowest = log2(least_colors(survey.histogram, options) / options.colors)
+    lowest = log2(least_colors(summary.histogram, options) / options.colors)
     # Counting down from the colours that the image has skips the levels that change nothing.
-    first = min(log2(len(survey.histogram) / options.colors), 0.0)
+    first = min(log2(len(summary.histogram) / options.colors), 0.0)
 
     def search(dither: Dither) -> Version:
         def attempt(level: float) -> Version:
@@ -63,8 +63,8 @@ def fewest_bytes(
             if isinstance(dither, Perceptual):
                 priced = replace(dither, price=dither.price * min(1 - level, 1) ** 2)
             with stage(0.3):
-                buffers = quantize_surveyed(
-                    picture.pixels, survey, method, replace(options, colors=colors), priced
+                buffers = quantize_summarized(
+                    picture.pixels, summary, method, replace(options, colors=colors), priced
                 )
                 return Version(buffers, judge(buffers))
 

@@ -25,23 +25,23 @@ _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _SHADES = np.float32([_LUMA, 0.25 * ((0, 0, 1) - _LUMA), 0.3 * ((1, 0, 0) - _LUMA)]).T  # type: ignore[arg-type]
 
 
-def paint_flat_art(sheet: Sheet, request: FitOptions) -> Painting | None:
+def paint_flat_art(sheet: Sheet, options: FitOptions) -> Painting | None:
     """The pixels in their inks, or None if they are not flat art of so few colours."""
-    noise, given = sheet.ripple(), request.locked
+    noise, given = sheet.ripple(), options.locked
 
     def painted(inks: NDArray[np.uint8]) -> Painting:
-        colors = np.concatenate([request.locked, in_order(inks[len(request.locked) :])])
-        return paint(sheet, sheet.nearest(colors, request.space), colors, noise)
+        colors = np.concatenate([options.locked, in_order(inks[len(options.locked) :])])
+        return paint(sheet, sheet.nearest(colors, options.space), colors, noise)
 
     if given[:, 3].all() and not sheet.is_opaque:
         given = np.concatenate([given, np.zeros((1, 4), np.uint8)])
-    inks = _flat_inks(sheet, noise, given, request.colors)
-    if inks is None or len(inks) > request.colors or not (inks[:, 3] == 255).any():
+    inks = _flat_inks(sheet, noise, given, options.colors)
+    if inks is None or len(inks) > options.colors or not (inks[:, 3] == 255).any():
         return None
     painting = painted(inks)
-    if _is_pixel_art(sheet, painting, request.colors):
+    if _is_pixel_art(sheet, painting, options.colors):
         return None  # a plain fit keeps all its colours
-    more = _thin_inks(sheet, painting, inks, request.colors)
+    more = _thin_inks(sheet, painting, inks, options.colors)
     if more is None:
         return None
     return painting if len(more) == len(inks) else painted(more)

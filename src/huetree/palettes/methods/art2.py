@@ -39,31 +39,31 @@ class Art2(Method):
         if self.vigilance is not None:
             check_number("vigilance", self.vigilance, 0, WIDEST)
 
-    def survey(
-        self, pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, request: FitOptions
+    def summarize(
+        self, pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, options: FitOptions
     ) -> ColorStatistics:
-        return replace(super().survey(pixels, weights, request), pixels=pixels)
+        return replace(super().summarize(pixels, weights, options), pixels=pixels)
 
-    def merge(self, surveys: Sequence[ColorStatistics], request: FitOptions) -> ColorStatistics:
+    def merge(self, summaries: Sequence[ColorStatistics], options: FitOptions) -> ColorStatistics:
         raise ValueError("the method art2 goes through one whole image: use another for many")
 
-    def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
-        assert survey.pixels is not None
-        every = packed(survey.pixels).reshape(-1)
+    def fit(self, summary: ColorStatistics, options: FitOptions) -> Fit:
+        assert summary.pixels is not None
+        every = packed(summary.pixels).reshape(-1)
         colors = unpacked(every[every != 0])
         radius = self.vigilance
         if radius is None:
-            radius, too_wide = 0.0, WIDEST if len(survey.histogram) > request.colors else 0.0
+            radius, too_wide = 0.0, WIDEST if len(summary.histogram) > options.colors else 0.0
             while too_wide - radius > PRECISION:
                 middle = (radius + too_wide) / 2
-                enough = _clusters(colors, middle, request.colors - 1) is None
+                enough = _clusters(colors, middle, options.colors - 1) is None
                 radius, too_wide = (middle, too_wide) if enough else (radius, middle)
         sums = _clusters(colors, radius, MOST_CLUSTERS)
         if sums is None:
             raise ValueError(
                 f"a vigilance of {radius} makes over {MOST_CLUSTERS:,} clusters: raise it"
             )
-        largest = sums[np.argsort(-sums[:, 0], kind="stable")[: request.colors]]
+        largest = sums[np.argsort(-sums[:, 0], kind="stable")[: options.colors]]
         centres = np.zeros((len(largest), 4), np.float32)
         centres[:, :3] = largest[:, 1:] / largest[:, :1]
         return Fit(colors_at(centres, "rgb"))

@@ -20,7 +20,7 @@ from huetree.palettes.histogram import (
 from huetree.palettes.local_search import clusters_round_locked
 from huetree.palettes.methods.base import ColorStatistics, Effort, Fit, FitOptions, Method
 from huetree.palettes.perceptual import tuning
-from huetree.palettes.perceptual.joint_fit import fit_for_looks
+from huetree.palettes.perceptual.joint_fit import fit_perceptually
 from huetree.palettes.perceptual.masking import Masking
 from huetree.palettes.perceptual.sample import Sample
 from huetree.palettes.points import place_cells
@@ -65,50 +65,50 @@ class Auto(Method):
     def default_dither(self, effort: Effort) -> Dither:
         return Perceptual(BUDGETS[effort].sweeps, tuning.BIT_PRICE * BUDGETS[effort].price)
 
-    def survey(
-        self, pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, request: FitOptions
+    def summarize(
+        self, pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, options: FitOptions
     ) -> ColorStatistics:
-        cells, budget = _cells(request), BUDGETS[request.effort]
+        cells, budget = _cells(options), BUDGETS[options.effort]
         grid = probe_grid(pixels, weights, cells, budget.pixels_per_cell * cells)
-        histogram = gather(pixels, grid, weights, request.threads)
-        if len(histogram) <= 2 * request.colors + 1:
+        histogram = gather(pixels, grid, weights, options.threads)
+        if len(histogram) <= 2 * options.colors + 1:
             # Few cells may hide few colours, which are to come back unchanged.
-            histogram = _thinned(gather(pixels, even_grid(), weights, request.threads), request)
-        survey = ColorStatistics(histogram, pixels.shape[0] * pixels.shape[1])
-        if request.space == "rgb":
-            return survey
-        masking = Masking.of(pixels, request.threads)
+            histogram = _thinned(gather(pixels, even_grid(), weights, options.threads), options)
+        summary = ColorStatistics(histogram, pixels.shape[0] * pixels.shape[1])
+        if options.space == "rgb":
+            return summary
+        masking = Masking.of(pixels, options.threads)
         return replace(
-            survey, sample=Sample.of(pixels, masking, weights, budget.sample), masking=masking
+            summary, sample=Sample.of(pixels, masking, weights, budget.sample), masking=masking
         )
 
-    def merge(self, surveys: Sequence[ColorStatistics], request: FitOptions) -> ColorStatistics:
-        survey = super().merge(surveys, request)
-        samples = [each.sample for each in surveys if each.sample]
-        sample = Sample.merged(samples, 2 * BUDGETS[request.effort].sample) if samples else None
-        return replace(survey, histogram=_thinned(survey.histogram, request), sample=sample)
+    def merge(self, summaries: Sequence[ColorStatistics], options: FitOptions) -> ColorStatistics:
+        summary = super().merge(summaries, options)
+        samples = [each.sample for each in summaries if each.sample]
+        sample = Sample.merged(samples, 2 * BUDGETS[options.effort].sample) if samples else None
+        return replace(summary, histogram=_thinned(summary.histogram, options), sample=sample)
 
-    def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
-        if survey.sample is not None:
-            return Fit(fit_for_looks(survey, request, BUDGETS[request.effort].rounds))
-        histogram = survey.histogram
-        points = place_cells(histogram, request.space)
-        clusters = clusters_round_locked(points, histogram.weights, request)
-        colors = entries_of(clusters.centres, clusters, histogram, request.space)
+    def fit(self, summary: ColorStatistics, options: FitOptions) -> Fit:
+        if summary.sample is not None:
+            return Fit(fit_perceptually(summary, options, BUDGETS[options.effort].rounds))
+        histogram = summary.histogram
+        points = place_cells(histogram, options.space)
+        clusters = clusters_round_locked(points, histogram.weights, options)
+        colors = entries_of(clusters.centres, clusters, histogram, options.space)
         return Fit(np.delete(colors, clusters.labels[len(histogram) :], axis=0))
 
 
-def _thinned(fine: Histogram, request: FitOptions) -> Histogram:
+def _thinned(fine: Histogram, options: FitOptions) -> Histogram:
     """A histogram in fewer cells, if it has far more than a fit needs."""
-    cells = 4 * _cells(request)
+    cells = 4 * _cells(options)
     if len(fine) <= cells:
         return fine
     coarse = combine([fine], adapted_grid(fine.samples, fine.weights, cells))
-    return coarse if len(coarse) > 2 * request.colors + 1 else fine
+    return coarse if len(coarse) > 2 * options.colors + 1 else fine
 
 
-def _cells(request: FitOptions) -> int:
-    budget = BUDGETS[request.effort]
-    cells = min(budget.cells + budget.cells_per_entry * request.colors, MOST_CELLS)
+def _cells(options: FitOptions) -> int:
+    budget = BUDGETS[options.effort]
+    cells = min(budget.cells + budget.cells_per_entry * options.colors, MOST_CELLS)
     # For looks the clusters are only a start, and finer cells gain nothing.
-    return cells if request.space == "rgb" else cells // 2
+    return cells if options.space == "rgb" else cells // 2

@@ -81,21 +81,21 @@ class Method(ABC):
     def default_dither(self, effort: Effort) -> Dither:
         return Nearest()
 
-    def survey(
-        self, pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, request: FitOptions
+    def summarize(
+        self, pixels: NDArray[np.uint8], weights: NDArray[np.uint16] | None, options: FitOptions
     ) -> ColorStatistics:
         """Sum up `(H, W, C)` pixels: by default, in an even grid of `bits`."""
         if self.bits == 8 and weights is None:
             histogram = exact_histogram(pixels)
         else:
-            histogram = gather(pixels, even_grid(self.bits), weights, request.threads)
+            histogram = gather(pixels, even_grid(self.bits), weights, options.threads)
         return ColorStatistics(histogram, pixels.shape[0] * pixels.shape[1])
 
-    def merge(self, surveys: Sequence[ColorStatistics], request: FitOptions) -> ColorStatistics:
-        """Sum up the surveys of several images."""
-        histogram = combine([survey.histogram for survey in surveys], even_grid(self.bits))
-        return ColorStatistics(histogram, sum(survey.area for survey in surveys))
+    def merge(self, summaries: Sequence[ColorStatistics], options: FitOptions) -> ColorStatistics:
+        """Sum up the summaries of several images."""
+        histogram = combine([summary.histogram for summary in summaries], even_grid(self.bits))
+        return ColorStatistics(histogram, sum(summary.area for summary in summaries))
 
     @abstractmethod
-    def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
-        """Choose the entries that `request.locked` leaves free. No cell is transparent."""
+    def fit(self, summary: ColorStatistics, options: FitOptions) -> Fit:
+        """Choose the entries that `options.locked` leaves free. No cell is transparent."""

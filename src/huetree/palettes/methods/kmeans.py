@@ -45,10 +45,10 @@ class Iterating(Method):
         if (self.metric, self.update) == ("l1", "exact"):
             raise ValueError("exact moves need a squared distance: use another metric than l1")
 
-    def iterate(self, histogram: Histogram, start: NDArray[np.uint8], request: FitOptions) -> Fit:
+    def iterate(self, histogram: Histogram, start: NDArray[np.uint8], options: FitOptions) -> Fit:
         """Run from the `(K, 4)` colours in `start`. A centre that attracts nothing stays put."""
-        points, weights = place_cells(histogram, request.space), histogram.weights
-        centres = place(start, request.space)
+        points, weights = place_cells(histogram, options.space), histogram.weights
+        centres = place(start, options.space)
         measured = _whitening(points, weights) if self.metric == "mahalanobis" else np.asarray
         queries, labels = measured(points), None
         for _ in range(self.iterations):
@@ -57,7 +57,7 @@ class Iterating(Method):
                     queries,
                     measured(centres),
                     manhattan=self.metric == "l1",
-                    threads=request.threads,
+                    threads=options.threads,
                 )
             if self.update == "exact":
                 labels = _after_moves(queries, weights, labels)
@@ -67,7 +67,7 @@ class Iterating(Method):
             shift = np.sqrt(((centres - before) ** 2).sum(axis=1).max())
             if shift < self.tolerance or shift == 0:
                 break
-        return Fit(colors_at(centres, request.space))
+        return Fit(colors_at(centres, options.space))
 
 
 @dataclass(frozen=True)
@@ -93,20 +93,20 @@ class KMeans(Iterating):
         if (np.asarray(self.init)[:, 3:] < 255).any():
             raise ValueError("k-means starts from opaque colours: take the others out of init")
 
-    def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
-        histogram, random = survey.histogram.by_color(), np.random.default_rng(request.seed)
+    def fit(self, summary: ColorStatistics, options: FitOptions) -> Fit:
+        histogram, random = summary.histogram.by_color(), np.random.default_rng(options.seed)
         if isinstance(self.init, Palette):
-            if len(self.init) > request.colors:
+            if len(self.init) > options.colors:
                 raise ValueError(f"init has {len(self.init)} colours, too many: raise `colors`")
             start = self.init.colors
         elif self.init == "cube":
-            start = random.integers(0, 256, (request.colors, 3), np.uint8)
+            start = random.integers(0, 256, (options.colors, 3), np.uint8)
         else:
             # Drawn as pixels are, but no colour twice.
             turns = random.exponential(size=len(histogram)) / histogram.weights
-            count = min(request.colors, len(turns))
+            count = min(options.colors, len(turns))
             start = histogram.samples[np.sort(np.argpartition(turns, count - 1)[:count])]
-        return self.iterate(histogram, with_alpha(start), request)
+        return self.iterate(histogram, with_alpha(start), options)
 
 
 def _after_moves(

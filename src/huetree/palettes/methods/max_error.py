@@ -22,14 +22,14 @@ class MaxError(Method):
     name = "max-error"
     spaces = ("rgb", "lab", "oklab")
 
-    def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
-        histogram = survey.histogram.by_color()
-        points, weights = place_cells(histogram, request.space), histogram.weights
+    def fit(self, summary: ColorStatistics, options: FitOptions) -> Fit:
+        histogram = summary.histogram.by_color()
+        points, weights = place_cells(histogram, options.space), histogram.weights
         starts = np.arange(0, len(points), POINTS_PER_RUN)
         boxes = np.minimum.reduceat(points, starts), np.maximum.reduceat(points, starts)
-        chosen = np.full(request.colors, np.argmax(weights), np.intp)
+        chosen = np.full(options.colors, np.argmax(weights), np.intp)
         errors = np.full(len(points), np.inf, np.float32)
-        for last in range(0, request.colors, ENTRIES_PER_STEP):
+        for last in range(0, options.colors, ENTRIES_PER_STEP):
             step = chosen[last : last + ENTRIES_PER_STEP + 1]
             if (count := choose_worst(points, weights, *boxes, errors, step)) < len(step):
                 return Fit(histogram.samples[chosen[: last + count]])

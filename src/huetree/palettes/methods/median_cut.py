@@ -15,9 +15,9 @@ class MedianCut(Method):
     name = "median-cut"
     bits = 5
 
-    def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
-        histogram = survey.histogram
+    def fit(self, summary: ColorStatistics, options: FitOptions) -> Fit:
+        histogram = summary.histogram
         cells = (histogram.samples >> 8 - self.bits).astype(np.float32)
         labels = np.empty(len(cells), np.int32)
-        cut_boxes(cells, histogram.weights, 1 << self.bits, True, request.colors, labels)
+        cut_boxes(cells, histogram.weights, 1 << self.bits, True, options.colors, labels)
         return Fit(histogram.mean_colors(labels))

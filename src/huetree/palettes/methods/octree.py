@@ -21,8 +21,8 @@ class Octree(Method):
 
     name = "octree"
 
-    def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
-        return Fit(octree_colors(survey.histogram, request.colors))
+    def fit(self, summary: ColorStatistics, options: FitOptions) -> Fit:
+        return Fit(octree_colors(summary.histogram, options.colors))
 
 
 def octree_colors(histogram: Histogram, count: int) -> NDArray[np.uint8]:

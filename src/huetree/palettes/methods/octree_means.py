@@ -13,6 +13,6 @@ class OctreeMeans(Iterating):
 
     name = "octree-means"
 
-    def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
-        histogram = survey.histogram.by_color()
-        return self.iterate(histogram, octree_colors(histogram, request.colors), request)
+    def fit(self, summary: ColorStatistics, options: FitOptions) -> Fit:
+        histogram = summary.histogram.by_color()
+        return self.iterate(histogram, octree_colors(histogram, options.colors), options)

@@ -18,8 +18,8 @@ class OptimalCut(Method):
 
     name = "optimal-cut"
 
-    def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
-        histogram = survey.histogram
+    def fit(self, summary: ColorStatistics, options: FitOptions) -> Fit:
+        histogram = summary.histogram
         points = place_cells(histogram, "rgb")
-        labels = Clusters.by_cuts(points, histogram.weights, request.colors, EVERY_THRESHOLD).labels
+        labels = Clusters.by_cuts(points, histogram.weights, options.colors, EVERY_THRESHOLD).labels
         return Fit(histogram.mean_colors(labels), labels)

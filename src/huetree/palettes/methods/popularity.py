@@ -14,8 +14,8 @@ class Popularity(Method):
     name = "popularity"
     bits = 4
 
-    def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
-        histogram = survey.histogram
+    def fit(self, summary: ColorStatistics, options: FitOptions) -> Fit:
+        histogram = summary.histogram
         red, green, blue = histogram.samples[:, :3].T >> 4
-        fullest = np.lexsort((blue, green, red, -histogram.weights))[: request.colors]
+        fullest = np.lexsort((blue, green, red, -histogram.weights))[: options.colors]
         return Fit(histogram[fullest].mean_colors())

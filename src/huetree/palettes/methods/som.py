@@ -43,11 +43,11 @@ class Som(Method):
         if self.radius is not None:
             check_number("radius", self.radius, 0, 4096)
 
-    def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
-        histogram, count = survey.histogram.by_color(), request.colors
-        points, totals = place_cells(histogram, request.space), np.cumsum(histogram.weights)
-        random = np.random.default_rng(request.seed)
-        size = min(SAMPLES + SAMPLES_PER_NEURON * count, SAMPLES // 8 + 2 * survey.area)
+    def fit(self, summary: ColorStatistics, options: FitOptions) -> Fit:
+        histogram, count = summary.histogram.by_color(), options.colors
+        points, totals = place_cells(histogram, options.space), np.cumsum(histogram.weights)
+        random = np.random.default_rng(options.seed)
+        size = min(SAMPLES + SAMPLES_PER_NEURON * count, SAMPLES // 8 + 2 * summary.area)
         # The chain starts on the diagonal of the colours' box, from dark to light.
         planes = far_planes(count)
         planes[:, :count] = np.linspace(points.min(axis=0), points.max(axis=0), count).T[:3]
@@ -69,4 +69,4 @@ class Som(Method):
             rate, radius = rate * RATE_DECAY, radius * RADIUS_DECAY
         centres = np.zeros((count, 4), np.float32)
         centres[:, :3] = planes[:, :count].T
-        return Fit(colors_at(centres, request.space))
+        return Fit(colors_at(centres, options.space))

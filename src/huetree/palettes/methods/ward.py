@@ -16,8 +16,8 @@ class Ward(Method):
 
     name = "ward"
 
-    def fit(self, survey: ColorStatistics, request: FitOptions) -> Fit:
-        histogram = survey.histogram
-        tree = link_colors(histogram.samples[:, :3], histogram.weights, 3, request.threads)
-        labels = tree.labels(request.colors, request.threads) - 1
+    def fit(self, summary: ColorStatistics, options: FitOptions) -> Fit:
+        histogram = summary.histogram
+        tree = link_colors(histogram.samples[:, :3], histogram.weights, 3, options.threads)
+        labels = tree.labels(options.colors, options.threads) - 1
         return Fit(histogram.mean_colors(labels), labels)

@@ -18,13 +18,15 @@ from huetree.palettes.perceptual.solving import optimize_palette
 from huetree.palettes.points import place_cells
 
 
-def fit_for_looks(survey: ColorStatistics, options: FitOptions, rounds: int) -> NDArray[np.uint8]:
+def fit_perceptually(
+    summary: ColorStatistics, options: FitOptions, rounds: int
+) -> NDArray[np.uint8]:
     """The `(K, 4)` colours that the locked ones leave room for."""
-    assert survey.sample is not None
+    assert summary.sample is not None
     dither, locked = options.dither, len(options.locked)
     # Clusters that are only a start gain nothing from the longest search.
     effort = "normal" if dither.distance and options.effort == "best" else options.effort
-    colors, is_free = _seed(survey, survey.sample, replace(options, effort=effort))
+    colors, is_free = _seed(summary, summary.sample, replace(options, effort=effort))
     if not (dither.distance and rounds and is_free.any()):
         return colors
     price = dither.price if isinstance(dither, Perceptual) else 0
@@ -32,15 +34,15 @@ def fit_for_looks(survey: ColorStatistics, options: FitOptions, rounds: int) -> 
     # Only the outermost entries need to go further out, and among many those are few.
     distance = min(dither.distance, max(2 * dither.distance / options.colors, 1))
     settings = round(rounds * max(distance, 1)), price, distance, options.threads
-    return optimize_palette(whole, is_free, survey.sample, *settings)[locked:]
+    return optimize_palette(whole, is_free, summary.sample, *settings)[locked:]
 
 
 def _seed(
-    survey: ColorStatistics, sample: Sample, options: FitOptions
+    summary: ColorStatistics, sample: Sample, options: FitOptions
 ) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
     """The colours to start from, and which may move: not those of flat or small distinct areas."""
-    histogram = survey.histogram
-    cells = seeding.with_flat_colors(histogram, sample, survey.area)
+    histogram = summary.histogram
+    cells = seeding.with_flat_colors(histogram, sample, summary.area)
     points, stress = (
         place_cells(cells, options.space),
         seeding.axis_stress(options.space, options.colors),
@@ -49,7 +51,7 @@ def _seed(
     clusters = with_room_for_opaque(clusters_round_locked(points, weights, options, stress), cells)
 
     areas = np.zeros(len(cells))
-    areas[: len(histogram)] = histogram.weights * (survey.area / histogram.weights.sum())
+    areas[: len(histogram)] = histogram.weights * (summary.area / histogram.weights.sum())
     clusters, distinct = with_distinct_colors(clusters, areas * (cells.samples[:, 3] == 255))
 
     # Undo the stress, and the moves that set opaque colours apart.

@@ -8,7 +8,7 @@ import numpy as np
 import zarr
 
 import huetree as ht
-from benchmarks.chunks import CHUNK, SIDE, mosaic, peak_bytes, two_small_workers
+from benchmarks.palettes.chunks import CHUNK, SIDE, mosaic, peak_bytes, two_small_workers
 from benchmarks.tools import find_images, print_table
 
 FOLDERS = ("large/histology_cmu1.png",)

@@ -13,7 +13,7 @@ from benchmarks.judges import butteraugli, pngquant, read, score
 from benchmarks.tools import print_table, unseen_images
 
 FOLDERS = ("photos", "photos-more", "graphics", "emoji")
-PHOTO = Path(__file__).parents[1] / "docs/images/coffee.png"
+PHOTO = Path(__file__).parents[2] / "docs/images/coffee.png"
 EFFORTS = ("fast", "normal", "best")
 # Butteraugli takes seconds on a large picture.
 MOST_BUTTERAUGLI_PIXELS = 500_000

@@ -5,7 +5,7 @@ from functools import partial
 from statistics import fmean
 
 import huetree as ht
-from benchmarks.palettes import LEAST_ERROR, run_imagequant
+from benchmarks.palettes.palettes import LEAST_ERROR, run_imagequant
 from benchmarks.tools import DATA, find_images, geometric_mean, print_table
 
 FOLDERS = ("photos",)

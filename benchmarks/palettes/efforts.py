@@ -11,7 +11,7 @@ from PIL import Image
 from sklearn.cluster import KMeans
 
 import huetree as ht
-from benchmarks.palettes import LEAST_ERROR, run_imagequant
+from benchmarks.palettes.palettes import LEAST_ERROR, run_imagequant
 from benchmarks.tools import best_time, geometric_mean, print_table, unseen_images
 from huetree.palettes.methods.base import EFFORTS
 

@@ -11,8 +11,8 @@ import numpy as np
 from PIL import Image
 
 import huetree as ht
+from benchmarks.objects.truths import covering, load_examples, overlaps, shared_areas
 from benchmarks.tools import best_time, print_table
-from benchmarks.truths import covering, load_examples, overlaps, shared_areas
 
 FOLDERS = ["segmentations"]
 COUNTS = range(1, 101)

@@ -9,7 +9,7 @@ import numpy as np
 import tifffile
 
 import huetree as ht
-from benchmarks.superpixels import accuracy, explained_variation
+from benchmarks.objects.superpixels import accuracy, explained_variation
 from benchmarks.tools import DATA, best_time, peak_memory, print_table
 
 FOLDERS = ["science"]

@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image
 
 import huetree as ht
+from benchmarks.objects.truths import load_examples, shared_areas
 from benchmarks.tools import print_table
-from benchmarks.truths import load_examples, shared_areas
 from huetree.regions.features import Features
 from huetree.regions.merging.grid import Grid
 from huetree.regions.objects.grouping import find_superpixels, start_merging

@@ -8,7 +8,7 @@ from math import log
 from statistics import fmean
 
 from benchmarks.judges import pngquant, read, score
-from benchmarks.looks import quantized
+from benchmarks.palettes.looks import quantized
 from benchmarks.tools import for_tuning
 from huetree.palettes.perceptual import tuning
 

@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 
 import huetree as ht
+from benchmarks.objects.truths import load_examples
 from benchmarks.tools import print_table
-from benchmarks.truths import load_examples
 
 FOLDERS = ["segmentations"]
 # Nobody scribbles in a region below this share of the image.

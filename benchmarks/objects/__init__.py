@@ -1,0 +1,1 @@
+"""Regions beside those that people drew."""

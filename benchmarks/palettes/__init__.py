@@ -1,0 +1,1 @@
+"""Palettes: looks, error, time and memory."""

@@ -1,0 +1,1 @@
+"""Hierarchies of least error, on images, volumes, graphs and slides."""
