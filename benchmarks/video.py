@@ -19,17 +19,24 @@ from huetree.metrics.perceptual_score import perceptual_score
 FOLDERS = ["video"]
 FILTER = "fps=10,scale=480:-1:flags=lanczos"
 FFMPEG = ["ffmpeg", "-v", "error", "-y", "-i"]
+# At this price of a bit, camera clips score about what gifski does.
+DEAR_BITS = ht.dithers.Perceptual(price=6)
 QUANTIZE = [*HUETREE, "quantize", "--fps", "10", "--resize", "480", "--force"]
 
 
 def run(folders):
-    rows = []
-    for path in (
-        clip for each in folders for clip in (sorted(each.iterdir()) if each.is_dir() else [each])
-    ):
-        with tempfile.TemporaryDirectory() as folder:
-            rows += compare(path, Path(folder))
+    clips = [clip for each in folders for clip in (sorted(each.glob("*.*")) or [each])]
+    with tempfile.TemporaryDirectory() as folder:
+        clips.append(with_cuts(clips[0], Path(folder, "cuts.mp4")))
+        rows = [row for clip in clips for row in compare(clip, Path(folder))]
     print_table(["clip", "tool", "kB", "SSIMULACRA2", "flicker %", "seconds"], rows)
+
+
+def with_cuts(clip, path):
+    """Four seconds of a clip, whose hues turn by a quarter after each."""
+    turning = "hue=h=90*floor(t):s=1.3"
+    run_process([*FFMPEG, clip, "-t", "4", "-an", "-vf", turning, "-crf", "15", path])
+    return path
 
 
 def compare(path, folder):
@@ -50,14 +57,8 @@ def compare(path, folder):
     for tool, commands in tools.items():
         seconds = sum(run_process(command)[0] for command in commands)
         rows.append([path.name, tool, out.stat().st_size / 1000, *judge(source, out), seconds])
-    # The price of a bit is raised for as long as the score stays at gifski's.
-    for price in (5, 10, 20):
-        dither = ht.dithers.Perceptual(price=price)
-        ht.quantize_animation(source, palettes="scenes", dither=dither).save(out)
-        rows.append([path.name, f"huetree, price {price}", out.stat().st_size / 1000])
-        rows[-1] += [*judge(source, out), ""]
-        if rows[-1][3] < rows[0][3]:
-            break
+    ht.quantize_animation(source, palettes="scenes", dither=DEAR_BITS).save(out)
+    rows.append([path.name, "huetree, price 6", out.stat().st_size / 1000, *judge(source, out), ""])
     return rows
 
 
