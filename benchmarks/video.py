@@ -20,7 +20,7 @@ FOLDERS = ["video"]
 FILTER = "fps=10,scale=480:-1:flags=lanczos"
 FFMPEG = ["ffmpeg", "-v", "error", "-y", "-i"]
 # At this price of a bit, camera clips score about what gifski does.
-DEAR_BITS = ht.dithers.Perceptual(price=6)
+DEAR_BITS = ht.dithers.Perceptual(sweeps=6, price=8)
 QUANTIZE = [*HUETREE, "quantize", "--fps", "10", "--resize", "480", "--force"]
 
 
@@ -58,7 +58,7 @@ def compare(path, folder):
         seconds = sum(run_process(command)[0] for command in commands)
         rows.append([path.name, tool, out.stat().st_size / 1000, *judge(source, out), seconds])
     ht.quantize_animation(source, palettes="scenes", dither=DEAR_BITS).save(out)
-    rows.append([path.name, "huetree, price 6", out.stat().st_size / 1000, *judge(source, out), ""])
+    rows.append([path.name, "huetree, price 8", out.stat().st_size / 1000, *judge(source, out), ""])
     return rows
 
 

@@ -79,7 +79,7 @@ class _Canvas:
         if isinstance(dither, Perceptual) and fits_strings:
             from huetree.animation.string_painting import StringBrush
 
-            settings = min(shape), painting.space, dither.price, painting.threads
+            settings = min(shape), painting.space, dither, painting.threads
             self.brush = StringBrush(scene.colors, scene.sample, *settings)
 
     def paint(self, frame: NDArray[np.uint32]) -> tuple[tuple[slice, slice], Strings | None]:

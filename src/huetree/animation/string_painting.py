@@ -13,6 +13,7 @@ from huetree.kernels.animation.strings import LIST_LENGTH, LIST_ROWS, TABLE_SIZE
 from huetree.kernels.palettes.perceptual.contrast import BLOCK
 from huetree.kernels.palettes.perceptual.loading import place_colors
 from huetree.palettes.clusters import neighbours_of
+from huetree.palettes.dithers import Perceptual
 from huetree.palettes.perceptual.masking import Masking
 from huetree.palettes.perceptual.objective import Objective
 from huetree.palettes.perceptual.tile import Pins
@@ -42,7 +43,7 @@ class StringBrush:
         sample: NDArray[np.uint32],
         side: int,
         space: Space,
-        price: float,
+        dither: Perceptual,
         threads: int | None,
     ) -> None:
         self.colors, self.space, self.threads = colors, space, threads
@@ -58,8 +59,10 @@ class StringBrush:
         typical = self.objective.typical_error(
             pixels, Masking.of(pixels, 1).fine, self._anchors(sample), entries
         )
-        code_price = typical * price * BITS_PER_CODE
+        code_price = typical * dither.price * BITS_PER_CODE
         self.prices = code_price, code_price * FLICKER_PRICE
+        # There is one sweep, and more effort goes into a wider search.
+        self.beam = dither.sweeps
         self._idle: list[StringPainter] = []
 
     def paint(
@@ -128,4 +131,4 @@ class StringBrush:
             return self._idle.pop()
         except IndexError:
             table, eye = np.zeros(TABLE_SIZE, np.uint16), self.objective
-            return StringPainter(self.lists, table, eye.gains, eye.decays, *self.prices)
+            return StringPainter(self.lists, table, eye.gains, eye.decays, self.beam, *self.prices)

@@ -13,9 +13,8 @@ then fed to a copy of the encoder, whose table so stays that of the real one.
 import cython
 
 MAX_CODES = cython.declare(cython.const[cython.int], 4096)
-# The entries that a pixel tries, the paths that are kept, and the pixels that are settled at once.
+# The entries that a pixel tries, and the pixels that are settled at once.
 CHOICES = cython.declare(cython.const[cython.int], 8)
-BEAM = cython.declare(cython.const[cython.int], 4)
 STRETCH = cython.declare(cython.const[cython.int], 64)
 # The levels by which a channel can jump between frames unseen.
 UNSEEN_JUMP = cython.declare(cython.const[cython.float], 6.0)
@@ -36,7 +35,8 @@ Options = cython.struct(symbols=cython.int[9], costs=cython.float[9], errors=cyt
 class StringPainter:
     """Paints bands of frames with one palette. It serves one thread at a time.
 
-    `lists` has the nearest entries of each entry, itself first. `table` starts as zeros.
+    `lists` has the nearest entries of each entry, itself first. `table` starts as zeros. `beam` is
+    how many paths the search keeps, up to 4.
     """
 
     lists: cython.const[cython.float][:, :, ::1]
@@ -48,6 +48,7 @@ class StringPainter:
     next_code: cython.int
     string: cython.int
     hole: cython.int
+    beam: cython.int
     gains: cython.float[3]
     decays: cython.float[3]
     code_price: cython.float
@@ -59,10 +60,11 @@ class StringPainter:
         table: cython.ushort[::1],
         gains: cython.const[cython.float][::1],
         decays: cython.const[cython.float][::1],
+        beam: cython.int,
         code_price: cython.float,
         flicker_price: cython.float,
     ) -> None:
-        self.lists, self.table = lists, table
+        self.lists, self.table, self.beam = lists, table, min(beam, 4)
         self.code_price, self.flicker_price = code_price, flicker_price
         for axis in range(3):
             self.gains[axis], self.decays[axis] = gains[axis], decays[axis]
@@ -274,7 +276,7 @@ class StringPainter:
 
         bound: cython.float = NEVER
         kept: cython.int = 0
-        while kept < BEAM:
+        while kept < self.beam:
             best: cython.int = 0
             least = costs[0]
             for at in range(1, found):
