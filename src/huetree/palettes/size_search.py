@@ -42,13 +42,9 @@ def fewest_bytes(
     options: FitOptions,
     dither: Dither,
     quality: float,
-    judge: Callable[[RemapBuffers], float] | None = None,
 ) -> Version:
-    """The smallest version found that scores `quality`, or else the one that scores most.
-
-    `judge` gives the score. By default it is the perceptual score of the whole picture in sRGB.
-    """
-    judge = judge or _judge_of(picture)
+    """The smallest version found that scores `quality`, or else the one that scores most."""
+    judge = _judge_of(picture)
     summary = method.summarize(picture.pixels, weights, options)
     # The entries that a high price leaves unused are dropped, not replaced.
     options = replace(options, exact_count=False)
