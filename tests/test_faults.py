@@ -176,9 +176,10 @@ def test_a_batch_goes_on_past_a_tiff_with_two_widths(command, capsys):
     assert Path("out/photo.png").is_file()
 
 
-def test_help_survives_a_narrow_encoding(monkeypatch):
+@pytest.mark.parametrize("command", ["quantize", "palette", "poster", "segment", "compare"])
+def test_help_survives_a_narrow_encoding(monkeypatch, command):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
-    assert run("poster", "--help", stdout=subprocess.DEVNULL) == (0, [])
+    assert run(command, "--help", stdout=subprocess.DEVNULL) == (0, [])
 
 
 def test_png_to_png_imports_no_heavy_package():

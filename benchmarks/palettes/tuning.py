@@ -17,7 +17,7 @@ STEP, MOST_STEPS, LEAST_GAIN = 1.3, 3, 0.02
 # Points of score for each unit of log bytes, and the penalty above this share of pngquant's.
 BYTES_WEIGHT, MOST_BYTES, EXCESS_WEIGHT = 5, 0.98, 40
 # These keep promises that no score sees.
-BY_EYE = ("SPECK_CHROMA", "SPECK_SHARE", "SOFT_LIMIT")
+BY_EYE = ("SPECK_CHROMA", "SPECK_SHARE", "GRADIENT_SHARE", "SOFT_LIMIT")
 
 
 def constants():

@@ -100,7 +100,10 @@ def test_a_palette_and_its_shares(huetree):
     )
     assert Path("call.gpl").read_bytes() == Path("command.gpl").read_bytes()
     images = ["in/a.png", *ht.load_frames("in/clip.gif"), "in/soft.png", "in/wide.jpg"]
-    assert (palette, shares) == (ht.fit_palette(images, 5), ht.color_shares(images, palette))
+    assert (palette, shares) == (
+        ht.fit_palette(images, 5, dither=0),
+        ht.color_shares(images, palette),
+    )
 
 
 def test_a_comparison_and_its_page(huetree, monkeypatch):
@@ -183,4 +186,4 @@ def test_no_frame_of_a_file_that_fails_late_counts():
     Path("late.png").write_bytes(data[:last] + bytes(50) + data[last + 50 :])
     found = ht.palette_of_files(["late.png", "photo.png"])
     assert [bool(outcome.error) for outcome in found.outcomes] == [True, False]
-    assert np.array_equal(found.palette, ht.fit_palette("photo.png", 8))
+    assert np.array_equal(found.palette, ht.fit_palette("photo.png", 8, dither=0))

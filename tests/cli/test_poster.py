@@ -32,9 +32,9 @@ def test_svg_and_layers(capsys):
 
 
 def test_the_flags_of_svg_are_those_of_the_call():
-    line = "poster photo.png -o flat.svg --outlines polygons --shapes cutout --tolerance 1"
+    line = "poster photo.png -o flat.svg --outlines polygons --shapes cutout --outline-tolerance 1"
     assert main(line.split()) == 0
-    svg = ht.poster(photo()).to_svg(outlines="polygons", shapes="cutout", tolerance=1)
+    svg = ht.poster(photo()).to_svg(outlines="polygons", shapes="cutout", outline_tolerance=1)
     assert Path("flat.svg").read_text() == svg
 
 
@@ -47,8 +47,8 @@ def test_a_given_palette():
     "options",
     [
         "--shapes cutout",
-        "-o a.svg --tolerance 0",
-        "-o a.svg --outlines pixels --tolerance 1",
+        "-o a.svg --outline-tolerance 0",
+        "-o a.svg --outlines pixels --outline-tolerance 1",
         "-o flat.jpg",
         "--palette 000000,ffffff -n 3",
         "--format svg -o a.png",

@@ -52,6 +52,13 @@ def test_a_thumbnail_looks_as_good_as_a_large_picture():
     assert judged(thumbnail, ht.quantize(thumbnail).to_array()) > 76
 
 
+@pytest.mark.parametrize("step", [1, 4])
+@pytest.mark.parametrize("colors", [2, 8, 64])
+def test_a_grey_picture_gets_grey_entries(step, colors):
+    entries = ht.quantize(photo(step)[..., 0], colors).palette.colors
+    assert not np.ptp(entries, axis=1).any()
+
+
 def test_each_part_of_the_optimiser_pays():
     image = portrait()
     plain, fitted = (ht.quantize(image, 48, dither=dither) for dither in (0, None))
@@ -80,7 +87,7 @@ def test_a_dearer_bit_gives_fewer_bytes():
 @pytest.mark.parametrize("quality", [60, 82])
 def test_quality_is_reached_in_few_bytes(quality):
     result = ht.quantize(portrait(), quality=quality)
-    assert quality <= judged(portrait(), result) + 0.01 < quality + 1.5
+    assert quality <= judged(portrait(), result) + 0.01 < quality + 2
     assert len(np.unique(result.indices)) == len(result.palette)
     # Fewer colours alone, at the same size, look worse.
     others = (

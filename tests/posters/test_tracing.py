@@ -109,7 +109,10 @@ def test_straight_sides_are_lines_between_the_true_corners(shape, angle):
 
 
 def test_polygons_have_no_curves_and_fewer_nodes_at_a_higher_tolerance():
-    rings = [outline_of(disc(48, 48, 40), outlines="polygons", tolerance=each) for each in (0.1, 1)]
+    rings = [
+        outline_of(disc(48, 48, 40), outlines="polygons", outline_tolerance=each)
+        for each in (0.1, 1)
+    ]
     assert len(rings[0]) > 2 * len(rings[1])
     for ring, tolerance in zip(rings, (0.1, 1), strict=True):
         assert {len(each) for each in ring} == {2}
@@ -155,8 +158,8 @@ def test_the_svg_does_not_change_with_threads_pickling_or_the_caller_s_array():
 
 def test_options_that_would_be_ignored_are_refused(tmp_path):
     result = ht.poster(INKS[None])
-    with pytest.raises(ValueError, match="drop `tolerance`"):
-        result.to_svg(outlines="pixels", tolerance=1)
+    with pytest.raises(ValueError, match="drop `outline_tolerance`"):
+        result.to_svg(outlines="pixels", outline_tolerance=1)
     with pytest.raises(ValueError, match="drop `shapes`"):
         result.save(tmp_path / "flat.png", shapes="cutout")
 

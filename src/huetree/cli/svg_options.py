@@ -21,7 +21,7 @@ def add_svg_options(parser: argparse.ArgumentParser) -> None:
         help="overlapping, for screens (the default), or only abutting, for cutting and printing",
     )
     svg.add_argument(
-        "--tolerance",
+        "--outline-tolerance",
         type=float,
         metavar="PIXELS",
         help=f"how far an outline may stray from the edge (default: {TOLERANCE})",
@@ -30,7 +30,7 @@ def add_svg_options(parser: argparse.ArgumentParser) -> None:
 
 def svg_options(args: argparse.Namespace, format: str | None) -> dict[str, Any]:
     """The keywords for `save`, checked before any work."""
-    style = given(args, ("outlines", "shapes", "tolerance"))
+    style = given(args, ("outlines", "shapes", "outline_tolerance"))
     if format != "svg":
         check_used(style, (), "only SVG has outlines")
     Style(**style)

@@ -46,7 +46,7 @@ class Poster(Indexed):
         *,
         outlines: Outlines = "curves",
         shapes: Shapes = "stacked",
-        tolerance: float | None = None,
+        outline_tolerance: float | None = None,
         threads: int | None = None,
     ) -> str:
         """A named group for each colour. Neighbours share their outline, so there are no gaps.
@@ -54,11 +54,11 @@ class Poster(Indexed):
         Args:
             outlines: "curves" with lines, "polygons", or the exact squares of "pixels".
             shapes: "stacked" reach under each other, for screens. "cutout" shapes only abut.
-            tolerance: how many pixels an outline may stray from the edge. None is 0.2.
+            outline_tolerance: how many pixels an outline may stray from the edge. None is 0.2.
         """
         from huetree.vector.tracing import trace
 
-        style, colors = Style(outlines, shapes, tolerance), with_alpha(self.palette.colors)
+        style, colors = Style(outlines, shapes, outline_tolerance), with_alpha(self.palette.colors)
         paths = trace(self.indices, colors, style, self._source, check_threads(threads))
         shown = with_alpha(self.palette.to_srgb().colors)
         layers = [

@@ -181,14 +181,14 @@ class Regions:
         *,
         outlines: Outlines = "curves",
         shapes: Shapes = "stacked",
-        tolerance: float | None = None,
+        outline_tolerance: float | None = None,
     ) -> str:
         """A group for each region, in its mean colour. The options are those of `Poster.to_svg`."""
         from huetree.vector.label_svg import regions_svg
 
         if self.labels.ndim != 2:
             raise ValueError("only the regions of a 2-D image can be SVG: save their labels")
-        style = Style(outlines, shapes, tolerance)
+        style = Style(outlines, shapes, outline_tolerance)
         return regions_svg(self._labels, self._means_of(preview(self._bands)), self.tags, style)
 
     def save(self, target: Target, format: str | None = None, **style: Any) -> None:

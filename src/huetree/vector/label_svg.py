@@ -17,7 +17,9 @@ def regions_svg(labels: NDArray[Any], means: NDArray[np.uint8], tags: Tags, styl
     colors = with_alpha(means[:, AS_COLOR[means.shape[1]]])
     colors[0] = 0
     if (colors[:, 3] % 255).any():
-        style = Style(style.outlines, "cutout", style.tolerance)  # an overlap would show through
+        style = Style(
+            style.outlines, "cutout", style.outline_tolerance
+        )  # an overlap would show through
     paths = trace(labels, colors, style)
     layers = ((f"region-{label}", colors[label].tobytes(), paths[label]) for label in paths)
     return encode_svg(labels.shape, tags, layers, crisp=not style.overlaps)

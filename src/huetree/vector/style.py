@@ -14,19 +14,21 @@ LEAST_TOLERANCE, MOST_TOLERANCE = 0.01, 100
 
 @dataclass(frozen=True)
 class Style:
-    """How to draw the areas. `tolerance` is in pixels, and None for the default."""
+    """How to draw the areas. `outline_tolerance` is in pixels, and None for the default."""
 
     outlines: Outlines = "curves"
     shapes: Shapes = "stacked"
-    tolerance: float | None = None
+    outline_tolerance: float | None = None
 
     def __post_init__(self) -> None:
         check_choice("outlines", self.outlines, get_args(Outlines))
         check_choice("shapes", self.shapes, get_args(Shapes))
-        if self.tolerance is not None:
-            check_number("tolerance", self.tolerance, LEAST_TOLERANCE, MOST_TOLERANCE)
+        if self.outline_tolerance is not None:
+            check_number(
+                "outline_tolerance", self.outline_tolerance, LEAST_TOLERANCE, MOST_TOLERANCE
+            )
             if self.outlines == "pixels":
-                raise ValueError('`outlines="pixels"` is exact: drop `tolerance`')
+                raise ValueError('`outlines="pixels"` is exact: drop `outline_tolerance`')
 
     @property
     def overlaps(self) -> bool:

@@ -49,7 +49,7 @@ def trace(
     if style.outlines == "pixels":
         nodes = _bends(borders)
     else:
-        tolerance, curved = style.tolerance or TOLERANCE, style.outlines == "curves"
+        tolerance, curved = style.outline_tolerance or TOLERANCE, style.outlines == "curves"
         arcs = _sampled(borders, labels, colors, pixels, tolerance)
         lines = straighten(arcs, threads)
         arcs = with_junctions_placed(arcs, lines, *labels.shape[::-1])

@@ -134,5 +134,6 @@ def _without_other_hues(
     )
     is_link = between > tuning.SPECK_SHARE * between[:, :, :1]
     # A gradient runs both ways, though it may be a small share of the commoner entry's pixels.
-    is_link |= np.isin(numbers * len(colors) + own, (own * len(colors) + numbers)[is_link])
+    is_gradient = between > tuning.GRADIENT_SHARE * len(probes)
+    is_link |= np.isin(numbers * len(colors) + own, (own * len(colors) + numbers)[is_gradient])
     return np.where(is_far & ~is_link, own, numbers)

@@ -38,7 +38,7 @@ def optimize_palette(
     distance: float,
     threads: int | None,
 ) -> NDArray[np.uint8]:
-    """Move the free ones of `(K, 4)` colours. Opaque ones stay opaque."""
+    """Move the free ones of `(K, 4)` colours. Opaque ones stay opaque, and those of grey, grey."""
     objective = Objective(colors, sample.side, distance)
     weights = sample.areas**tuning.AREA_POWER * sample.weights
     roots = np.sqrt(weights / weights.mean()).round(4).astype(np.float32)
@@ -57,6 +57,7 @@ def optimize_palette(
         return total(methodcaller("gradient", direction.astype(np.float32), False))[..., 0]
 
     pixels = unpacked(sample.colors.reshape(-1)).reshape(-1, SIDE, 4)
+    is_grey = bool((pixels[..., :3] == pixels[..., :1]).all())
     for number in range(rounds):
         candidates = Candidates(colors, objective, rounds > 2, pixels)
         totals = total(methodcaller("sweep", candidates, bit_price, number == 0))
@@ -64,6 +65,8 @@ def optimize_palette(
         inertia = tuning.INERTIA * totals[..., 1].sum(axis=0) / sample.colors.size + 1e-9
         shift = _descent(totals[..., 0], totals[..., 1], curvature_along, inertia, movable)
         moved = _colors_near(colors, candidates.points + objective.overshoot * shift, objective)
+        if is_grey:
+            moved[:, :3] = moved[:, 1:2]
         colors = np.where(is_free[:, None], moved, colors)
     return colors
 

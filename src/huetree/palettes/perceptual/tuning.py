@@ -58,7 +58,9 @@ BITS_IN_RUN = 2.4
 # An entry whose chroma lies this far off in Oklab would be a speck, unless this share of an entry's
 # pixels lies between the two. These were chosen by eye.
 SPECK_CHROMA = 24.0
-SPECK_SHARE = 0.08
+SPECK_SHARE = 0.04
+# With this share of the whole picture between them, two entries are steps of a gradient.
+GRADIENT_SHARE = 0.005
 
 # Clusters are found with chroma stressed so much, from up to 16 colours to 256 or more. Without
 # that, a small palette loses whole hues.
