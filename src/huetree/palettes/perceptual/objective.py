@@ -19,7 +19,7 @@ PROBES = 2048
 # Whether a pixel lies between two entries is judged mostly by its chroma.
 HUE_STRESS = np.array([0.5, 1, 1, 0.5], np.float32)
 # An error this small is rounding, which says nothing of the typical one.
-LEAST_ERROR = 0.05
+LEAST_ERROR = 0.12
 
 
 class Objective:
