@@ -235,3 +235,9 @@ def test_any_texture_keeps_the_promises(pixels, colors, locked):
     alphas = as_rgba(result)[..., 3]
     for alpha in (0, 255):
         assert (alphas[pixels[..., -1] == alpha] == alpha).all()
+
+
+def test_a_smooth_gradient_reaches_a_quality_without_the_bytes_of_dither():
+    x = np.linspace(0, 255, 300)
+    pixels = np.tile(np.dstack([x, 255 - x, x // 2 + 60]), (300, 1, 1)).round().astype(np.uint8)
+    assert size_of(ht.quantize(pixels, quality=80)) < size_of(ht.quantize(pixels)) / 2
