@@ -6,8 +6,10 @@ from typing import Any
 
 from huetree.cli.console import complain, in_flags, print_json, say
 from huetree.jobs.batches import outputs
-from huetree.jobs.batches.inputs import HIDDEN, STANDARD_STREAM, is_pipe
+from huetree.jobs.batches.inputs import STANDARD_STREAM, is_pipe
 from huetree.jobs.batches.outcomes import Outcome, Report
+from huetree.jobs.batches.walks.ignore_rules import NO_GITIGNORE
+from huetree.jobs.batches.walks.listing import COMMON_REASONS, EXCLUDED, HIDDEN, IGNORED
 
 
 def check_json(args: argparse.Namespace, *targets: str | None) -> None:
@@ -38,7 +40,27 @@ def common_options(
     """The keywords that all calls on files take. `line` is what to say of a file that is done."""
     names = ("force", "threads", "max_pixels", "page")
     options = {name: getattr(args, name) for name in names if name in args}
-    return options | {"report": _reporter(args.quiet, line)}
+    exclude = [NO_GITIGNORE] * args.no_gitignore + args.exclude
+    return options | {"exclude": exclude, "report": _reporter(args.quiet, line)}
+
+
+def left_out(outcomes: Sequence[Outcome]) -> list[str]:
+    """How many files and whole folders were left out, for each kind of reason."""
+    reasons = [outcome.skipped for outcome in outcomes if outcome.skipped]
+    counts = {
+        "hidden left out": reasons.count(HIDDEN),
+        "excluded": reasons.count(EXCLUDED),
+        "that git ignores left out (see --no-gitignore)": reasons.count(IGNORED),
+        "linked or special left out": sum(reason not in COMMON_REASONS for reason in reasons),
+    }
+    return [f"{count:,} {words}" for words, count in counts.items() if count]
+
+
+def say_left_out(outcomes: Sequence[Outcome], args: argparse.Namespace) -> None:
+    """Count what patterns have left out, for a command that has no totals."""
+    by_pattern = [outcome for outcome in outcomes if outcome.skipped in (EXCLUDED, IGNORED)]
+    if by_pattern and not args.quiet:
+        say("; ".join(left_out(by_pattern)))
 
 
 def record_of(outcome: Outcome) -> dict[str, Any]:
@@ -67,7 +89,7 @@ def _reporter(quiet: bool, line: Callable[[Outcome], str] | None) -> Report:
         if outcome.error:
             complain(outcome.error)
         elif outcome.skipped:
-            if outcome.skipped != HIDDEN and not quiet:
+            if outcome.skipped not in COMMON_REASONS and not quiet:
                 say(f"{outcome.input} is left out: {outcome.skipped}")
         elif line and not quiet:
             say(line(outcome))

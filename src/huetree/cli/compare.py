@@ -4,10 +4,10 @@ import argparse
 import math
 from dataclasses import fields
 
-from huetree.cli.batch import check_json, common_options
+from huetree.cli.batch import check_json, common_options, say_left_out
 from huetree.cli.console import print_json, progress
 from huetree.cli.fitting import make_method, option_value
-from huetree.cli.options import add_common, given, whole_number
+from huetree.cli.options import add_common, add_inputs, given, whole_number
 from huetree.jobs import compare
 from huetree.jobs.batches.compare import compare_files
 from huetree.jobs.batches.inputs import STANDARD_STREAM
@@ -24,7 +24,7 @@ EXAMPLES = """\
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     size = whole_number(1, MAX_COLORS)
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="images, folders, or -")
+    add_inputs(parser)
     parser.add_argument(
         "-n",
         "--colors",
@@ -61,6 +61,7 @@ def run(args: argparse.Namespace) -> int:
     options = given(args, ("colors", "csv", "html", "alpha", "seed")) | common_options(args, _line)
     with progress("compare") as advance:
         comparison = compare_files(args.inputs, methods, **options, progress=advance)
+    say_left_out(comparison.outcomes, args)
     rows = comparison.rows
     if args.json:
         # JSON has no infinity, which is the PSNR of an exact result.

@@ -24,10 +24,25 @@ def given(args: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(args, name, None)) is not None}
 
 
-def add_inputs_and_output(parser: argparse.ArgumentParser) -> None:
-    """The arguments of a command that writes a file for each of many inputs."""
+def add_inputs(parser: argparse.ArgumentParser) -> None:
+    """The arguments of a command that takes many files, and searches folders."""
     parser.usage = "%(prog)s INPUT... [options]"
     parser.add_argument("inputs", nargs="+", metavar="INPUT", help="images, folders, or -")
+    parser.add_argument(
+        "--exclude",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="leave out what matches, as in .gitignore; can be repeated",
+    )
+    parser.add_argument(
+        "--no-gitignore", action="store_true", help="also take what git ignores in folders"
+    )
+
+
+def add_inputs_and_output(parser: argparse.ArgumentParser) -> None:
+    """The arguments of a command that writes a file for each of many inputs."""
+    add_inputs(parser)
     parser.add_argument(
         "-o", "--output", metavar="PATH", help="a file, a folder, or - (default: beside the input)"
     )

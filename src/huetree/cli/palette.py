@@ -6,9 +6,9 @@ import sys
 from collections.abc import Sequence
 
 from huetree.cli import fitting
-from huetree.cli.batch import check_json, common_options, record_of
+from huetree.cli.batch import check_json, common_options, record_of, say_left_out
 from huetree.cli.console import print_json, progress, say
-from huetree.cli.options import add_common
+from huetree.cli.options import add_common, add_inputs
 from huetree.jobs.batches.inputs import STANDARD_STREAM
 from huetree.jobs.batches.outputs import is_terminal
 from huetree.jobs.batches.palette import COLORS, palette_of_files
@@ -23,8 +23,7 @@ EXAMPLES = """\
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s INPUT... [options]"
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="images, folders, or -")
+    add_inputs(parser)
     parser.add_argument(
         "-o",
         "--output",
@@ -44,6 +43,7 @@ def run(args: argparse.Namespace) -> int:
         palette, shares, outcomes = palette_of_files(
             args.inputs, args.output, **options, shares=shown, progress=advance
         )
+    say_left_out(outcomes, args)
     if palette is None:
         return 1
     failed = [record_of(outcome) for outcome in outcomes if outcome.error]

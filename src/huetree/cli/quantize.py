@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from huetree.cli import fitting
-from huetree.cli.batch import batch_options, finish, records_of
+from huetree.cli.batch import batch_options, finish, records_of, say_left_out
 from huetree.cli.console import progress, size_text
 from huetree.cli.options import add_common, add_inputs_and_output, given, whole_number
 from huetree.formats.writing import FORMATS
@@ -81,6 +81,7 @@ def run(args: argparse.Namespace) -> int:
     options = fitting.fitting_options(args) | given(args, OPTIONS) | batch_options(args, _describe)
     with progress("quantize") as advance:
         outcomes = quantize_files(args.inputs, args.output, **options, progress=advance)
+    say_left_out(outcomes, args)
     return finish(records_of(outcomes), args)
 
 

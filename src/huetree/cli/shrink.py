@@ -8,11 +8,10 @@ import argparse
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from huetree.cli.batch import batch_options, finish, records_of
+from huetree.cli.batch import batch_options, finish, left_out, records_of
 from huetree.cli.console import in_flags, progress, say, size_text
 from huetree.cli.options import add_common, add_inputs_and_output, given, whole_number
 from huetree.formats.metadata.stripping import STRIPS
-from huetree.jobs.batches.inputs import HIDDEN
 from huetree.jobs.batches.outcomes import Outcome
 from huetree.jobs.batches.shrink import shrink_files
 
@@ -66,12 +65,7 @@ def _totals(outcomes: Sequence[Outcome]) -> str:
     parts = [f"{len(done)} file{'s' * (len(done) != 1)}: {_saving(before, after)}"]
     if removed := dict.fromkeys(kind for each in done for kind in each["removed"]):
         parts.append(f"removed {', '.join(removed)}")
-    reasons = [outcome.skipped for outcome in outcomes if outcome.skipped]
-    if hidden := reasons.count(HIDDEN):
-        parts.append(f"{hidden} hidden left out")
-    if others := len(reasons) - hidden:
-        parts.append(f"{others} linked or special left out")
-    return "; ".join(parts)
+    return "; ".join(parts + left_out(outcomes))
 
 
 def _saving(before: int, after: int) -> str:

@@ -11,6 +11,7 @@ import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.core.file_names import derived_name
 from huetree.regions.hierarchy import Hierarchy
 from huetree.regions.tables import encode_csv
 from huetree.reports.nested_regions import nested_regions
@@ -54,8 +55,9 @@ def explorer_page(
     path = PurePath(source)
     words = ["huetree", command, _no_option(path.name), *options]
     stem = "input" if source == "-" else _no_option(path.stem)
-    ending = f"-{noun}.{finest.format.replace('tiff', 'tif')}"
-    before, _, after = shlex.quote(f"{stem}-{ending}").rpartition(ending)
+    ending = f"-{noun}"
+    name = derived_name(stem, f"-{ending}.{finest.format.replace('tiff', 'tif')}")
+    before, _, after = shlex.quote(name).rpartition(ending)
     data = {
         "least": least,
         "most": most,

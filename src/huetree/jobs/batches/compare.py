@@ -7,9 +7,11 @@ from typing import NamedTuple
 from huetree.formats.atomic import PathLike, made_from
 from huetree.formats.inputs import load_for_palette
 from huetree.formats.reading import MAX_PIXELS
-from huetree.jobs.batches.inputs import Input, Listing, Paths
+from huetree.jobs.batches.inputs import Input, Paths
 from huetree.jobs.batches.outcomes import Outcome, Progress, Report, failure, ignore
 from huetree.jobs.batches.outputs import check_outputs, write_output
+from huetree.jobs.batches.walks.ignore_rules import Exclude
+from huetree.jobs.batches.walks.listing import Listing
 from huetree.jobs.compare import SIZES, Experiment, Methods, Row
 from huetree.jobs.palette_options import Alpha
 from huetree.reports.tables import alike_images, csv_table, mean_rows, text_table
@@ -40,6 +42,7 @@ def compare_files(
     alpha: Alpha = "soft",
     seed: int = 0,
     page: int | None = None,
+    exclude: Exclude = (),
     force: bool = False,
     max_pixels: int = MAX_PIXELS,
     threads: int | None = None,
@@ -53,7 +56,8 @@ def compare_files(
     """
     table, report_page = (None if path is None else os.fspath(path) for path in (csv, html))
     check_outputs([table, report_page], force)
-    experiment, listing = Experiment(methods, colors, alpha, seed, threads), Listing(inputs)
+    experiment = Experiment(methods, colors, alpha, seed, threads)
+    listing = Listing(inputs, None, exclude)
     if report_page:
         experiment.keep_pictures(len(listing.files))
     rows: list[Row] = []

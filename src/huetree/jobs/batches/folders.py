@@ -8,8 +8,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from huetree.formats.atomic import allowed_by, already_exists, join_group
-from huetree.jobs.batches.inputs import Listing, identity
+from huetree.jobs.batches.inputs import identity
 from huetree.jobs.batches.outcomes import Outcome, failure
+from huetree.jobs.batches.walks.listing import Listing
 
 
 @contextmanager

@@ -1,13 +1,14 @@
-"""Finding the files of a batch: by name, on standard input, or in folders."""
+"""The inputs of a batch: files, and what comes through a pipe."""
 
 import io
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+from huetree.core.file_names import derived_name
 from huetree.formats.atomic import PathLike
 from huetree.formats.errors import ImageError
 from huetree.formats.inputs import load_for_palette
@@ -21,7 +22,7 @@ from huetree.formats.reading import (
     open_binary,
     open_image,
 )
-from huetree.jobs.batches.outcomes import Outcome, working_on
+from huetree.jobs.batches.outcomes import working_on
 
 if TYPE_CHECKING:
     from huetree.formats.video.streams import Copy
@@ -29,11 +30,7 @@ if TYPE_CHECKING:
 Paths: TypeAlias = PathLike | Iterable[PathLike]
 
 STANDARD_STREAM = "-"
-# A web server needs these, hidden though they are.
-PUBLISHED = (".well-known", ".htaccess", ".nojekyll")
 PIPED_NAME = "standard input"
-HIDDEN = "hidden"
-NO_IMAGES = "the folder holds no images"
 ANIMATED_FORMATS = ("png", "gif", "webp", "avif", "netpbm")
 # Where a format's name is not its usual extension.
 EXTENSIONS = {"jpeg": "jpg", "netpbm": "pnm"}
@@ -51,6 +48,8 @@ class Input(NamedTuple):
     content: "bytes | Copy | None" = None
     # Why it cannot be read, if that is known. It fails in its turn, and the batch goes on.
     problem: str | None = None
+    # Git ignores it, and it is only here to make a copy whole.
+    ignored: bool = False
 
     def source(self) -> FileSource:
         """What to hand to a job. Each call starts at the first byte."""
@@ -91,86 +90,8 @@ class Input(NamedTuple):
         """The derived output: `ending` in place of the extension. A pipe's is standard output."""
         if self.piped and folder is None:
             return STANDARD_STREAM
-        stem = self.relative.stem
-        # Android knows a nine-patch by the end of its name, and so does `shrink`.
-        if stem.endswith(".9") and ending.lower().endswith(".png"):
-            stem, ending = stem[:-2], f"{ending[:-4]}.9{ending[-4:]}"
-        return str(Path(folder or Path(self.name).parent, stem + ending))
-
-
-class Listing:
-    """The files that some names stand for, each once, without what lies in the folder `output`.
-
-    Folders are searched for images or, for a copy of them, for `everything`.
-    """
-
-    def __init__(self, names: Paths, output: str | None = None, *, everything: bool = False):
-        self.names = names_of(names)
-        if output == "":
-            raise ValueError("a file name is empty")
-        self.skipped: list[Outcome] = []
-        # Each folder that was searched, with its path below the one that was named.
-        self.folders: list[tuple[Path, Path]] = []
-        # Each link to one of those, with the paths of the link and of that folder, likewise.
-        self.links: list[tuple[Path, Path, Path]] = []
-        self._files: dict[str, Input] = {}
-        self._output, self._everything = output and identity(output), everything
-        for name in self.names:
-            if name == STANDARD_STREAM or not os.path.isdir(name):  # noqa: PTH112
-                if (key := identity(name)) not in self._files or self._files[key].in_folder:
-                    self._files[key] = single_input(name)
-            elif not self._search(Path(name), Path(), Path(identity(name))):
-                self._files[name] = Input(name, Path("folder"), problem=NO_IMAGES)
-        self.files = list(self._files.values())
-
-    def _search(self, folder: Path, below: Path, root: Path) -> int:
-        """Add what is in a folder, and return the number of files."""
-        try:
-            paths = sorted(folder.iterdir())
-        except OSError as error:
-            relative = Path(*below.parts or ["folder"])
-            self._files[str(folder)] = Input(str(folder), relative, problem=error.strerror)
-            return 1
-        self.folders.append((folder, below))
-        return sum(self._visit(path, below / path.name, root) for path in paths)
-
-    def _visit(self, path: Path, below: Path, root: Path) -> int:
-        # Unlike Path's, these tests take a link into a closed folder for a broken one.
-        is_folder = os.path.isdir(path)  # noqa: PTH112
-        own = Path(os.path.normcase(root / below))
-        real = Path(identity(path)) if is_folder or path.is_symlink() else own
-        if self._is_hidden(below):
-            return self._skip(path, HIDDEN)
-        if str(real) == self._output and real != root:
-            return 0
-        if not is_folder and os.path.exists(path) and not path.is_file():  # noqa: PTH110
-            return self._skip(path, "it is a pipe, a socket or a device") if self._everything else 0
-        if not (is_folder or self._everything or is_image(path)):
-            return 0
-        if not real.is_relative_to(root):
-            return self._skip(path, "a link leads out of the folder: name it as an input")
-        if self._is_hidden(real.relative_to(root)):
-            return self._skip(path, "a link leads to a hidden file: name it as an input")
-        if not is_folder:
-            self._files.setdefault(str(own), Input(str(path), below, in_folder=True))
-            return 1
-        if real == own:
-            return self._search(path, below, root)
-        self.links.append((path, below, real.relative_to(root)))
-        return 0
-
-    def _is_hidden(self, below: Path) -> bool:
-        shown = PUBLISHED if self._everything else ()
-        return any(part.startswith(".") and part not in shown for part in below.parts)
-
-    def _skip(self, path: Path, reason: str) -> int:
-        self.skipped.append(Outcome(str(path), skipped=reason))
-        return 0
-
-    def report_skipped(self, report: Callable[[Outcome], object]) -> list[Outcome]:
-        for outcome in self.skipped:
-            report(outcome)
-        return self.skipped
+        name = derived_name(self.relative.stem, ending)
+        return str(Path(folder or Path(self.name).parent, name))
 
 
 def names_of(paths: Paths) -> list[str]:

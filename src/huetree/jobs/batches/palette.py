@@ -8,11 +8,13 @@ from huetree.formats.atomic import PathLike, made_from
 from huetree.formats.palettes.palette_files import encode_palette, palette_format
 from huetree.formats.picture import Picture
 from huetree.formats.reading import MAX_PIXELS
-from huetree.jobs.batches.inputs import STANDARD_STREAM, Listing, Paths
+from huetree.jobs.batches.inputs import STANDARD_STREAM, Paths
 from huetree.jobs.batches.options import checked_options
 from huetree.jobs.batches.outcomes import Outcome, Progress, Report, ignore, stage
 from huetree.jobs.batches.outputs import check_outputs, write_output
 from huetree.jobs.batches.shared_palette import Reader, fit_shared
+from huetree.jobs.batches.walks.ignore_rules import Exclude
+from huetree.jobs.batches.walks.listing import Listing
 from huetree.jobs.color_shares import color_shares
 from huetree.jobs.fit_palette import fit_palette
 from huetree.palettes.palette import Palette
@@ -35,6 +37,7 @@ def palette_of_files(
     colors: int = COLORS,
     shares: bool = True,
     page: int | None = None,
+    exclude: Exclude = (),
     force: bool = False,
     max_pixels: int = MAX_PIXELS,
     threads: int | None = None,
@@ -55,7 +58,7 @@ def palette_of_files(
         fit_palette, {"colors": colors, "threads": threads, "dither": 0, **options}
     )
     check_outputs([target], force)
-    listing, reader = Listing(inputs, target), Reader(max_pixels, page)
+    listing, reader = Listing(inputs, target, exclude), Reader(max_pixels, page)
     files = listing.files
     half = 0.5 if shares else 1
     palette, failures = fit_shared(files, reader, options, stage(progress, 0, half))

@@ -25,12 +25,14 @@ from huetree.formats.writing import (
     encode_indexed,
     warn_if_misplaced,
 )
-from huetree.jobs.batches.inputs import STANDARD_STREAM, Input, Listing, Paths, identity, names_of
+from huetree.jobs.batches.inputs import STANDARD_STREAM, Input, Paths, identity, names_of
 from huetree.jobs.batches.options import checked_options
 from huetree.jobs.batches.outcomes import Outcome, Progress, Report, ignore, stage
 from huetree.jobs.batches.outputs import named_format, output_folder
 from huetree.jobs.batches.running import Runner
 from huetree.jobs.batches.tasks import Job, Product, Task, plan
+from huetree.jobs.batches.walks.ignore_rules import Exclude
+from huetree.jobs.batches.walks.listing import Listing
 from huetree.jobs.quantize import quantize
 from huetree.palettes.indexed import Indexed
 from huetree.palettes.methods.base import EFFORTS
@@ -57,6 +59,7 @@ def quantize_files(
     join: bool = False,
     palette: PaletteLike | None = None,
     page: int | None = None,
+    exclude: Exclude = (),
     force: bool = False,
     max_pixels: int = MAX_PIXELS,
     scheduler: str | None = None,
@@ -77,6 +80,7 @@ def quantize_files(
         shared: fit one palette to all inputs.
         join: the inputs are the frames of one animation, in the order of their numbers.
         palette: use these colours as they are, as `remap` does.
+        exclude: git's patterns for what to leave out. "!*" takes back all that git ignores.
         force: replace existing files.
         scheduler: the address of a Dask cluster to run on.
         report: is called with each outcome as soon as it is known, from any thread.
@@ -85,7 +89,7 @@ def quantize_files(
             For animations, also `fps`, `resize`, `start`, `duration`, `max_size` and `palettes`.
     """
     names, target = names_of(inputs), None if output is None else os.fspath(output)
-    joined = _frames_in_order(Listing(names), target, shared) if join else []
+    joined = _frames_in_order(Listing(names, None, exclude), target, shared) if join else []
     names = [joined[0].name] if joined else names
     settled = named_format(None if output_folder(names, target) else target, format)
     job = _Quantize(format, palette, shared, options, max_pixels, page, joined)
@@ -94,7 +98,7 @@ def quantize_files(
     if settled == "gif" and (count > MAX_INDEXED_COLORS or not is_binary):
         raise ValueError("GIF holds 256 colours, with on or off transparency: use PNG or WebP")
 
-    listing = Listing(names, target)
+    listing = Listing(names, target, exclude)
     tasks = plan(listing, target, f"-{count}-colors", lambda item: f".{job.extension(item)}")
     if joined:
         tasks = [task._replace(input=joined[0]) for task in tasks]

@@ -13,10 +13,11 @@ from huetree.core.progress import reporting
 from huetree.core.threads import available_cores, spread
 from huetree.formats.atomic import made_from, write_atomically
 from huetree.formats.reading import open_image
-from huetree.jobs.batches.inputs import STANDARD_STREAM, Input, Listing
+from huetree.jobs.batches.inputs import STANDARD_STREAM, Input
 from huetree.jobs.batches.outcomes import Outcome, Progress, Report, failure, working_on
 from huetree.jobs.batches.outputs import check_outputs, output_folder, write_output
 from huetree.jobs.batches.tasks import Job, Make, Product, Task, check_is_result, holds, mark_result
+from huetree.jobs.batches.walks.listing import Listing
 
 # Files run side by side while they have this many pixels in all. A larger one runs alone.
 PIXELS_AT_ONCE = 32_000_000

@@ -15,7 +15,6 @@ from huetree.formats.writing import FORMATS
 from huetree.jobs.batches.inputs import (
     STANDARD_STREAM,
     Input,
-    Listing,
     Paths,
     is_image,
     names_of,
@@ -25,6 +24,8 @@ from huetree.jobs.batches.outcomes import Outcome, Progress, Report, ignore
 from huetree.jobs.batches.outputs import output_folder
 from huetree.jobs.batches.running import Runner
 from huetree.jobs.batches.tasks import Job, Product, Task, plan
+from huetree.jobs.batches.walks.ignore_rules import Exclude
+from huetree.jobs.batches.walks.listing import Listing
 from huetree.jobs.shrink import shrink
 from huetree.shrinking.shrunk import Shrunk
 from huetree.shrinking.smallest import left_alone
@@ -39,6 +40,7 @@ def shrink_files(
     *,
     quality: float = 80,
     strip: Strip | None = None,
+    exclude: Exclude = (),
     force: bool = False,
     max_pixels: int = MAX_PIXELS,
     scheduler: str | None = None,
@@ -54,7 +56,7 @@ def shrink_files(
     job = _Shrink(quality, strip, max_pixels)
     names, target = names_of(inputs), None if output is None else os.fspath(output)
     folder = output_folder(names, target)
-    listing = Listing(names, target, everything=folder is not None)
+    listing = Listing(names, target, exclude, everything=folder is not None)
     if target and target != STANDARD_STREAM and folder is None:
         _check_same_format(listing.files[0], Path(target).suffix)
     tasks = plan(listing, target, "-small", lambda item: item.relative.suffix)

@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeAlias
 
 from huetree.core.checks import check_integer
-from huetree.jobs.batches.inputs import STANDARD_STREAM, Input, Listing, identity
+from huetree.jobs.batches.inputs import STANDARD_STREAM, Input, identity
 from huetree.jobs.batches.outputs import output_folder
+from huetree.jobs.batches.walks.listing import Listing
 
 # The extended attribute by which a later run knows a result, and that nobody has edited it.
 RESULT_MARK = "user.huetree.crc32"

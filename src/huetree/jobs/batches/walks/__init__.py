@@ -1,0 +1,1 @@
+"""Searching folders, and the patterns that leave parts of them out."""
