@@ -10,7 +10,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from huetree.animation.reel import Reel
 from huetree.core.checks import check_choice
-from huetree.formats.animation_writing import spooled, stream_animation
+from huetree.core.file_bytes import spooled
+from huetree.formats.animation_writing import stream_animation
 from huetree.formats.indexed_frames import IndexedFrame, IndexedFrames
 from huetree.formats.writing import Target, choose_format, write_to
 from huetree.palettes.indexed import Indexed

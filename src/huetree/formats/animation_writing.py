@@ -1,9 +1,8 @@
 """Writing frames of indices as GIF, APNG or WebP. Only what changes is stored."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import IO
 
 from huetree.formats.gif.animation import stream_gif
 from huetree.formats.indexed_frames import IndexedFrame, IndexedFrames
@@ -12,7 +11,6 @@ from huetree.formats.png.animation import stream_apng
 from huetree.formats.writing import MAX_INDEXED_COLORS, palette_for
 
 ANIMATED_FORMATS = ("gif", "png", "webp")
-BYTES_IN_MEMORY = 1 << 24
 
 
 def check_animated(format: str) -> None:
@@ -39,22 +37,7 @@ def stream_animation(
         return stream_apng(animation, effort, threads)
     from huetree.formats.webp.animation import stream_webp
 
-    return stream_webp(animation, effort)
-
-
-def spooled(pieces: Iterable[bytes]) -> IO[bytes]:
-    """A file of the pieces, at its start. It moves from memory to disk as it grows."""
-    from tempfile import SpooledTemporaryFile
-
-    file = SpooledTemporaryFile(BYTES_IN_MEMORY)  # noqa: SIM115
-    try:
-        for piece in pieces:
-            file.write(piece)
-    except BaseException:
-        file.close()
-        raise
-    file.seek(0)
-    return file
+    return stream_webp(animation, effort, threads)
 
 
 def _for_format(tags: Tags, format: str, frame: IndexedFrame) -> IndexedFrame:

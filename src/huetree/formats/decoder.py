@@ -1,7 +1,8 @@
-"""What every format's reader offers."""
+"""What every format's reader offers, and how the stored frames of an animation make whole ones."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,8 @@ from huetree.formats.picture import Picture
 
 # For frames that come without timing, in milliseconds.
 DEFAULT_DURATION = 100.0
+# What becomes of a layer's rectangle once its time is over, as APNG numbers it.
+KEEP_AFTER, CLEAR_AFTER, RESTORE_AFTER = 0, 1, 2
 
 
 class Decoder(ABC):
@@ -52,3 +55,43 @@ class Decoder(ABC):
     def used_palette(self) -> NDArray[np.uint8] | None:
         """The `(K, 4)` entries that an indexed still image uses, in the file's order."""
         return None
+
+
+class Layer(NamedTuple):
+    """A stored frame's RGBA rectangle, which `blends` with what is there or replaces it."""
+
+    pixels: NDArray[Any]
+    top: int
+    left: int
+    duration: float
+    disposal: int
+    blends: bool
+
+
+def composed(
+    layers: Iterable[Layer], shape: tuple[int, int, int]
+) -> Iterator[tuple[NDArray[Any], float]]:
+    """One array, which starts transparent and shows each frame in turn, with its duration."""
+    canvas = None
+    for pixels, top, left, duration, disposal, blends in layers:
+        if canvas is None:
+            canvas = np.zeros(shape, pixels.dtype)
+        area = canvas[top : top + pixels.shape[0], left : left + pixels.shape[1]]
+        before = area.copy() if disposal == RESTORE_AFTER else 0
+        area[...] = _over(pixels, area) if blends else pixels
+        yield canvas, duration
+        if disposal in (CLEAR_AFTER, RESTORE_AFTER):
+            area[...] = before
+
+
+def _over(top: NDArray[Any], bottom: NDArray[Any]) -> NDArray[Any]:
+    """Lay one RGBA picture over another."""
+    opaque = np.iinfo(top.dtype).max
+    out = np.where(top[..., 3:] == 0, bottom, top)
+    soft = (top[..., 3] > 0) & (top[..., 3] < opaque)
+    above, below = top[soft] / opaque, bottom[soft] / opaque
+    showing = below[:, 3:] * (1 - above[:, 3:])
+    alpha = above[:, 3:] + showing
+    color = (above[:, :3] * above[:, 3:] + below[:, :3] * showing) / alpha
+    out[soft] = np.rint(np.hstack([color, alpha]) * opaque)
+    return out

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.core.threads import spread
+from huetree.core.threads import available_cores, spread
 from huetree.formats.picture import Tags
 
 Box: TypeAlias = tuple[slice, slice]
@@ -21,7 +21,7 @@ LONGEST_DELAY = MOST_REPEATS = 65535
 # Browsers show a frame of this many milliseconds, or fewer, for a tenth of a second.
 TOO_BRIEF = 10
 # Threads share the frames of one batch, which bounds the memory.
-PIXELS_PER_BATCH = 1 << 23
+PIXELS_PER_BATCH = 1 << 21
 
 
 class Strings(NamedTuple):
@@ -79,13 +79,17 @@ class IndexedFrames:
                 )
             yield frame, ticks
 
-    def in_batches(
-        self, encode: Callable[[Frame], Encoded], frames: Iterator[Frame], threads: int | None
-    ) -> Iterator[Encoded]:
-        """`map(encode, frames)` on threads, with only a few frames in memory."""
-        size = max(PIXELS_PER_BATCH // (self.shape[0] * self.shape[1]), 1)
-        while batch := list(islice(frames, size)):
-            yield from spread(encode, batch, threads)
+
+def in_batches(
+    encode: Callable[[Frame], Encoded],
+    frames: Iterator[Frame],
+    shape: tuple[int, ...],
+    threads: int | None,
+) -> Iterator[Encoded]:
+    """`map(encode, frames)` on threads, with only a few frames of that `shape` in memory."""
+    size = max(PIXELS_PER_BATCH // (shape[0] * shape[1]), threads or available_cores())
+    while batch := list(islice(frames, size)):
+        yield from spread(encode, batch, threads)
 
 
 def bounding_box(mask: NDArray[np.bool_]) -> Box:

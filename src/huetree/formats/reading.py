@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import IO, TypeAlias
 
+from huetree.core.file_bytes import Spooled, pieces_of
 from huetree.formats.decoder import Decoder
 from huetree.formats.errors import DAMAGED_PROFILE, ImageError
 from huetree.formats.picture import Picture, without_stray_profile
@@ -28,7 +29,7 @@ FORMATS = {
     "png": (rb"\x89PNG\r\n\x1a\n", "png.decoding", "PngDecoder"),
     "jpeg": (rb"\xff\xd8\xff", "codecs.jpeg", "JpegDecoder"),
     "gif": (rb"GIF8[79]a", "gif.decoding", "GifDecoder"),
-    "webp": (rb"RIFF....WEBP", "codecs.pillow", "WebpDecoder"),
+    "webp": (rb"RIFF....WEBP", "webp.decoding", "WebpDecoder"),
     "tiff": (rb"II[*+]\0|MM\0[*+]", "tiff.pages", "TiffDecoder"),
     "bmp": (rb"BM.{12}.\0\0\0", "codecs.bmp", "BmpDecoder"),
     "avif": (rb"....ftyp(....)*?avi[fs]", "codecs.heif", "AvifDecoder"),
@@ -198,7 +199,7 @@ def open_binary(source: FileSource, *, rewind: bool = True) -> Iterator[IO[bytes
         else:
             file = source
         rewound = isinstance(file, io.IOBase) and file.seekable() and file.tell() == 0
-        yield file if rewound or not rewind else io.BytesIO(file.read())
+        yield file if rewound or not rewind else Spooled(pieces_of(file)).open()
 
 
 @contextmanager

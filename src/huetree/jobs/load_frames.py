@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from huetree.animation.editing import Edit, Resize, no_briefer_than, on_timeline
 from huetree.animation.frames import Frames
 from huetree.animation.spool import Spool
 from huetree.core.checks import check_integer
+from huetree.core.file_bytes import Spooled, pieces_of
 from huetree.formats.decoder import DEFAULT_DURATION
 from huetree.formats.inputs import ImageSource, is_file, is_pil, load, load_for_palette
 from huetree.formats.picture import Picture
@@ -184,16 +185,16 @@ def _of_iterator(images: Iterator[Any], interval: float, max_pixels: int) -> Fra
     return Frames(timed, None)
 
 
-def _file_of_gif(image: Any) -> io.BytesIO | None:
+def _file_of_gif(image: Any) -> IO[bytes] | None:
     """The open file behind an animated GIF, whose frames Pillow would compose wrongly."""
     file = getattr(image, "_fp", None) if image.format == "GIF" else None
     if not isinstance(file, io.IOBase) or file.closed or not image.is_animated:
         return None
     position = file.tell()
     file.seek(0)
-    data = file.read()
+    data = Spooled(pieces_of(cast("IO[bytes]", file)))
     file.seek(position)
-    return io.BytesIO(data)
+    return data.open()
 
 
 def _of_pil(image: Any) -> Frames:

@@ -1,6 +1,9 @@
 """The smallest file that still looks right."""
 
+from typing import IO
+
 from huetree.core.checks import check_choice, check_integer, check_number, check_threads
+from huetree.core.file_bytes import FileBytes, spooled
 from huetree.core.progress import Progress, reporting
 from huetree.formats.metadata.raw import is_raw
 from huetree.formats.metadata.stripping import STRIPS, Strip
@@ -50,15 +53,27 @@ def shrink(
     >>> small.how, len(small) < len(file.getvalue())
     ('lossless', True)
     """
+    with reporting(progress):
+        file, account = shrink_to_file(
+            source, quality=quality, strip=strip, max_pixels=max_pixels, threads=threads
+        )
+    with file:
+        return Shrunk(file.read(), **vars(account))
+
+
+def shrink_to_file(
+    source: FileSource, *, quality: float, strip: Strip, max_pixels: int, threads: int | None
+) -> tuple[IO[bytes], Shrunk]:
+    """`shrink` in bounded memory: a temporary file, and the account in a `Shrunk` of no bytes."""
     quality, threads = check_number("quality", quality, 0, 100), check_threads(threads)
     strip = check_choice("strip", strip, STRIPS)
     max_pixels = check_integer("max_pixels", max_pixels, 1)
-    with reporting(progress), open_binary(source) as binary:
-        start = binary.read(HEADER_BYTES)
-        if is_raw(start, name_of(source)):
-            return left_alone(start + binary.read(), RAW_NOTE, strip)
+    with open_binary(source) as binary:
+        data, name = FileBytes(binary), name_of(source)
+        if is_raw(data[:HEADER_BYTES], name):
+            return spooled(data.pieces()), left_alone(b"", RAW_NOTE, strip)
         binary.seek(0)
-        with open_image(binary, max_pixels, name_of(source)) as file:
+        with open_image(binary, max_pixels, name) as file:
             file.check_size("shrink")
-            binary.seek(0)
-            return smallest_file(file, binary.read(), quality, strip, threads)
+            smallest, account = smallest_file(file, data, quality, strip, threads)
+        return spooled(smallest.pieces()), account

@@ -1,12 +1,13 @@
 """Storing the frames of a GIF anew, with their own indices and tables, between its extensions."""
 
-import io
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from huetree.animation.animation import Animation
+from huetree.core.file_bytes import FileBytes, Spooled
 from huetree.formats.gif import blocks as gif
 from huetree.formats.gif.decoding import GifDecoder, StoredFrame
 from huetree.formats.gif.encoding import frame_control, image_data
@@ -15,59 +16,49 @@ from huetree.formats.metadata.gif import is_metadata
 from huetree.palettes.indexed import Indexed
 from huetree.shrinking.container import Container
 
-CONTROL, PLAIN_TEXT = gif.EXTENSION + gif.GRAPHIC_CONTROL, gif.EXTENSION + b"\x01"
 # The version that has graphic control extensions.
 SIGNATURE = b"GIF89a"
 
 
 class GifContainer(Container):
-    def __init__(self, data: bytes) -> None:
-        self.data, self.blocks = data, gif.read_blocks(data)
-        self.decoder = GifDecoder(io.BytesIO(data))
+    def __init__(self, data: FileBytes) -> None:
+        self.data, self.decoder = data, GifDecoder(data.open())
+        self.blocks = self.decoder.blocks
         self.rest = data[self.blocks[-1].end :] or gif.TRAILER
-        self.has_text = any(data.startswith(PLAIN_TEXT, block.start) for block in self.blocks)
+        self.has_text = any(block.label == gif.PLAIN_TEXT for block in self.blocks)
 
     @property
     def takes_palette(self) -> bool:
         # Text is drawn in colours of the old table.
         return not self.has_text
 
-    def unturned(self) -> bytes:
-        return self.data
+    def unturned(self) -> Iterator[bytes]:
+        return self.data.pieces()
 
-    def recompressed(self, most_bytes: float, threads: int | None) -> bytes:
-        images = self._whole_images()
+    def recompressed(self, most_bytes: float, threads: int | None) -> Iterator[bytes]:
+        header, blocks = self.data[: self.blocks[0].start], self.blocks
         if self._only_paints_over():
-            images = self._differences()
-        elif self._is_sticker():
-            images = self._without_margins()
-        parts, control_at = [self.data[: self.blocks[0].start]], None
-        for block in self.blocks:
-            if block.kind == gif.IMAGE:
-                control, image = next(images)
-                if control and control_at:
-                    parts[control_at] = b""
-                if control:
-                    parts[0] = SIGNATURE + parts[0][len(SIGNATURE) :]
-                parts.append(control + image)
-                control_at = None
-            else:
-                control_at = (
-                    len(parts) if self.data.startswith(CONTROL, block.start) else control_at
-                )
-                parts.append(self.data[block.start : block.end])
-        return b"".join([*parts, self.rest])
+            images, header = self._differences(), SIGNATURE + header[len(SIGNATURE) :]
+            blocks = [block for block in blocks if block.label != gif.GRAPHIC_CONTROL]
+        else:
+            images = self._without_margins() if self._is_sticker() else self._whole_images()
+        yield header
+        for block in blocks:
+            yield next(images) if block.kind == gif.IMAGE else self.data[block.start : block.end]
+        yield self.rest
 
-    def with_pixels(self, result: Indexed | Animation, threads: int | None) -> bytes | None:
+    def with_pixels(
+        self, result: Indexed | Animation, threads: int | None
+    ) -> Iterator[bytes] | None:
         if not isinstance(result, Animation):
             return None
-        new = result.encode("gif", effort="best", threads=threads)
+        new = Spooled(result.stream("gif", effort="best", threads=threads))
         # The loop extension stays the first block, where some readers look for it.
-        first = next(each for each in gif.read_blocks(new) if new.startswith(CONTROL, each.start))
+        first = next(each for each in gif.read_blocks(new) if each.label == gif.GRAPHIC_CONTROL)
         kept = [self.data[b.start : b.end] for b in self.blocks if is_metadata(self.data, b)]
         aspect = gif.SCREEN.size - 1
         header = new[:aspect] + self.data[aspect : aspect + 1] + new[aspect + 1 : first.start]
-        return b"".join([header, *kept, new[first.start : -len(gif.TRAILER)], self.rest])
+        return chain([header], kept, new.part(first.start, -len(gif.TRAILER)).pieces(), [self.rest])
 
     def _only_paints_over(self) -> bool:
         """Whether disposal never shows. Readers differ on it, so only then are frames changed."""
@@ -97,8 +88,8 @@ class GifContainer(Container):
         )
         return self.decoder.animated and inside and not self.has_text
 
-    def _without_margins(self) -> Iterator[tuple[bytes, bytes]]:
-        """Each image after the first cut down to what it draws or wipes, and no new control."""
+    def _without_margins(self) -> Iterator[bytes]:
+        """Each image after the first cut down to what it draws or wipes."""
         drawn = np.zeros((self.decoder.height, self.decoder.width), bool)
         for number, frame in enumerate(self.decoder.stored):
             stored = self.decoder.indices(frame)
@@ -113,12 +104,12 @@ class GifContainer(Container):
                     needed, drawn[frame.box] = drawn[frame.box].copy(), False
                 if number:
                     image = min(image, self._patch(frame, indices, needed)[0], key=len)
-            yield b"", image
+            yield image
 
-    def _whole_images(self) -> Iterator[tuple[bytes, bytes]]:
-        """Each image with only its codes redone, and no new control."""
+    def _whole_images(self) -> Iterator[bytes]:
+        """Each image with only its codes redone."""
         for frame in self.decoder.stored:
-            yield b"", self._whole_image(frame, self.decoder.indices(frame))
+            yield self._whole_image(frame, self.decoder.indices(frame))
 
     def _whole_image(self, frame: StoredFrame, indices: NDArray[np.uint8]) -> bytes:
         block = frame.block
@@ -127,7 +118,7 @@ class GifContainer(Container):
             return old
         return min(old, self.data[block.start : block.body - 1] + image_data(indices), key=len)
 
-    def _differences(self) -> Iterator[tuple[bytes, bytes]]:
+    def _differences(self) -> Iterator[bytes]:
         """Each frame's control and image, cut down to what it changes."""
         frames = self.decoder.stored
         # Under one table, two indices stay apart even if they have the same colour.
@@ -147,7 +138,7 @@ class GifContainer(Container):
                     patch, hole = self._patch(frame, indices, changed)
                     if len(patch) < len(image):
                         image, see_through = patch, hole
-            yield frame_control(round(frame.duration / 10), gif.KEEP, see_through), image
+            yield frame_control(round(frame.duration / 10), gif.KEEP, see_through) + image
 
     def _patch(
         self, frame: StoredFrame, indices: NDArray[np.uint8], changed: NDArray[np.bool_]

@@ -1,16 +1,17 @@
 """Storing the pixels of a PNG anew, between its other chunks."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import chain, count, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from huetree.animation.animation import Animation
-from huetree.core.threads import spread
-from huetree.formats.indexed_frames import bounding_box
-from huetree.formats.metadata.png import split_png
+from huetree.core.file_bytes import FileBytes, Spooled
+from huetree.formats.indexed_frames import bounding_box, in_batches
+from huetree.formats.metadata.png import outline_png
 from huetree.formats.metadata.privacy import UnsafeEditError
 from huetree.formats.png.chunks import (
     FRAME_CONTROL,
@@ -20,7 +21,8 @@ from huetree.formats.png.chunks import (
     RGB,
     RGBA,
     Chunk,
-    join_chunks,
+    read_chunks,
+    stream_chunks,
 )
 from huetree.formats.png.encoding import data_chunks, index_depth, palette_chunks
 from huetree.formats.png.layouts import Layout, best_layout, sorted_by_luminance
@@ -51,52 +53,57 @@ class StoredFrame:
 
 
 class PngContainer(Container):
-    def __init__(self, data: bytes) -> None:
-        self.chunks, attached = split_png(data)
+    def __init__(self, data: FileBytes) -> None:
+        self.chunks, attached = outline_png(data)
         if attached is None:
             raise UnsafeEditError("one of its chunks is damaged")
         for name, _ in self.chunks:
             if name[:1].isupper() and name not in PIXEL_CHUNKS:
                 raise UnsafeEditError(f"its pixels depend on a {name.decode('latin-1')!r} chunk")
-        self.attached, self.bodies = attached, dict(self.chunks)
+        self.data, self.attached, self.bodies = data, attached, dict(self.chunks)
         self.width, self.height, self.depth, self.kind, _, _, self.interlace = HEADER.unpack(
             self.bodies[b"IHDR"]
         )
-        self.frames: list[StoredFrame] = []
-        for name, body in self.chunks:
-            if name == b"fcTL":
-                self.frames.append(StoredFrame(FRAME_CONTROL.unpack(body)))
-            elif name in IMAGE_CHUNKS:
-                self.frames = self.frames or [StoredFrame(None)]
-                self.frames[-1].parts.append(body[4:] if name == b"fdAT" else body)
 
     @property
     def takes_palette(self) -> bool:
         is_data = any(name in self.bodies for name in DATA_CHUNKS)
         return self.depth == 8 and self.kind in (RGB, RGBA) and not is_data
 
-    def unturned(self) -> bytes:
-        return join_chunks(chunk for chunk in self.chunks if chunk[0] != b"eXIf")
+    def unturned(self) -> Iterator[bytes]:
+        return stream_chunks(
+            chunk for chunk in read_chunks(self.data.open()) if chunk[0] != b"eXIf"
+        )
 
-    def recompressed(self, most_bytes: float, threads: int | None) -> bytes | None:
-        depth = self.depth
-        if len(self.frames) > 1:
-            frames = spread(self._recompressed_frame, range(len(self.frames)), threads)
+    def recompressed(self, most_bytes: float, threads: int | None) -> Iterator[bytes] | None:
+        depth, stored = self.depth, self._frames()
+        first = next(stored)
+        frames: Iterable[StoredFrame]
+        if second := next(stored, None):
+            pairs = pairwise(chain([StoredFrame(None), first, second], stored))
+            frames = in_batches(self._recompressed_frame, pairs, (self.height, self.width), threads)
         else:
-            samples = self._samples(self.frames[0])
+            samples = self._samples(first)
             if self.kind == INDEXED:
                 depth = index_depth(max(len(self.bodies[b"PLTE"]) // 3, int(samples.max()) + 1))
             layout = self._layout(samples, depth)
             if layout.predicted_size * BEST_CASE > most_bytes:
                 return None
-            frames = [StoredFrame(self.frames[0].control, [layout.compress_hardest(threads)])]
+            frames = [StoredFrame(first.control, [layout.compress_hardest(threads)])]
         header = (b"IHDR", HEADER.pack(self.width, self.height, depth, self.kind, 0, 0, 0))
         before, after = self._around_pixels(without=(b"IHDR", b"iDOT", *IMAGE_CHUNKS))
-        return join_chunks([header, *before, *_frame_chunks(frames), *after]) + self.attached
+        return self._file(chain([header], before, _frame_chunks(frames), after))
 
-    def with_pixels(self, result: Indexed | Animation, threads: int | None) -> bytes | None:
+    def with_pixels(
+        self, result: Indexed | Animation, threads: int | None
+    ) -> Iterator[bytes] | None:
+        pixels: Iterable[Chunk]
         if isinstance(result, Animation):
-            header, *pixels = split_png(result.encode("png", effort="best", threads=threads))[0]
+            new = Spooled(result.stream("png", effort="best", threads=threads))
+            header, *tables = (
+                chunk for chunk in read_chunks(new.open(), b"IDAT") if chunk[0] not in IMAGE_CHUNKS
+            )
+            pixels = (chunk for chunk in read_chunks(new.open()) if chunk[0] in IMAGE_CHUNKS)
         elif b"acTL" in self.bodies:
             return None  # An animation of one frame is read as a still.
         else:
@@ -104,9 +111,7 @@ class PngContainer(Container):
             depth = index_depth(len(colors))
             stream = best_layout(indices[..., None], depth, indexed=True).compress(threads)
             header = b"IHDR", HEADER.pack(self.width, self.height, depth, INDEXED, 0, 0, 0)
-            pixels = palette_chunks(colors) + data_chunks(stream)
-        first = next(number for number, (name, _) in enumerate(pixels) if name in IMAGE_CHUNKS)
-        tables, pixels = pixels[:first], pixels[first:]
+            tables, pixels = palette_chunks(colors), data_chunks(stream)
         # The background colour and the significant bits have another form with a palette.
         if len(background := self.bodies.get(b"bKGD", b"")) == 6:
             entries = np.frombuffer(dict(tables)[b"PLTE"], np.uint8).reshape(-1, 3).astype(int)
@@ -114,7 +119,23 @@ class PngContainer(Container):
             tables.append((b"bKGD", bytes([distances.argmin()])))
         before, after = self._around_pixels(without=(*PIXEL_CHUNKS, b"bKGD"))
         before = [(name, body[:3] if name == b"sBIT" else body) for name, body in before]
-        return join_chunks([header, *before, *tables, *pixels, *after]) + self.attached
+        return self._file(chain([header], before, tables, pixels, after))
+
+    def _file(self, chunks: Iterable[Chunk]) -> Iterator[bytes]:
+        return chain(stream_chunks(chunks), [self.attached])
+
+    def _frames(self) -> Iterator[StoredFrame]:
+        frame = None
+        for name, body in read_chunks(self.data.open()):
+            if name == b"fcTL":
+                if frame:
+                    yield frame
+                frame = StoredFrame(FRAME_CONTROL.unpack(body))
+            elif name in IMAGE_CHUNKS:
+                frame = frame or StoredFrame(None)
+                frame.parts.append(body[4:] if name == b"fdAT" else body)
+        if frame:
+            yield frame
 
     def _around_pixels(self, without: tuple[bytes, ...]) -> tuple[list[Chunk], list[Chunk]]:
         """The chunks before the pixels and after. Browsers heed some only if they come before."""
@@ -138,12 +159,11 @@ class PngContainer(Container):
     def _layout(self, samples: NDArray[Any], depth: int) -> Layout:
         return best_layout(samples, depth, indexed=self.kind == INDEXED)
 
-    def _recompressed_frame(self, number: int) -> StoredFrame:
-        frame, previous = self.frames[number], self.frames[number - 1]
+    def _recompressed_frame(self, pair: tuple[StoredFrame, StoredFrame]) -> StoredFrame:
+        previous, frame = pair
         samples, control = self._samples(frame), frame.control
         if (
-            number
-            and control
+            control
             and previous.control
             and control[1:5] == previous.control[1:5]
             and frame.only_replaces
@@ -156,12 +176,11 @@ class PngContainer(Container):
         return StoredFrame(control, [self._layout(samples, self.depth).compress(1)])
 
 
-def _frame_chunks(frames: list[StoredFrame]) -> list[Chunk]:
+def _frame_chunks(frames: Iterable[StoredFrame]) -> Iterator[Chunk]:
     """Controls and the data of all but the first image are numbered in one sequence."""
-    chunks, sequence = [], count()
+    sequence = count()
     for number, frame in enumerate(frames):
         if frame.control:
-            chunks.append((b"fcTL", FRAME_CONTROL.pack(next(sequence), *frame.control[1:])))
+            yield b"fcTL", FRAME_CONTROL.pack(next(sequence), *frame.control[1:])
         for name, body in data_chunks(b"".join(frame.parts)):
-            chunks.append((b"fdAT", next(sequence).to_bytes(4) + body) if number else (name, body))
-    return chunks
+            yield (b"fdAT", next(sequence).to_bytes(4) + body) if number else (name, body)

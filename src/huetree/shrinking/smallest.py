@@ -1,23 +1,26 @@
 """Choosing between a palette version, a lossless recompression and the file as it is."""
 
-import io
 import math
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
+from huetree.core.file_bytes import FileBytes, Spooled
 from huetree.formats.color.distinct import distinct_colors, with_alpha
 from huetree.formats.errors import ImageError
 from huetree.formats.metadata.c2pa import is_signed
 from huetree.formats.metadata.privacy import DAMAGED, UnsafeEditError
 from huetree.formats.metadata.raw import is_raw
-from huetree.formats.metadata.stripping import Strip, strip_metadata, unedited_kind
+from huetree.formats.metadata.stripping import Strip, strip_file, unedited_kind
 from huetree.formats.reading import ImageFile, open_image
 from huetree.shrinking.shrunk import Shrunk
 
 if TYPE_CHECKING:
     from huetree.shrinking.container import Container
+
+# A file, and the account of it in a `Shrunk` that has no bytes.
+Version: TypeAlias = tuple[FileBytes, Shrunk]
 
 # Each format whose pixels are stored anew, and its class in the module of that name. They load the
 # palette code, which a JPEG does not need.
@@ -32,26 +35,26 @@ RAW_NOTE = "a camera raw file needs its maker's notes"
 
 
 def smallest_file(
-    file: ImageFile, data: bytes, quality: float, strip: Strip, threads: int | None
-) -> Shrunk:
+    file: ImageFile, data: FileBytes, quality: float, strip: Strip, threads: int | None
+) -> Version:
     """Shrink an open file whose bytes are `data`."""
-    if is_raw(data, file.name):
-        return left_alone(data, RAW_NOTE, strip)
-    if file.format == "jxl" and (kind := unedited_kind(data)):
-        return left_alone(data, f"huetree does not edit {kind}", strip)
+    if file.format not in CONTAINERS and is_raw(data[:], file.name):
+        return data, left_alone(b"", RAW_NOTE, strip)
+    if file.format == "jxl" and (kind := unedited_kind(data[:])):
+        return data, left_alone(b"", f"huetree does not edit {kind}", strip)
     if file.format in CONTAINERS:
         may_lose = _has_many_colors(file) and not file.name.lower().endswith(NINE_PATCH_SUFFIX)
     else:
         _check_undamaged(file)
     try:
-        data, removed = strip_metadata(data, file.format, strip)
+        data, removed = strip_file(data, file.format, strip)
     except UnsafeEditError as error:
-        return left_alone(data, str(error), strip)
-    plain = Shrunk(data, "lossless" if removed else "original", removed=removed)
+        return data, left_alone(b"", str(error), strip)
+    account = Shrunk(b"", "lossless" if removed else "original", removed=removed)
     if file.format not in CONTAINERS:
-        return plain
+        return data, account
     if strip == "none" and is_signed(data):
-        return left_alone(data, "any change would break its Content Credentials", strip)
+        return data, left_alone(b"", "any change would break its Content Credentials", strip)
     try:
         # Programs differ in what they make of a flawed file, unless the flaw has just gone.
         if file.decoder.flaws and DAMAGED not in removed:
@@ -59,16 +62,16 @@ def smallest_file(
         module = import_module(f"huetree.shrinking.{file.format}")
         container: Container = getattr(module, CONTAINERS[file.format])(data)
     except UnsafeEditError as error:
-        return Shrunk(data, plain.how, removed=removed, note=f"not recompressed: {error}")
+        return data, Shrunk(b"", account.how, removed=removed, note=f"not recompressed: {error}")
 
     lossy = None
     if may_lose and quality < 100 and container.takes_palette:
         lossy = _palette_file(container, file, quality, removed, threads)
-    most_bytes = len(lossy) / (1 - LEAST_SAVING) if lossy else math.inf
-    packed = container.recompressed(most_bytes, threads)
-    if packed and len(packed) < len(plain):
-        plain = Shrunk(packed, "lossless", removed=removed)
-    return lossy if lossy and len(plain) > most_bytes else plain
+    most_bytes = len(lossy[0]) / (1 - LEAST_SAVING) if lossy else math.inf
+    pieces = container.recompressed(most_bytes, threads)
+    if pieces and len(packed := Spooled(pieces)) < len(data):
+        data, account = packed, Shrunk(b"", "lossless", removed=removed)
+    return lossy if lossy and len(data) > most_bytes else (data, account)
 
 
 def left_alone(data: bytes, reason: str, strip: Strip) -> Shrunk:
@@ -108,14 +111,14 @@ def _palette_file(
     quality: float,
     removed: tuple[str, ...],
     threads: int | None,
-) -> Shrunk | None:
+) -> Version | None:
     from huetree.shrinking.lossy import palette_version
 
-    with open_image(io.BytesIO(container.unturned()), file.max_pixels, file.name) as stored:
+    with open_image(Spooled(container.unturned()).open(), file.max_pixels, file.name) as stored:
         found = palette_version(stored, quality, threads)
     if found is None:
         return None
     result, score = found
-    data = container.with_pixels(result, threads)
+    pieces = container.with_pixels(result, threads)
     colors = max(map(len, getattr(result, "palettes", None) or [result.palette]))
-    return Shrunk(data, "palette", colors, score, removed) if data else None
+    return (Spooled(pieces), Shrunk(b"", "palette", colors, score, removed)) if pieces else None

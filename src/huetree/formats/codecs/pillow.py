@@ -21,7 +21,6 @@ from huetree.formats.codecs.exif import (
 )
 from huetree.formats.color.profiles import cmyk_to_srgb
 from huetree.formats.decoder import Decoder
-from huetree.formats.errors import ImageError
 from huetree.formats.picture import Picture, Tags, resolution, upright
 from huetree.formats.png.chunks import PNG_UNIT, RIGHTS
 
@@ -139,19 +138,6 @@ class PillowDecoder(Decoder):
             return None
         _, firsts = np.unique(np.asarray(self.image), return_index=True)
         return np.asarray(self.image.convert("RGBA")).reshape(-1, 4)[firsts]
-
-
-class WebpDecoder(PillowDecoder):
-    def __init__(self, file: IO[bytes]) -> None:
-        from PIL.WebPImagePlugin import WebPImageFile
-
-        try:
-            super().__init__(WebPImageFile(file))
-        except Image.DecompressionBombError:
-            raise ImageError(
-                "it is over the limit of Pillow's WebP reader, twice PIL.Image.MAX_IMAGE_PIXELS: "
-                "raise that, or convert it to PNG"
-            ) from None
 
 
 class IcoDecoder(PillowDecoder):

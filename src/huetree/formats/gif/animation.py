@@ -17,6 +17,7 @@ from huetree.formats.indexed_frames import (
     IndexedFrames,
     Strings,
     bounding_box,
+    in_batches,
 )
 
 TICK_MILLISECONDS = 10
@@ -48,7 +49,7 @@ def stream_gif(animation: IndexedFrames, threads: int | None) -> Iterator[bytes]
         yield encoding.loop_extension(repeats=max(animation.plays - 1, 0))
     yield encoding.rights_comment(animation.tags)
     encode = partial(_encode, clear=clear, entries=len(table))
-    yield from animation.in_batches(encode, _patches(animation, clear), threads)
+    yield from in_batches(encode, _patches(animation, clear), animation.shape, threads)
     yield TRAILER
 
 

@@ -8,6 +8,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.core.file_bytes import FileBytes
 from huetree.formats.codecs.exif import rights_in, text_of_bytes
 from huetree.formats.decoder import Decoder
 from huetree.formats.gif import blocks as gif
@@ -57,14 +58,18 @@ class StoredFrame:
 
 class GifDecoder(Decoder):
     def __init__(self, file: IO[bytes]) -> None:
-        self.data = file.read()
+        self.data = FileBytes(file)
+        self.blocks = gif.read_blocks(self.data)
+        _, width, height, flags, *_ = gif.SCREEN.unpack(self.data[: gif.SCREEN.size])
         self.tags, self.plays = Tags(), 1
-        self.stored = list(self._read_frames())
+        self.stored = list(
+            self._read_frames(self.data.read(gif.SCREEN.size, gif.table_bytes(flags)))
+        )
         if not self.stored:
             raise ValueError("the file ends before any image")
         self.count, self.animated = len(self.stored), len(self.stored) > 1
         # The screen grows to hold the first frame. Later ones are clipped to it.
-        first, (_, width, height, *_) = self.stored[0], gif.SCREEN.unpack_from(self.data)
+        first = self.stored[0]
         self.height = max(height, first.top + first.height)
         self.width = max(width, first.left + first.width)
         area = self.height * self.width
@@ -88,7 +93,7 @@ class GifDecoder(Decoder):
 
     def indices(self, frame: StoredFrame) -> NDArray[np.uint8]:
         """A frame's indices in the order of the file, which may hold fewer than it should."""
-        code_size, size = self.data[frame.block.body - 1], frame.width * frame.height
+        code_size, size = self.data.read(frame.block.body - 1, 1)[0], frame.width * frame.height
         if not 0 < code_size <= MAX_CODE_SIZE:
             raise ValueError(f"an LZW code size of {code_size}")
         out = np.empty(size + lzw.slack(), np.uint8)
@@ -102,23 +107,21 @@ class GifDecoder(Decoder):
             self.note("a frame holds too few pixels, and the rest of it is not drawn")
         return out[:length]
 
-    def _read_frames(self) -> Iterator[StoredFrame]:
-        data, blocks = self.data, gif.read_blocks(self.data)
-        shared = data[gif.SCREEN.size :][: gif.table_bytes(gif.SCREEN.unpack_from(data)[3])]
-        control = None
+    def _read_frames(self, shared: bytes) -> Iterator[StoredFrame]:
+        data, blocks, control = self.data, self.blocks, None
         for block in blocks:
             if block.kind == gif.IMAGE:
                 yield _stored_frame(data, block, shared, control or bytes(gif.CONTROL.size))
                 control = None
-            elif data[block.start + 1 : block.body] == gif.GRAPHIC_CONTROL:
+            elif block.label == gif.GRAPHIC_CONTROL:
                 control = b"".join(gif.sub_blocks(data, block))
-            elif data[block.start + 1 : block.body] == gif.APPLICATION:
+            elif block.label == gif.APPLICATION:
                 self._read_application(*gif.sub_blocks(data, block))
                 if data.startswith(gif.XMP_APPLICATION, block.body + 1):
                     self._read_xmp(data[block.body + 1 : block.end])
-            elif data[block.start + 1 : block.body] == gif.COMMENT:
+            elif block.label == gif.COMMENT:
                 self._read_comment(b"".join(gif.sub_blocks(data, block)))
-        rest = data[blocks[-1].end :] if blocks else b""
+        rest = data.part(blocks[-1].end if blocks else len(data), len(data))
         if not rest.startswith(gif.TRAILER):
             if control is not None:
                 raise ValueError("a frame is announced and missing")
@@ -176,8 +179,9 @@ class GifDecoder(Decoder):
         return bool(self.stored[0].table) and GREY_RAMP.startswith(self.stored[0].table)
 
 
-def _stored_frame(data: bytes, block: gif.Block, shared: bytes, control: bytes) -> StoredFrame:
-    _, left, top, width, height, flags = gif.DESCRIPTOR.unpack_from(data, block.start)
+def _stored_frame(data: FileBytes, block: gif.Block, shared: bytes, control: bytes) -> StoredFrame:
+    opening = data[block.start : block.body - 1]
+    _, left, top, width, height, flags = gif.DESCRIPTOR.unpack_from(opening)
     control_flags, hundredths, transparent = gif.CONTROL.unpack_from(control)
     return StoredFrame(
         block,
@@ -186,7 +190,7 @@ def _stored_frame(data: bytes, block: gif.Block, shared: bytes, control: bytes) 
         width,
         height,
         interlaced=bool(flags & gif.INTERLACED),
-        table=data[block.start + gif.DESCRIPTOR.size : block.body - 1] or shared,
+        table=opening[gif.DESCRIPTOR.size :] or shared,
         duration=10.0 * hundredths,
         disposal=DISPOSALS.get(control_flags >> 2 & 7, gif.KEEP),
         transparent=transparent if control_flags & 1 else None,

@@ -2,6 +2,7 @@
 
 import re
 
+from huetree.core.file_bytes import FileBytes
 from huetree.formats.metadata.privacy import CAMERA, LOCATION, OTHER, Stripper
 
 # The UUID that starts a store of manifests, in any format.
@@ -9,7 +10,7 @@ STORE = bytes.fromhex("6332706100110010800000aa00389b71")
 PRIVATE_ASSERTIONS = {LOCATION: re.compile(rb"exif:GPS"), CAMERA: re.compile(rb":\w*SerialNumber")}
 
 
-def is_signed(data: bytes) -> bool:
+def is_signed(data: FileBytes) -> bool:
     return STORE in data
 
 

@@ -1,5 +1,8 @@
 """Stripping a GIF's extensions."""
 
+from collections.abc import Iterator
+
+from huetree.core.file_bytes import FileBytes
 from huetree.formats.gif import blocks as gif
 from huetree.formats.metadata.privacy import ATTACHED, OTHER, Stripper
 
@@ -11,38 +14,39 @@ BLOCK_APPLICATIONS = {
 }
 
 
-def application_of(data: bytes, block: gif.Block) -> bytes | None:
+def application_of(data: FileBytes, block: gif.Block) -> bytes | None:
     """The name of an application extension, or None for another block."""
-    if not data.startswith(gif.EXTENSION + gif.APPLICATION, block.start):
+    if block.label != gif.APPLICATION:
         return None
-    return data[block.body + 1 : block.body + 1 + data[block.body]]
+    return data.read(block.body + 1, data.read(block.body, 1)[0])
 
 
-def is_metadata(data: bytes, block: gif.Block) -> bool:
+def is_metadata(data: FileBytes, block: gif.Block) -> bool:
     """Whether a block is a comment, or an application's extension that does not time the frames."""
     name = application_of(data, block)
     if name is None:
-        return data.startswith(gif.EXTENSION + gif.COMMENT, block.start)
+        return block.label == gif.COMMENT
     return name not in gif.LOOP_APPLICATIONS
 
 
-def strip_gif(data: bytes, stripper: Stripper) -> bytes:
+def strip_gif(data: FileBytes, stripper: Stripper) -> Iterator[bytes]:
     blocks = gif.read_blocks(data)
-    parts, rest = [data[: blocks[0].start]], data[blocks[-1].end :]
+    yield data[: blocks[0].start]
     for block in blocks:
         name = application_of(data, block) or b""
         if name in BLOCK_APPLICATIONS:
-            parts.append(_strip_application(data, block, name, stripper))
+            yield _strip_application(data, block, name, stripper)
         elif stripper.everything and is_metadata(data, block) and name not in DISPLAY_APPLICATIONS:
             stripper.drop(OTHER)
         else:
-            parts.append(data[block.start : block.end])
+            yield data[block.start : block.end]
+    rest = data[blocks[-1].end :]
     if stripper.everything and len(rest) > len(gif.TRAILER):
         rest = gif.TRAILER + stripper.drop(ATTACHED)
-    return b"".join([*parts, stripper.edit("attached", rest)])
+    yield stripper.edit("attached", rest)
 
 
-def _strip_application(data: bytes, block: gif.Block, name: bytes, stripper: Stripper) -> bytes:
+def _strip_application(data: FileBytes, block: gif.Block, name: bytes, stripper: Stripper) -> bytes:
     whole, named = data[block.start : block.end], block.body - block.start + 1 + len(name)
     if whole.endswith(gif.XMP_TRAILER):
         packet = stripper.edit("xmp", whole[named : -len(gif.XMP_TRAILER)])

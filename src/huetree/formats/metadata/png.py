@@ -1,18 +1,21 @@
 """Stripping a PNG's chunks."""
 
-import io
 import zlib
+from collections.abc import Iterable, Iterator
 
+from huetree.core.file_bytes import FileBytes
 from huetree.formats.metadata.jpeg import XMP
 from huetree.formats.metadata.privacy import ATTACHED, DAMAGED, OTHER, Stripper, private_kind
 from huetree.formats.png.chunks import (
     COLOR_CHUNKS,
     MAX_INFLATED_BYTES,
+    NO_END,
     SIGNATURE,
     TEXT_CHUNKS,
     Chunk,
     join_chunks,
     read_chunks,
+    stream_chunks,
 )
 
 # What shapes the picture, its animation, its values or a nine-patch's stretching.
@@ -33,42 +36,45 @@ HEX_BYTES_PER_LINE = 36
 FRAMING_BYTES = 12
 
 
-def split_png(data: bytes) -> tuple[list[Chunk], bytes | None]:
-    """A file's sound chunks, and what follows its end. That is None if a chunk was damaged."""
-    chunks = list(read_chunks(io.BytesIO(data)))
-    whole = join_chunks(chunks)
-    return chunks, data[len(whole) :] if data.startswith(whole[:-FRAMING_BYTES]) else None
+def outline_png(data: FileBytes) -> tuple[list[Chunk], bytes | None]:
+    """A file's sound chunks with no image data in them, and what follows its end.
+
+    That is None if a chunk was damaged.
+    """
+    chunks, flaws, end = [], set[str](), len(SIGNATURE) + FRAMING_BYTES
+    for name, body in read_chunks(data.open(), note=flaws.add):
+        chunks.append((name, b"" if name in (b"IDAT", b"fdAT") else body))
+        end += FRAMING_BYTES + len(body)
+    return chunks, None if flaws - {NO_END} else data[end:]
 
 
-def strip_png(data: bytes, stripper: Stripper) -> bytes:
+def strip_png(data: FileBytes, stripper: Stripper) -> Iterator[bytes]:
     try:
-        chunks, attached = split_png(data)
+        attached = outline_png(data)[1]
     except ValueError:
-        return _strip_damaged(data, stripper)
-    kept = _strip_chunks(chunks, stripper)
+        yield from _strip_damaged(data, stripper)
+        return
+    yield from stream_chunks(_strip_chunks(read_chunks(data.open()), stripper))
     if attached is None:
         attached = stripper.drop(DAMAGED)
     elif attached and stripper.everything:
         attached = stripper.drop(ATTACHED)
-    attached = stripper.edit("attached", attached)
-    return join_chunks(kept) + attached if stripper.removed else data
+    yield stripper.edit("attached", attached)
 
 
-def _strip_damaged(data: bytes, stripper: Stripper) -> bytes:
+def _strip_damaged(data: FileBytes, stripper: Stripper) -> Iterator[bytes]:
     """Of a file with damaged pixels, strip each chunk that is whole, and keep all other bytes."""
-    parts, at = [SIGNATURE], len(SIGNATURE)
+    yield SIGNATURE
+    at = len(SIGNATURE)
     while (end := at + FRAMING_BYTES + int.from_bytes(data[at : at + 4])) <= len(data):
         old = [(data[at + 4 : at + 8], data[at + 8 : end - 4])]
-        new = _strip_chunks(old, stripper)
-        parts.append(
-            data[at:end] if new == old else join_chunks(new)[len(SIGNATURE) : -FRAMING_BYTES]
-        )
+        new = list(_strip_chunks(old, stripper))
+        yield data[at:end] if new == old else join_chunks(new)[len(SIGNATURE) : -FRAMING_BYTES]
         at = end
-    return b"".join([*parts, data[at:]])
+    yield data[at:]
 
 
-def _strip_chunks(chunks: list[Chunk], stripper: Stripper) -> list[Chunk]:
-    kept = []
+def _strip_chunks(chunks: Iterable[Chunk], stripper: Stripper) -> Iterator[Chunk]:
     for name, old in chunks:
         if name in BLOCK_CHUNKS:
             new = stripper.edit(BLOCK_CHUNKS[name], old)
@@ -80,8 +86,7 @@ def _strip_chunks(chunks: list[Chunk], stripper: Stripper) -> list[Chunk]:
         else:
             new = old
         if new or not old:
-            kept.append((name, new))
-    return kept
+            yield name, new
 
 
 def _strip_text(name: bytes, body: bytes, stripper: Stripper) -> bytes:

@@ -1,20 +1,21 @@
 """Removing metadata from a file of any format, without touching its pixels."""
 
+import io
 import re
 import struct
 import zlib
 from typing import Literal, TypeAlias
 
+from huetree.core.file_bytes import FileBytes, Spooled
 from huetree.formats.metadata import c2pa, exif, gif, iptc, isobmff, jpeg, png, privacy, webp, xmp
 
 Strip: TypeAlias = Literal["none", "location", "all"]
 
 STRIPS: tuple[Strip, ...] = ("none", "location", "all")
+# These formats may hold long animations, and are edited piece by piece.
+STREAM_EDITORS = {"png": png.strip_png, "gif": gif.strip_gif, "webp": webp.strip_webp}
 EDITORS = {
-    "png": png.strip_png,
     "jpeg": jpeg.strip_jpeg,
-    "gif": gif.strip_gif,
-    "webp": webp.strip_webp,
     "tiff": exif.strip_tiff,
     "avif": isobmff.strip_isobmff,
     "heic": isobmff.strip_isobmff,
@@ -43,12 +44,21 @@ def unedited_kind(start: bytes) -> str | None:
 
 
 def strip_metadata(data: bytes, format: str, strip: Strip) -> tuple[bytes, tuple[str, ...]]:
+    """`strip_file` for a file in memory."""
+    stripped, removed = strip_file(FileBytes(io.BytesIO(data)), format, strip)
+    return stripped[:], removed
+
+
+def strip_file(data: FileBytes, format: str, strip: Strip) -> tuple[FileBytes, tuple[str, ...]]:
     """The file without the metadata that `strip` names, and the kinds of it that were there."""
-    if strip == "none" or format not in EDITORS:
+    if strip == "none" or format not in (*STREAM_EDITORS, *EDITORS):
         return data, ()
     stripper = privacy.Stripper(EDITORS, everything=strip == "all")
     try:
-        stripped = stripper.edit(format, data)
+        if format in STREAM_EDITORS:
+            stripped: FileBytes = Spooled(STREAM_EDITORS[format](data, stripper))
+        else:
+            stripped = FileBytes(io.BytesIO(stripper.edit(format, data[:])))
     except (
         ValueError,
         LookupError,
@@ -59,4 +69,4 @@ def strip_metadata(data: bytes, format: str, strip: Strip) -> tuple[bytes, tuple
     ) as error:
         raise privacy.UnsafeEditError(f"its metadata cannot be read ({error})") from error
     removed = tuple(kind for kind in KINDS if kind in stripper.removed)
-    return (stripped, removed) if removed and stripped != data else (data, ())
+    return (stripped, removed) if removed and not stripped.equals(data) else (data, ())

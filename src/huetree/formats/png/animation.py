@@ -9,7 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.formats.color.distinct import with_alpha
-from huetree.formats.indexed_frames import LONGEST_DELAY, Box, IndexedFrames, bounding_box
+from huetree.formats.indexed_frames import (
+    LONGEST_DELAY,
+    Box,
+    IndexedFrames,
+    bounding_box,
+    in_batches,
+)
 from huetree.formats.png import chunks, encoding
 from huetree.formats.png.chunks import Chunk
 
@@ -53,7 +59,7 @@ def stream_apng(animation: IndexedFrames, effort: str, threads: int | None) -> I
     if animation.stand_in is not None:
         opening.append((b"IDAT", deflate(animation.stand_in)))
     pairs = pairwise(chain([(None, 0)], (frame[:2] for frame in animation.frames)))
-    patches = animation.in_batches(encode, pairs, threads)
+    patches = in_batches(encode, pairs, animation.shape, threads)
     return chunks.stream_chunks(chain(opening, _frame_chunks(patches, animation.stand_in is None)))
 
 

@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.formats.codecs.exif import ORIENTATION, read_exif, rights_in
-from huetree.formats.decoder import Decoder
+from huetree.formats.decoder import Decoder, Layer, composed
 from huetree.formats.errors import ImageError
 from huetree.formats.picture import Picture, upright
 from huetree.formats.png import chunks as png
 from huetree.formats.png.raster import decode_pixels
 
-CLEAR_AFTER, RESTORE_AFTER = 1, 2
 # The specification's meaning of a delay whose denominator is 0.
 DEFAULT_TICKS_PER_SECOND = 100
 # What FFmpeg announces in a pipe, where it cannot go back to fill in the number of frames.
@@ -53,21 +52,8 @@ class PngDecoder(Decoder):
         return self._finish(_with_alpha(self._default_image()))
 
     def frames(self) -> Iterator[tuple[Picture, float]]:
-        canvas = None
-        for control, parts in islice(self._stored_frames(), self.count):
-            _, width, height, left, top, ticks, per_second, disposal, blend = control
-            if not (0 < width <= self.width - left and 0 < height <= self.height - top):
-                raise ValueError("a frame lies outside the picture")
-            patch = _with_alpha(self._decode(width, height, parts))
-            if canvas is None:
-                canvas = np.zeros((self.height, self.width, 4), patch.dtype)
-            area = canvas[top : top + height, left : left + width]
-            before = area.copy()
-            area[...] = _over(patch, area) if blend else patch
-            duration = 1000 * ticks / (per_second or DEFAULT_TICKS_PER_SECOND)
+        for canvas, duration in composed(self._layers(), self.shape(0)):
             yield self._finish(canvas.copy()), duration
-            if disposal in (CLEAR_AFTER, RESTORE_AFTER):
-                area[...] = before if disposal == RESTORE_AFTER else 0
 
     def used_palette(self) -> NDArray[np.uint8] | None:
         from PIL.PngImagePlugin import PngImageFile
@@ -106,6 +92,15 @@ class PngDecoder(Decoder):
                 others.append((name, body))
         self._read_rights(others)
         return self._decode(self.width, self.height, parts)
+
+    def _layers(self) -> Iterator[Layer]:
+        for control, parts in islice(self._stored_frames(), self.count):
+            _, width, height, left, top, ticks, per_second, disposal, blend = control
+            if not (0 < width <= self.width - left and 0 < height <= self.height - top):
+                raise ValueError("a frame lies outside the picture")
+            pixels = _with_alpha(self._decode(width, height, parts))
+            duration = 1000 * ticks / (per_second or DEFAULT_TICKS_PER_SECOND)
+            yield Layer(pixels, top, left, duration, disposal, bool(blend))
 
     def _stored_frames(self) -> Iterator[tuple[tuple[int, ...], list[bytes]]]:
         """Each frame's control and compressed data."""
@@ -163,17 +158,4 @@ def _with_alpha(pixels: NDArray[Any]) -> NDArray[Any]:
     out[..., :3] = pixels[..., :3] if pixels.shape[2] > 2 else pixels[..., :1]
     if pixels.shape[2] in (2, 4):
         out[..., 3] = pixels[..., -1]
-    return out
-
-
-def _over(top: NDArray[Any], bottom: NDArray[Any]) -> NDArray[Any]:
-    """Lay one RGBA picture over another."""
-    opaque = np.iinfo(top.dtype).max
-    out = np.where(top[..., 3:] == 0, bottom, top)
-    soft = (top[..., 3] > 0) & (top[..., 3] < opaque)
-    above, below = top[soft] / opaque, bottom[soft] / opaque
-    showing = below[:, 3:] * (1 - above[:, 3:])
-    alpha = above[:, 3:] + showing
-    color = (above[:, :3] * above[:, 3:] + below[:, :3] * showing) / alpha
-    out[soft] = np.rint(np.hstack([color, alpha]) * opaque)
     return out

@@ -5,8 +5,9 @@ from typing import Any
 
 from huetree.animation.editing import Edit
 from huetree.core.checks import check_choice
+from huetree.core.file_bytes import spooled
 from huetree.core.progress import stage
-from huetree.formats.animation_writing import check_animated, spooled
+from huetree.formats.animation_writing import check_animated
 from huetree.formats.reading import SIGNATURE_BYTES, identify_video, open_binary
 from huetree.jobs.batches.inputs import Input
 from huetree.jobs.batches.tasks import Product
