@@ -30,10 +30,12 @@ if TYPE_CHECKING:
     from huetree.jobs.regions.segment_graph import segment_graph as segment_graph
     from huetree.jobs.remap import remap as remap
     from huetree.jobs.shrink import shrink as shrink
+    from huetree.jobs.swatches import swatches as swatches
     from huetree.palettes import dithers as dithers
     from huetree.palettes import methods as methods
     from huetree.palettes.indexed import Indexed as Indexed
     from huetree.palettes.palette import Palette as Palette
+    from huetree.palettes.swatches import Swatches as Swatches
     from huetree.posters.poster import Poster as Poster
     from huetree.regions.hierarchy import Hierarchy as Hierarchy
     from huetree.regions.regions import Regions as Regions
@@ -54,6 +56,7 @@ _HOMES = {
     "Poster": "posters.poster",
     "Regions": "regions.regions",
     "Shrunk": "shrinking.shrunk",
+    "Swatches": "palettes.swatches",
     "cluster": "jobs.regions.cluster",
     "color_shares": "jobs.color_shares",
     "compare": "jobs.compare",
@@ -72,6 +75,7 @@ _HOMES = {
     "segment_graph": "jobs.regions.segment_graph",
     "shrink": "jobs.shrink",
     "shrink_files": "jobs.batches.shrink",
+    "swatches": "jobs.swatches",
 }
 _MODULES = {"dithers": "palettes.dithers", "methods": "palettes.methods", "metrics": "metrics"}
 

@@ -5,7 +5,6 @@ import json
 import re
 from pathlib import Path
 
-import numpy as np
 import pytest
 from PIL import Image
 from samples import adobe_rgb, noise, saved, scene
@@ -93,8 +92,10 @@ def test_one_file(huetree, line, expected):
 
 
 def test_a_palette_and_its_shares(huetree):
-    shown = json.loads(huetree("palette in -n 5 -o command.gpl --json").out)["palette"]
-    palette, shares, _ = ht.palette_of_files("in", "call.gpl", colors=5)
+    shown = json.loads(huetree("palette in -n 5 --purpose remap -o command.gpl --json").out)[
+        "palette"
+    ]
+    palette, shares, _ = ht.palette_of_files("in", "call.gpl", colors=5, purpose="remap")
     assert [(each["hex"], each["share"]) for each in shown] == list(
         zip(palette.hex(), shares, strict=True)
     )
@@ -186,4 +187,4 @@ def test_no_frame_of_a_file_that_fails_late_counts():
     Path("late.png").write_bytes(data[:last] + bytes(50) + data[last + 50 :])
     found = ht.palette_of_files(["late.png", "photo.png"])
     assert [bool(outcome.error) for outcome in found.outcomes] == [True, False]
-    assert np.array_equal(found.palette, ht.fit_palette("photo.png", 8, dither=0))
+    assert found.palette == ht.swatches("photo.png")

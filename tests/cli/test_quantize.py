@@ -108,7 +108,9 @@ def test_palette_shows_codes_with_shares(huetree):
 
 @pytest.mark.parametrize("name", ["p.gpl", "p.png", "p.act"])
 def test_palette_saves_what_fit_palette_gives(huetree, name):
-    Path("figures.json").write_bytes(huetree(f"palette photo.png -n 5 -o {name} --json").out)
+    Path("figures.json").write_bytes(
+        huetree(f"palette photo.png -n 5 --purpose remap -o {name} --json").out
+    )
     expected = ht.fit_palette("photo.png", 5, dither=0)
     assert ht.Palette.load(name) == expected == ht.Palette.load("figures.json")
     assert huetree(f"palette photo.png -o {name}").status == 1

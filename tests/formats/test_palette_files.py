@@ -9,7 +9,7 @@ from huetree import ImageError
 from huetree.formats.palettes.palette_files import encode_palette, read_palette, write_palette
 
 COLORS = [[255, 0, 16], [10, 171, 205], [255, 0, 16]]
-FORMATS = ["gpl", "hex", "pal", "act", "json", "png", "gif"]
+FORMATS = ["gpl", "hex", "pal", "act", "ase", "css", "json", "png", "gif"]
 TEXTS = [
     "GIMP Palette\nName: Mine\nColumns: 4\n#1 best\n255 0 16 red\n 10 171 205\t7 up\n255 0 16\n",
     "JASC-PAL\n0100\n3\n255 0 16\n10 171 205\n255 0 16\n",
@@ -23,6 +23,7 @@ TEXTS = [
     '{"url": "a://b", // "quoted"\n "colors": ["ff0010", // red\n"0aabcd", "ff0010", // end\n]}',
     '// mine\n["#ff0010", "0aabcd", "#ff0010",\n]',
     '["#ff0010", "0aabcd", [255, 0, 16]]',
+    "/* --old: #000; */\n:root {\n  --red: #ff0010;\n  --blue-1 : #0aabcd; --again:#ff0010\n}",
     '{"name": "x", "colors": ["ff0010", {"hex": "#0aabcd"}, "ff0010"]}',
 ]
 SLIPS = ["#FFOOOO", "#ffooff red", "#GGGGGG", "#fffffg", "#F0O", "#ff 00 00", "# ff0000"]
@@ -134,3 +135,18 @@ def test_stored_palettes_open_whole(data):
     assert (len(paths), len(expected)) == (7, 12)
     for path in paths:
         assert read_palette(path).tolist() == expected, path.name
+
+
+@pytest.mark.parametrize("value", ["white", "rgb(1 2 3)", "#ffooff", "123456", "4px"])
+def test_css_that_is_not_all_hex_colours_is_refused(value):
+    with pytest.raises(ImageError, match="--b is"):
+        read(f":root {{ --a: #123; --b: {value} }}".encode())
+
+
+def test_adobe_swatches_byte_for_byte():
+    expected = bytes.fromhex("41534546 00010000 00000001 0001 00000024 0008")
+    expected += "#ff0000\0".encode("utf-16-be") + b"RGB "
+    expected += bytes.fromhex("3f800000 00000000 00000000 0002")
+    assert encode_palette(np.array([[255, 0, 0]], np.uint8), "ase") == expected
+    with pytest.raises(ValueError, match="no transparency"):
+        encode_palette(np.array([[255, 0, 0, 9]], np.uint8), "ase")

@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import huetree as ht
 
@@ -62,3 +63,19 @@ def test_a_saved_palette_loads_in_order(tmp_path, suffix):
 def test_floats_mix_with_hex_codes_and_with_alpha():
     palette = ht.Palette(["#010101", (1, 0, 0.2), (0.2, 0.2, 0.2, 0.2)])
     assert palette.hex() == ["#010101", "#ff0033", "#33333333"]
+
+
+def test_a_mode_p_image_gives_all_its_entries_in_order():
+    image = Image.new("P", (1, 1))
+    image.putpalette([255, 255, 255, 0, 0, 0, 255, 0, 0, 0, 0, 0])
+    assert ht.Palette(image).hex() == ["#ffffff", "#000000", "#ff0000", "#000000"]
+    pixels = np.array([[(250, 5, 5), (3, 3, 3), (255, 255, 255)]], np.uint8)
+    assert ht.remap(pixels, image, dither=False).indices.tolist() == [[2, 1, 0]]
+    image.info["transparency"] = 2
+    assert ht.Palette(image)[:, 3].tolist() == [255, 255, 0, 255]
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB"])
+def test_other_pil_images_are_no_palettes(mode):
+    with pytest.raises(ValueError, match="only in mode P"):
+        ht.Palette(Image.new(mode, (3, 3)))

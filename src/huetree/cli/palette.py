@@ -1,4 +1,4 @@
-"""Fit one palette to any number of images. Show its colours with their shares, and save it."""
+"""Show the main colours of any number of images with their shares, or save a palette."""
 
 import argparse
 import os
@@ -8,14 +8,17 @@ from collections.abc import Sequence
 from huetree.cli import fitting
 from huetree.cli.batch import check_json, common_options, record_of, say_left_out
 from huetree.cli.console import print_json, progress, say
-from huetree.cli.options import add_common, add_inputs
+from huetree.cli.options import add_common, add_inputs, given
 from huetree.jobs.batches.inputs import STANDARD_STREAM
 from huetree.jobs.batches.outputs import is_terminal
-from huetree.jobs.batches.palette import COLORS, palette_of_files
+from huetree.jobs.batches.palette import COLORS, FEWEST_TO_REMAP, PURPOSES, palette_of_files
 from huetree.palettes.palette import Palette
+from huetree.palettes.swatches import SORTS
 
 EXAMPLES = """\
   huetree palette photo.jpg                        swatches in the terminal
+  huetree palette photo.jpg -n 6 --sort share -o theme.css
+  huetree palette sprites/ -n 8 --purpose remap -o game.hex
   huetree palette sprites/ -n 32 --locked 000000 -o game.gpl
   huetree palette photo.jpg -n 12 -o swatches.png
   huetree palette photo.jpg --json
@@ -28,8 +31,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o",
         "--output",
         metavar="FILE",
-        help=".gpl, .hex, .pal, .act, .json, or .png for swatches; - for bare hex codes",
+        help=".css, .ase, .gpl, .hex, .pal, .act, .json or a .png picture; - for bare hex codes",
     )
+    parser.add_argument(
+        "--purpose",
+        choices=PURPOSES,
+        help="the colours that a person would name, or a palette to paint with (default: remap "
+        f"from {FEWEST_TO_REMAP} colours up or with an option of a fit, such as --locked)",
+    )
+    parser.add_argument("--sort", choices=SORTS, help="the colours' order (default: lightness)")
     fitting.add_fitting(parser, COLORS)
     add_common(parser)
 
@@ -38,7 +48,9 @@ def run(args: argparse.Namespace) -> int:
     check_json(args, args.output)
     watched = is_terminal(sys.stdout) and not args.quiet and args.output != STANDARD_STREAM
     shown = args.json or args.output is None or watched
-    options = fitting.fitting_options(args) | common_options(args)
+    options = (
+        fitting.fitting_options(args) | given(args, ("purpose", "sort")) | common_options(args)
+    )
     with progress("palette") as advance:
         palette, shares, outcomes = palette_of_files(
             args.inputs, args.output, **options, shares=shown, progress=advance

@@ -54,7 +54,7 @@ def fit_palette(
     plan = check_plan(colors, method, space, effort, alpha, locked, weighted, seed, threads)
     if alpha == "keep":
         raise ValueError('`alpha="keep"` needs a palette for each image: use `ht.quantize`')
-    summaries = _summaries(
+    summaries = summarize_each(
         plan, each_image(images), None if weights is None else list(each_image(weights))
     )
     dither = check_dither(dither, plan.method.default_dither(effort))
@@ -74,9 +74,10 @@ def each_image(images: Any) -> Iterable[Any]:
     return images if isinstance(images, Iterable) else [images]
 
 
-def _summaries(
+def summarize_each(
     plan: Plan, images: Iterable[Any], weights: list[Any] | None
 ) -> Iterator[ColorStatistics]:
+    """The statistics of each image, read only when they are asked for."""
     peak = max((float(_weights(each).max()) for each in weights or ()), default=0)
     count = 0
     for count, image in enumerate(images, 1):

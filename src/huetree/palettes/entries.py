@@ -82,5 +82,9 @@ def stand_ins(
 
 def in_order(colors: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """From transparent to opaque, which keeps a PNG's list of alphas short, then dark to light."""
-    lightness = colors[:, :3].astype(np.int32).dot((3, 10, 1))
-    return colors[np.lexsort((packed(colors), lightness, colors[:, 3]))]
+    colors = colors[dark_to_light(colors)]
+    return colors[np.argsort(colors[:, 3], kind="stable")]
+
+
+def dark_to_light(colors: NDArray[np.uint8]) -> NDArray[np.intp]:
+    return np.lexsort((packed(colors), colors[:, :3].astype(np.int32).dot((3, 10, 1))))

@@ -72,10 +72,9 @@ def quantize_summarized(
     return _remapped(pixels, fit.colors, summary, method, options, dither)
 
 
-def fit_colors(
+def merge_summaries(
     summaries: Iterable[ColorStatistics], method: Method, options: FitOptions
-) -> NDArray[np.uint8]:
-    """The `(K, 4)` palette for the summaries of one or more images."""
+) -> ColorStatistics:
     waiting: list[ColorStatistics] = []
     for summary in summaries:
         waiting.append(summary)
@@ -83,7 +82,14 @@ def fit_colors(
             waiting = [method.merge(waiting, options)]
     if not waiting:
         raise ValueError("there is no image to fit a palette to: give at least one")
-    summary = method.merge(waiting, options) if len(waiting) > 1 else waiting[0]
+    return method.merge(waiting, options) if len(waiting) > 1 else waiting[0]
+
+
+def fit_colors(
+    summaries: Iterable[ColorStatistics], method: Method, options: FitOptions
+) -> NDArray[np.uint8]:
+    """The `(K, 4)` palette for the summaries of one or more images."""
+    summary = merge_summaries(summaries, method, options)
     colors, histogram = _fit(summary, method, options).colors, summary.histogram
     if not method.fills_palette:
         return colors

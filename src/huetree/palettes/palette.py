@@ -5,19 +5,24 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import IO, Any, TypeAlias, Union
+from typing import IO, TYPE_CHECKING, Any, TypeAlias, Union
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from huetree.core.color import Space
+from huetree.formats.color.distinct import with_alpha, without_needless_alpha
 from huetree.formats.color.profiles import to_srgb
+from huetree.formats.inputs import is_pil, load_for_palette
 from huetree.formats.picture import Picture, Tags
 from huetree.palettes.dithers import Dither
 
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
 MAX_COLORS = 4096
 
-PaletteLike: TypeAlias = Union["Palette", Sequence[str], ArrayLike, str, os.PathLike[str]]
+PaletteLike: TypeAlias = Union["Palette", Sequence[str], ArrayLike, str, os.PathLike[str], "Image"]
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -46,7 +51,7 @@ class Palette:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str] | IO[bytes]) -> Palette:
-        """Read a `.gpl`, `.hex`, `.pal`, `.act` or JSON file, or an image of few colours."""
+        """Read a file of GIMP, JASC, Adobe, hex codes, JSON or CSS, or an image of few colours."""
         from huetree.formats.palettes.palette_files import read_palette
 
         return cls(read_palette(path))
@@ -122,6 +127,8 @@ def _checked(colors: Any) -> NDArray[np.uint8]:
         raise TypeError(f"a palette is a list of colours: write [{colors!r}]")
     if isinstance(colors, str | os.PathLike):
         return Palette.load(colors).colors
+    if is_pil(colors):
+        colors = _table_of(colors)
     if isinstance(colors, list | tuple) and colors:
         rows = [_row(color) for color in colors]
         # Floats run to 1, where a plain 0 or 1 may stand among them. Hex codes never do.
@@ -149,6 +156,18 @@ def _checked(colors: Any) -> NDArray[np.uint8]:
             f"{table.dtype} values from {table.min()} to {table.max()}: scale or convert them"
         )
     return np.array(np.rint(table * 255.0) if top == 1 else table, np.uint8, order="C")
+
+
+def _table_of(image: Image) -> NDArray[np.uint8]:
+    """All entries of a mode P image, used or not, which is how Pillow passes a palette."""
+    if image.mode != "P" or not (count := len(image.getpalette() or ()) // 3):
+        raise ValueError(
+            f"a PIL image gives a palette only in mode P and with one, and this has mode "
+            f"{image.mode}: for its colours, use `ht.fit_palette`"
+        )
+    entries = image.crop((0, 0, count, 1))
+    entries.putdata(range(count))
+    return without_needless_alpha(with_alpha(to_srgb(load_for_palette(entries)).pixels[0]))
 
 
 def _row(color: Any) -> list[Any]:

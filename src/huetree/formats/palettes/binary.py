@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Sequence
 
+from huetree.formats.palettes.hex_codes import format_hex
 from huetree.formats.palettes.text import Color
 
 ACT_COLORS = 256
@@ -12,6 +13,8 @@ ACT_OPAQUE = 0xFFFF
 # The colour stored for the transparent entry: magenta, by custom.
 ACT_KEY = (255, 0, 255)
 ASE_COLOR_BLOCK = 1
+# A swatch that is neither global nor a spot colour.
+ASE_NORMAL = 2
 
 
 def parse_act(data: bytes) -> list[Color]:
@@ -53,6 +56,18 @@ def parse_ase(data: bytes) -> list[Color]:
             colors.append(_parse_ase_color(data[start + 6 : start + 6 + length]))
         start += 6 + length
     return colors
+
+
+def format_ase(colors: Sequence[Color]) -> bytes:
+    if len(colors[0]) == 4:
+        raise ValueError(".ase holds no transparency: use .css, .hex, .json or .gpl")
+    blocks = [b"ASEF", struct.pack(">HHI", 1, 0, len(colors))]
+    for color in colors:
+        name = format_hex(color) + "\0"
+        block = struct.pack(">H", len(name)) + name.encode("utf-16-be")
+        block += struct.pack(">4s3fH", b"RGB ", *(value / 255 for value in color), ASE_NORMAL)
+        blocks += [struct.pack(">HI", ASE_COLOR_BLOCK, len(block)), block]
+    return b"".join(blocks)
 
 
 def _parse_ase_color(block: bytes) -> Color:

@@ -33,7 +33,9 @@ WRITERS: dict[str, Callable[[Sequence[Color]], str | bytes]] = {
     "txt": text.format_hex_lines,
     "pal": text.format_jasc,
     "json": text.format_json,
+    "css": text.format_css,
     "act": binary.format_act,
+    "ase": binary.format_ase,
 }
 
 

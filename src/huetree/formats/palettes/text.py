@@ -1,4 +1,4 @@
-"""Palettes as text: GIMP, JASC, JSON and lists of hex codes."""
+"""Palettes as text: GIMP, JASC, JSON, CSS and lists of hex codes."""
 
 import json
 import re
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from huetree.formats.palettes.hex_codes import (
+    HEX,
     SEPARATORS,
     format_hex,
     is_comment,
@@ -20,6 +21,8 @@ GIMP_FIELD = re.compile(r"(name|columns|channels)\s*:\s*(.*)", re.I)
 TRAILING_COMMA = re.compile(r",(?=\s*+[\]}])")
 # Strings are matched too, so that the slashes of an address within one start no comment.
 STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|//.*')
+CSS_COMMENT = re.compile(r"/\*.*?(\*/|\Z)", re.S)
+CSS_PROPERTY = re.compile(r"(?<![\w-])(--[\w-]++)\s*+:([^;}]*)")
 
 
 def parse_text(data: bytes) -> list[Color]:
@@ -38,6 +41,8 @@ def parse_text(data: bytes) -> list[Color]:
         return _parse_gimp(lines[1:])
     if heading.startswith("jasc-pal"):
         return _parse_jasc(lines[1:])
+    if "{" in text and (properties := CSS_PROPERTY.findall(CSS_COMMENT.sub(" ", text))):
+        return [_parse_css_property(name, value.strip()) for name, value in properties]
     return [*parse_hex_list(text)]
 
 
@@ -61,6 +66,18 @@ def format_hex_lines(colors: Sequence[Color]) -> str:
 
 def format_json(colors: Sequence[Color]) -> str:
     return json.dumps([format_hex(color) for color in colors], indent=2) + "\n"
+
+
+def format_css(colors: Sequence[Color]) -> str:
+    rows = (f"  --color-{number}: {format_hex(color)};" for number, color in enumerate(colors, 1))
+    return "\n".join([":root {", *rows, "}", ""])
+
+
+def _parse_css_property(name: str, value: str) -> Color:
+    # Passing over it could drop a colour in another notation, and shift every later index.
+    if not (value.startswith("#") and HEX.fullmatch(value)):
+        raise ValueError(f"{name[:40]} is {value[:40]!r}: in a palette, each must be a hex colour")
+    return parse_hex(value)
 
 
 def _parse_gimp(lines: list[tuple[int, str]]) -> list[Color]:

@@ -1,9 +1,13 @@
 """The palette of some files and folders."""
 
 import os
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, Literal, NamedTuple, get_args
 
+import numpy as np
+
+from huetree.core.checks import check_choice, check_integer, check_used
 from huetree.formats.atomic import PathLike, made_from
 from huetree.formats.palettes.palette_files import encode_palette, palette_format
 from huetree.formats.picture import Picture
@@ -15,11 +19,17 @@ from huetree.jobs.batches.outputs import check_outputs, write_output
 from huetree.jobs.batches.shared_palette import Reader, fit_shared
 from huetree.jobs.batches.walks.ignore_rules import Exclude
 from huetree.jobs.batches.walks.listing import Listing
-from huetree.jobs.color_shares import color_shares
 from huetree.jobs.fit_palette import fit_palette
+from huetree.jobs.swatches import swatches
 from huetree.palettes.palette import Palette
+from huetree.palettes.swatches import SORTS, Sort, Swatches, order_by
+
+Purpose = Literal["swatches", "remap"]
+PURPOSES: tuple[Purpose, ...] = get_args(Purpose)
 
 COLORS = 8
+# Nobody names so many colours: they are wanted to paint with.
+FEWEST_TO_REMAP = 16
 
 
 class FoundPalette(NamedTuple):
@@ -35,6 +45,8 @@ def palette_of_files(
     output: PathLike | None = None,
     *,
     colors: int = COLORS,
+    purpose: Purpose | None = None,
+    sort: Sort | None = None,
     shares: bool = True,
     page: int | None = None,
     exclude: Exclude = (),
@@ -45,23 +57,35 @@ def palette_of_files(
     progress: Progress = ignore,
     **options: Any,
 ) -> FoundPalette:
-    """Do what `huetree palette` does: fit one palette to all inputs, and save it as `output`.
+    """Do what `huetree palette` does: find one palette for all inputs, and save it as `output`.
 
-    `shares=False` saves a second pass over the files. `options` are those of `fit_palette`, with
-    one `weights` for all pictures, and `dither=0` by default. The other arguments are those of
-    `quantize_files`.
+    Args:
+        purpose: "swatches" gives the colours that a person would name, as `swatches` does, and
+            "remap" a palette to paint with, as `fit_palette` does with `dither=0`. None is "remap"
+            from 16 colours up or with any of `options`, and otherwise "swatches".
+        sort: as in `swatches`. Locked colours stay first.
+        shares: False saves a palette for "remap" a second pass over the files.
+        options: those of `fit_palette`, with one `weights` for all pictures.
+
+    The other arguments are those of `quantize_files`.
     """
     target = None if output is None else os.fspath(output)
     format = "hex" if target is None or target == STANDARD_STREAM else palette_format(target)
-    # Swatches should be colours of the pictures, which those made for mixing need not be.
-    options = checked_options(
-        fit_palette, {"colors": colors, "threads": threads, "dither": 0, **options}
+    check_choice("sort", sort, (*SORTS, None))
+    if check_choice("purpose", purpose, (*PURPOSES, None)) is None:
+        is_many = check_integer("colors", colors, 1) >= FEWEST_TO_REMAP
+        purpose = "remap" if is_many or options else "swatches"
+    if purpose == "swatches":
+        check_used(options, (), '`purpose="swatches"` makes no fit')
+    fit: Callable[..., Palette] = (
+        swatches if purpose == "swatches" else partial(fit_palette, dither=0)
     )
+    options = checked_options(fit, {"colors": colors, "threads": threads, **options})
     check_outputs([target], force)
     listing, reader = Listing(inputs, target, exclude), Reader(max_pixels, page)
     files = listing.files
-    half = 0.5 if shares else 1
-    palette, failures = fit_shared(files, reader, options, stage(progress, 0, half))
+    half = 0.5 if purpose == "remap" and (shares or sort == "share") else 1
+    palette, failures = fit_shared(files, reader, options, stage(progress, 0, half), fit)
     outcomes = [failures.get(item.name) or Outcome(item.name, target) for item in files]
     outcomes += listing.skipped
     for outcome in outcomes:
@@ -70,15 +94,29 @@ def palette_of_files(
         return FoundPalette(None, [], outcomes)
 
     used = [item for item in files if item.name not in failures]
-    if target is not None:
-        with made_from([item.origin() for item in used], force=force):
-            write_output(target, encode_palette(palette.colors, format), text=True)
 
     def pictures() -> Iterator[Picture]:
         for number, item in enumerate(used):
             progress(half + half * number / len(used))
             yield from reader.pictures(item)
 
-    found = color_shares(pictures(), palette, threads=threads) if shares else []
+    found = list(palette.shares) if isinstance(palette, Swatches) else []
+    if half < 1:
+        from huetree.jobs.color_shares import color_shares
+
+        found = color_shares(pictures(), palette, threads=threads)
+    if sort:
+        palette, found = _sorted(palette, found, sort, len(options.get("locked") or ()))
+    if target is not None:
+        with made_from([item.origin() for item in used], force=force):
+            write_output(target, encode_palette(palette.colors, format), text=True)
     progress(1)
     return FoundPalette(palette, found, outcomes)
+
+
+def _sorted(
+    palette: Palette, shares: list[float], sort: Sort, locked: int
+) -> tuple[Palette, list[float]]:
+    free = order_by(sort, palette[locked:], np.array(shares[locked:]))
+    order = [*range(locked), *(locked + free)]
+    return Palette(palette[order]), [shares[index] for index in order] if shares else []

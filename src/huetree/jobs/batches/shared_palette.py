@@ -1,6 +1,6 @@
 """One palette for many files, some of which may be unreadable or unsuitable."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -33,7 +33,11 @@ class Reader(NamedTuple):
 
 
 def fit_shared(
-    inputs: Sequence[Input], reader: Reader, options: Mapping[str, Any], progress: Progress
+    inputs: Sequence[Input],
+    reader: Reader,
+    options: Mapping[str, Any],
+    progress: Progress,
+    fit_all: Callable[..., Palette] = fit_palette,
 ) -> tuple[Palette | None, dict[str, Outcome]]:
     """The palette of the inputs that suit the options, if any do, and the failures by name."""
     failures: dict[str, Outcome] = {}
@@ -57,7 +61,7 @@ def fit_shared(
         if (first := next(pictures, None)) is None:
             return None
         each = {} if weights is None else {"weights": [weights] * count}
-        return fit_palette(chain([first], pictures), **{**options, **each})
+        return fit_all(chain([first], pictures), **{**options, **each})
 
     if weights is None:
         try:
