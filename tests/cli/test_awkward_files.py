@@ -43,7 +43,7 @@ def test_a_video_is_said_to_keep_its_location(huetree):
     Path("site").mkdir()
     Path("site/clip.mov").write_bytes(b"\0\0\0\x14ftypqt  \0\0\0\0qt  ")
     assert "with any location in it" in huetree("shrink site -o out/").lines[0]
-    assert huetree("shrink site -o whole/ --strip none").lines[0].endswith(": unchanged")
+    assert huetree("shrink site -o whole/ --strip none").lines[0].endswith("; 1 unchanged")
 
 
 def test_a_heic_loses_its_location_without_the_extra(huetree, monkeypatch):

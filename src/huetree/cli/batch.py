@@ -9,7 +9,7 @@ from huetree.jobs.batches import outputs
 from huetree.jobs.batches.inputs import STANDARD_STREAM, is_pipe
 from huetree.jobs.batches.outcomes import Outcome, Report
 from huetree.jobs.batches.walks.ignore_rules import NO_GITIGNORE
-from huetree.jobs.batches.walks.listing import COMMON_REASONS, EXCLUDED, HIDDEN, IGNORED
+from huetree.jobs.batches.walks.listing import BY_PATTERN, COMMON_REASONS, EXCLUDED, HIDDEN, IGNORED
 
 
 def check_json(args: argparse.Namespace, *targets: str | None) -> None:
@@ -24,12 +24,13 @@ def check_outputs(targets: Sequence[str | None], args: argparse.Namespace) -> No
 
 
 def batch_options(args: argparse.Namespace, describe: Callable[[Any], str]) -> dict[str, Any]:
-    """The keywords of a batch that writes a file for each input, which `describe` sums up."""
-    piped = args.output is None and any(map(is_pipe, args.inputs))
+    """The keywords of a batch with a result for each input, which `describe` may sum up."""
+    piped = args.output is None and not vars(args).get("check") and any(map(is_pipe, args.inputs))
     check_json(args, STANDARD_STREAM if piped else args.output)
 
     def line(outcome: Outcome) -> str:
-        return f"{outcome.input} -> {outcome.output}: {describe(outcome.figures)}"
+        arrow = "" if outcome.output in (None, outcome.input) else f" -> {outcome.output}"
+        return (text := describe(outcome.figures)) and f"{outcome.input}{arrow}: {text}"
 
     return common_options(args, line) | {"scheduler": args.scheduler}
 
@@ -58,7 +59,7 @@ def left_out(outcomes: Sequence[Outcome]) -> list[str]:
 
 def say_left_out(outcomes: Sequence[Outcome], args: argparse.Namespace) -> None:
     """Count what patterns have left out, for a command that has no totals."""
-    by_pattern = [outcome for outcome in outcomes if outcome.skipped in (EXCLUDED, IGNORED)]
+    by_pattern = [outcome for outcome in outcomes if outcome.skipped in BY_PATTERN]
     if by_pattern and not args.quiet:
         say("; ".join(left_out(by_pattern)))
 
@@ -91,7 +92,7 @@ def _reporter(quiet: bool, line: Callable[[Outcome], str] | None) -> Report:
         elif outcome.skipped:
             if outcome.skipped not in COMMON_REASONS and not quiet:
                 say(f"{outcome.input} is left out: {outcome.skipped}")
-        elif line and not quiet:
-            say(line(outcome))
+        elif line and not quiet and (text := line(outcome)):
+            say(text)
 
     return report

@@ -1,9 +1,10 @@
 """Running the tasks of a batch: in parallel, within memory, and on past a bad file."""
 
 import io
+import stat
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -76,14 +77,16 @@ class Runner(NamedTuple):
             for task, product in zip(tasks, ready, strict=True)
         ]
         crowded = ready.count(None) >= (self.threads or available_cores())
-        store = partial(_store, force=self.force, as_copy=job.makes_copies)
+        store = partial(_store, job=job, force=self.force)
         outcomes: dict[int, Outcome] = {}
         is_lone = len(tasks) == 1 and job.reports_progress
 
         def produce(task: Task, product: Product | None, size: int) -> Outcome:
             if task.refusal:
                 raise ValueError(task.refusal)
-            check_outputs([task.output], self.force)
+            if not (job.replaces or job.only_checks):
+                check_outputs([task.output], self.force)
+            before = _state_of(task.input.name) if task.in_place else None
             threads = 1 if crowded and size < PIXELS_FOR_THREADS else self.threads
             # An oversized file is refused here, and not first sent to a worker.
             work = job.make if size > job.max_pixels else make
@@ -100,6 +103,10 @@ class Runner(NamedTuple):
                 message = f"{failure(task.input.name, error).error} ({remark})"
                 return Outcome(task.input.name, task.output, error=message)
             with data if isinstance(data, io.IOBase) else nullcontext():
+                if job.only_checks:
+                    return Outcome(task.input.name, None, figures)
+                if before and data is not None and before != _state_of(task.input.name):
+                    raise ValueError("another program changed it meanwhile, so it is left alone")
                 store(task, data)
             return Outcome(task.input.name, task.output, figures)
 
@@ -120,13 +127,15 @@ class Runner(NamedTuple):
         return [outcomes[number] for number in range(len(tasks))]
 
 
-def _store(task: Task, data: bytes | IO[bytes] | None, force: bool, as_copy: bool) -> None:
+def _store(task: Task, data: bytes | IO[bytes] | None, job: Job, force: bool) -> None:
     """Write a task's output. With no `data`, stream its input there."""
     source = Path(task.input.name)
     # A file that is replaced by itself would lose its date and its hard links.
     if task.in_place and (data is None or holds(source, data)):
         return
-    with made_from([task.input.origin()], force=force, as_copy=as_copy):
+    if job.replaces and not force and not source.stat().st_mode & stat.S_IWUSR:
+        raise ValueError("it is read-only: add `force=True` to replace it")
+    with made_from([task.input.origin()], force=force or job.replaces, as_copy=job.makes_copies):
         if data is None:
             Path(task.output).parent.mkdir(parents=True, exist_ok=True)
             with source.open("rb") as file:
@@ -137,6 +146,14 @@ def _store(task: Task, data: bytes | IO[bytes] | None, force: bool, as_copy: boo
         write_output(task.output, data)
         if task.derived:
             mark_result(task.output)
+
+
+def _state_of(name: str) -> tuple[int, int, int] | None:
+    """What changes when a file is saved."""
+    with suppress(OSError):
+        status = Path(name).stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns
+    return None
 
 
 def _pixels_of(item: Input, page: int | None) -> int:

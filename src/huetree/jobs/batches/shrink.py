@@ -5,39 +5,48 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from huetree.core.checks import check_choice, check_number
+from huetree.core.checks import check_choice, check_number, check_used
 from huetree.formats.atomic import PathLike
 from huetree.formats.metadata.privacy import DAMAGED, UnsafeEditError
 from huetree.formats.metadata.raw import has_raw_signature
 from huetree.formats.metadata.stripping import STRIPS, Strip, strip_metadata, unedited_kind
-from huetree.formats.reading import MAX_PIXELS, identify, open_image
+from huetree.formats.reading import MAX_PIXELS, SIGNATURE_BYTES, identify, open_binary, open_image
 from huetree.formats.writing import FORMATS
 from huetree.jobs.batches.inputs import (
     STANDARD_STREAM,
     Input,
     Paths,
+    identity,
     is_image,
+    is_pipe,
     names_of,
     signature_of,
 )
 from huetree.jobs.batches.outcomes import Outcome, Progress, Report, ignore
 from huetree.jobs.batches.outputs import output_folder
 from huetree.jobs.batches.running import Runner
-from huetree.jobs.batches.tasks import Job, Product, Task, plan
+from huetree.jobs.batches.tasks import Job, Product, Task, plan, plan_in_place
 from huetree.jobs.batches.walks.ignore_rules import Exclude
 from huetree.jobs.batches.walks.listing import Listing
 from huetree.jobs.shrink import shrink
 from huetree.shrinking.shrunk import Shrunk
-from huetree.shrinking.smallest import left_alone
+from huetree.shrinking.smallest import CONTAINERS, NINE_PATCH_SUFFIX, left_alone
 
 # Enough for a phone's photo. A larger file that has failed is streamed, and so not stripped.
 MOST_SALVAGED_BYTES = 16_000_000
+# In percent. It lets a file pass that another good compressor or version has made.
+CHECK_THRESHOLD = 5
+LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+LFS_NOTE = "a Git LFS pointer, not the image: fetch it with git lfs pull"
 
 
 def shrink_files(
     inputs: Paths,
     output: PathLike | None = None,
     *,
+    in_place: bool = False,
+    check: bool = False,
+    threshold: float | None = None,
     quality: float = 80,
     strip: Strip | None = None,
     exclude: Exclude = (),
@@ -50,49 +59,91 @@ def shrink_files(
 ) -> list[Outcome]:
     """Do what `huetree shrink` does: `shrink` each image, and copy the rest of a folder.
 
-    `strip=None` keeps all metadata of a file that is replaced in place, and is "location" for a
-    copy. The other arguments are those of `shrink` and `quantize_files`.
+    Args:
+        in_place: replace each image by its result. Only a read-only one needs `force`.
+        check: write nothing. The figure "shrinkable" says whether `in_place` would change a file.
+        threshold: the least saving that counts, in percent. None is 5 to check, and 0 in place.
+        strip: None keeps all metadata in place and in a check, and is "location" for a copy.
+
+    The other arguments are those of `shrink` and `quantize_files`.
     """
-    job = _Shrink(quality, strip, max_pixels)
     names, target = names_of(inputs), None if output is None else os.fspath(output)
-    folder = output_folder(names, target)
-    listing = Listing(names, target, exclude, everything=folder is not None)
-    if target and target != STANDARD_STREAM and folder is None:
-        _check_same_format(listing.files[0], Path(target).suffix)
-    tasks = plan(listing, target, "-small", lambda item: item.relative.suffix)
+    given = {"output": target is not None, "in_place": in_place, "force": force}
+    if check:
+        check_used(filter(given.get, given), (), "`check` writes nothing")
+    elif in_place:
+        check_used(filter(given.get, given), ("in_place", "force"), "`in_place` makes no copy")
+        if any(map(is_pipe, names)):
+            raise ValueError("a pipe cannot be replaced: drop `in_place`")
+    elif threshold is not None:
+        raise ValueError("`threshold` needs `check` or `in_place`")
+    if threshold is None:
+        threshold = CHECK_THRESHOLD if check else 0
+    job = _Shrink(quality, strip, threshold, max_pixels)
+    job.replaces, job.only_checks = in_place, check
+
+    if in_place or check:
+        listing = Listing(names, None, exclude, everything=True, in_place=True)
+        tasks = plan_in_place(listing)
+    else:
+        folder = output_folder(names, target)
+        listing = Listing(names, target, exclude, everything=folder is not None)
+        if target and target != STANDARD_STREAM and folder is None and listing.files:
+            _check_same_format(listing.files[0], Path(target).suffix)
+        tasks = plan(listing, target, "-small", lambda item: item.relative.suffix)
     return Runner(force, scheduler, threads, report, progress).run(job, tasks, listing, target)
 
 
 class _Shrink(Job):
     makes_copies = True
 
-    def __init__(self, quality: float, strip: Strip | None, max_pixels: int) -> None:
+    def __init__(
+        self, quality: float, strip: Strip | None, threshold: float, max_pixels: int
+    ) -> None:
         super().__init__(max_pixels)
         self.quality = check_number("quality", quality, 0, 100)
         self.strip = check_choice("strip", strip, (*STRIPS, None))
+        self.threshold = check_number("threshold", threshold, 0, 100)
 
     def make(self, task: Task, threads: int | None) -> Product:
+        item, strip = task.input, self._strip_for(task)
+        with open_binary(item.source()) as file:
+            start = file.read(SIGNATURE_BYTES)
+        if start.startswith(LFS_POINTER):
+            raise ValueError(LFS_NOTE)
+        if item.ignored and identify(start) in CONTAINERS:
+            return self._only_stripped(item, strip)
         result = shrink(
-            task.input.source(),
-            quality=self.quality,
-            strip=self._strip_for(task),
+            item.source(),
+            # Under another name, a link may lead to a nine-patch.
+            quality=100
+            if identity(item.name).lower().endswith(NINE_PATCH_SUFFIX)
+            else self.quality,
+            strip=strip,
             max_pixels=self.max_pixels,
             threads=threads,
         )
-        return result, _figures(task.input.size(), len(result), result)
+        before, after = item.size(), len(result)
+        if 100 * (before - after) < self.threshold * before and not result.removed:
+            return self._as_it_is(item, Shrunk(b"", note=result.note))
+        return None if self.only_checks else result, self._figures(item, after, result)
 
     def pass_through(self, task: Task) -> Product | None:
-        item, path = task.input, Path(task.input.name)
-        if not item.in_folder or is_image(path, raw=True):
+        item, path, strip = task.input, Path(task.input.name), self._strip_for(task)
+        # A hook or a script names whatever files have changed, and not only images.
+        is_listed = item.in_folder or self.replaces or self.only_checks
+        if item.piped or not is_listed or not os.path.isfile(path):  # noqa: PTH113
             return None
-        start, result = signature_of(path), Shrunk(b"")
-        if has_raw_signature(start):
-            return None
-        if (kind := unedited_kind(start)) and (strip := self._strip_for(task)) != "none":
-            result = left_alone(b"", f"huetree does not edit {kind}", strip)
-        with suppress(OSError):
-            return None, _figures(item.size(), item.size(), result)
-        return None
+        start = signature_of(path)
+        if is_image(path, raw=True) or has_raw_signature(start):
+            if task.in_place and start.startswith(LFS_POINTER):
+                return self._as_it_is(item, Shrunk(b"", note=LFS_NOTE))
+            # The pixels of other formats stay, so a check need not decode them.
+            if not (self.only_checks and strip == "none") or identify(start) in (None, *CONTAINERS):
+                return None
+        elif (kind := unedited_kind(start)) and strip != "none":
+            return self._as_it_is(item, left_alone(b"", f"huetree does not edit {kind}", strip))
+        return self._as_it_is(item, Shrunk(b""))
 
     def salvage(self, task: Task) -> tuple[bytes | None, str]:
         # Stripping needs no decoder, so it often works where the pixels are beyond reach.
@@ -108,17 +159,32 @@ class _Shrink(Job):
     def _strip_for(self, task: Task) -> Strip:
         return self.strip or ("none" if task.in_place else "location")
 
+    def _only_stripped(self, item: Input, strip: Strip) -> Product:
+        with open_binary(item.source()) as file:
+            data = file.read()
+        try:
+            data, removed = strip_metadata(data, identify(data) or "", strip)
+        except UnsafeEditError as error:
+            return self._as_it_is(item, left_alone(b"", str(error), strip))
+        account = Shrunk(b"", "lossless" if removed else "original", removed=removed)
+        return data, self._figures(item, len(data), account)
 
-def _figures(before: int, after: int, result: Shrunk) -> dict[str, Any]:
-    return {
-        "input_bytes": before,
-        "output_bytes": after,
-        "how": result.how,
-        "colors": result.colors,
-        "score": round(result.score, 1),
-        "removed": list(result.removed),
-        "note": result.note,
-    }
+    def _as_it_is(self, item: Input, account: Shrunk) -> Product:
+        return None, self._figures(item, item.size(), account)
+
+    def _figures(self, item: Input, after: int, account: Shrunk) -> dict[str, Any]:
+        figures = {
+            "input_bytes": item.size(),
+            "output_bytes": after,
+            "how": account.how,
+            "colors": account.colors,
+            "score": round(account.score, 1),
+            "removed": list(account.removed),
+            "note": account.note,
+        }
+        if self.only_checks:
+            figures["shrinkable"] = account.how != "original"
+        return figures | ({"ignored": True} if item.ignored else {})
 
 
 def _check_same_format(item: Input, suffix: str) -> None:

@@ -14,7 +14,7 @@ from typing import IO, Any, NamedTuple, TypeAlias
 from huetree.core.checks import check_integer
 from huetree.jobs.batches.inputs import STANDARD_STREAM, Input, identity
 from huetree.jobs.batches.outputs import output_folder
-from huetree.jobs.batches.walks.listing import Listing
+from huetree.jobs.batches.walks.listing import BY_PATTERN, Listing
 
 # The extended attribute by which a later run knows a result, and that nobody has edited it.
 RESULT_MARK = "user.huetree.crc32"
@@ -45,6 +45,8 @@ class Job(ABC):
     makes_copies = False
     # Whether `make` tells how far it has come.
     reports_progress = False
+    # Whether the user has asked for inputs to be replaced, or only for their figures.
+    replaces = only_checks = False
 
     def __init__(self, max_pixels: int, page: int | None = None) -> None:
         self.max_pixels = check_integer("max_pixels", max_pixels, 1)
@@ -74,8 +76,13 @@ def plan(
     reads, writes = [identity(item.name) for item in inputs], list(map(identity, outputs))
     # In a folder, a file with a derived name is taken for a result. It is checked before it goes.
     protected = {
-        read: item for read, item in zip(reads, inputs, strict=True) if output or not item.in_folder
+        read: item.name
+        for read, item in zip(reads, inputs, strict=True)
+        if output or not item.in_folder
     }
+    # What a pattern has left out is no less the user's own.
+    kept = (each.input for each in listing.skipped if output and each.skipped in BY_PATTERN)
+    protected |= {identity(name): name for name in kept}
     results, inside = set(writes) - protected.keys(), folder and identity(folder)
     writers: dict[str, tuple[str, Input]] = {}
     tasks = []
@@ -84,7 +91,7 @@ def plan(
             continue
         refusal, in_place = item.problem, write == read
         if write in protected and not in_place:
-            refusal = f"its output would replace the input {protected[write].name}"
+            refusal = f"its output would replace the input {protected[write]}"
         elif inside and not Path(write).is_relative_to(inside) and not in_place:
             refusal = f"a link leads its output {target} out of the folder: remove the link"
         elif not refusal and (first := writers.setdefault(write, (read, item)))[1] is not item:
@@ -94,6 +101,11 @@ def plan(
         derived = output is None and target != STANDARD_STREAM
         tasks.append(Task(item, target, refusal, derived, in_place))
     return tasks
+
+
+def plan_in_place(listing: Listing) -> list[Task]:
+    """Make each input its own output."""
+    return [Task(item, item.name, item.problem, in_place=True) for item in listing.files]
 
 
 def mark_result(path: str) -> None:

@@ -20,6 +20,7 @@ from huetree.jobs.batches.walks.ignore_rules import Exclude, Exclusions, GitRule
 PUBLISHED = (".well-known", ".htaccess", ".nojekyll")
 # These reasons to leave something out are so common that the commands only count them.
 HIDDEN, IGNORED, EXCLUDED = COMMON_REASONS = "hidden", "ignored by git", "excluded"
+BY_PATTERN = IGNORED, EXCLUDED
 NO_IMAGES = "the folder holds no images"
 ALL_LEFT_OUT = f"{NO_IMAGES} but those that are excluded or that git ignores: name them as inputs"
 
@@ -77,7 +78,7 @@ class Listing:
                 self._files[key] = single_input(name)
         elif not self._search(Path(name), Path(), Path(key), GitRules.of_named(Path(key))):
             reasons = {each.skipped for each in self._skipped.values()}
-            problem = NO_IMAGES if reasons.isdisjoint((IGNORED, EXCLUDED)) else ALL_LEFT_OUT
+            problem = NO_IMAGES if reasons.isdisjoint(BY_PATTERN) else ALL_LEFT_OUT
             if not self._in_place:
                 self._files[name] = Input(name, Path("folder"), problem=problem)
 
