@@ -8,26 +8,78 @@ come taken as exact. A pixel may also be a hole, which shows the frame before.
 An LZW encoder is an automaton: a symbol either lengthens the current string, or costs a code and
 starts a new one. A beam search finds a cheap path through it for a stretch of pixels. The path is
 then fed to a copy of the encoder, whose table so stays that of the real one.
+
+A pixel's options fill one vector register, and the search has no branch that depends on them.
 """
 
 import cython
+from cython.cimports.libc.string import memset
 
 MAX_CODES = cython.declare(cython.const[cython.int], 4096)
-# The entries that a pixel tries, and the pixels that are settled at once.
-CHOICES = cython.declare(cython.const[cython.int], 8)
+# The empty string, which has a row of its own in the table.
+EMPTY = cython.declare(cython.const[cython.int], 4096)
+# The options of a pixel, of which the last is the hole, and the pixels that are settled at once.
+LANES = cython.declare(cython.const[cython.int], 8)
 STRETCH = cython.declare(cython.const[cython.int], 64)
 # The levels by which a channel can jump between frames unseen.
 UNSEEN_JUMP = cython.declare(cython.const[cython.float], 6.0)
+# Literals would be doubles.
+PER_LEVEL = cython.declare(cython.const[cython.float], 1 / 255)
+TWO = cython.declare(cython.const[cython.float], 2.0)
 ZERO = cython.declare(cython.const[cython.float], 0.0)
 NEVER = cython.declare(cython.const[cython.float], 1e30)
+# It keeps a blur from fading into slow, subnormal numbers.
+TRACE = cython.declare(cython.const[cython.float], 1e-12)
+# The marks of a string and one more symbol: they have a code, and so has some longer string.
+IS_KNOWN = cython.declare(cython.const[cython.int], 1)
+IS_PREFIX = cython.declare(cython.const[cython.int], 2)
+# The low bits of a rank, which hold the number of its candidate.
+NUMBER_BITS = cython.declare(cython.const[cython.uint], 63)
 
 # A list of entries has rows for Y, X and B, for red, green and blue, and for their numbers.
-LIST_ROWS, LIST_LENGTH, TABLE_SIZE = 7, 8, 256 * 4096
+LIST_ROWS, LIST_LENGTH, WIDEST_BEAM, TABLE_SIZE = 7, 8, 8, 4097 * 256
 
 # A way to paint the stretch so far: its open string, its cost, and the blur of its errors.
 Path = cython.struct(string=cython.int, cost=cython.float, left=cython.float[3])
-# What a pixel may be, with the hole last: the symbol, its cost alone, and its masked error.
-Options = cython.struct(symbols=cython.int[9], costs=cython.float[9], errors=cython.float[9][3])
+# What a pixel may be: the symbol, its cost alone, and its masked error.
+Options = cython.struct(symbols=cython.int[8], costs=cython.float[8], errors=cython.float[8][3])
+# What the search needs of a pixel. `above` is the blur of the errors in the rows before.
+Pixel = cython.struct(
+    point=cython.float[3],
+    above=cython.float[3],
+    masks=cython.float[3],
+    fine=cython.float,
+    anchor=cython.int,
+    is_pinned=cython.int,
+    change=cython.int,
+    before=cython.int,
+)
+Bits = cython.union(real=cython.float, whole=cython.int)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def rank_of(cost: cython.float, number: cython.uint) -> cython.uint:
+    """An integer that sorts as the cost does, so that one minimum finds a candidate's number."""
+    bits = cython.declare(Bits)
+    bits.real = cost
+    ordered: cython.uint = bits.whole ^ (bits.whole >> 31 | -0x7FFFFFFF - 1)
+    return ordered & ~NUMBER_BITS | number
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def lowest_from(ranks: cython.p_uint, count: cython.int, floor: cython.uint) -> cython.uint:
+    """The lowest rank that is no lower than `floor`, or any if there is none."""
+    least: cython.uint = ~cython.cast(cython.uint, 0)
+    for at in range(count):
+        above: cython.uint = ranks[at] - floor
+        least = min(least, above)
+    return least + floor
 
 
 @cython.final
@@ -35,15 +87,17 @@ Options = cython.struct(symbols=cython.int[9], costs=cython.float[9], errors=cyt
 class StringPainter:
     """Paints bands of frames with one palette. It serves one thread at a time.
 
-    `lists` has the nearest entries of each entry, itself first. `table` starts as zeros. `beam` is
-    how many paths the search keeps, up to 4.
+    `lists` has the nearest entries of each entry, itself first. `table` is scratch. `beam` is how
+    many paths the search keeps.
     """
 
     lists: cython.const[cython.float][:, :, ::1]
-    # For a symbol and a string, the code of the two together, or 0.
+    # For a string and a symbol, the code of the two together, if they are marked as known.
     table: cython.ushort[::1]
+    # Two bits for each place in the table. A string's are one line of the cache.
+    marks: cython.uint[65552]
+    # Where each code is in the table.
     places: cython.int[4096]
-    is_prefix: cython.uchar[4096]
     first_code: cython.int
     next_code: cython.int
     string: cython.int
@@ -64,10 +118,12 @@ class StringPainter:
         code_price: cython.float,
         flicker_price: cython.float,
     ) -> None:
-        self.lists, self.table, self.beam = lists, table, min(beam, 4)
+        self.lists, self.table, self.beam = lists, table, min(beam, WIDEST_BEAM)
         self.code_price, self.flicker_price = code_price, flicker_price
         for axis in range(3):
             self.gains[axis], self.decays[axis] = gains[axis], decays[axis]
+        for symbol in range(256):
+            self.table[EMPTY << 8 | symbol] = symbol
 
     def paint(
         self,
@@ -88,66 +144,45 @@ class StringPainter:
         A pixel tries the list of its anchor, or if `pinned` only the anchor. It keeps its entry
         from `before` where `changes` is 0. `lines` is `(2, 3, W)` zeros of scratch.
         """
-        beams = cython.declare(Path[4][2])
-        # For each pixel of the stretch and each path: the path that it continues, and its symbol.
-        steps = cython.declare(cython.int[4][64])
-        options = cython.declare(Options)
-        masks = cython.declare(cython.float[3])
+        options = cython.declare(Options[64])
+        pixel = cython.declare(Pixel)
+        left = cython.declare(cython.float[3])
         width = symbols.shape[1]
-        self.hole, self.string = hole, -1
+        self.hole, self.string = hole, EMPTY
         self.first_code = self.next_code = (1 << bits) + 2
         with cython.nogil:
             for y in range(symbols.shape[0]):
                 self.blur_across(lines)
-                paths: cython.pointer[Path] = beams[0]
-                for axis in range(3):
-                    paths[0].left[axis] = 0
+                left[0] = left[1] = left[2] = 0
                 for stretch in range((width + STRETCH - 1) // STRETCH):
                     start: cython.Py_ssize_t = stretch * STRETCH
                     length: cython.Py_ssize_t = min(STRETCH, width - start)
                     moved: cython.int = hole < 0
-                    for at in range(length):
-                        moved |= changes[y, start + at]
-                    paths[0].string, paths[0].cost = max(self.string, 0), 0
-                    count: cython.int = 1
-                    for at in range(length if moved else 0):
-                        x = start + at
+                    for x in range(start, start + length):
+                        moved |= changes[y, x]
+                    for x in range(start, start + length if moved else start):
                         for axis in range(3):
-                            masks[axis] = coarse[y >> 2, axis, x >> 2]
-                        self.list_options(
-                            cython.address(points[y, 0, x]),
-                            cython.address(lines[1, 0, x]),
-                            width,
-                            fine[y, x],
-                            masks,
-                            anchors[y, x],
-                            pinned[y, x],
-                            changes[y, x],
-                            before[y, x],
-                            cython.address(options),
-                        )
-                        following: cython.pointer[Path] = beams[paths == beams[0]]
-                        count = self.extend(
-                            paths, count, cython.address(options), following, steps[at]
-                        )
-                        paths = following
-                    path: cython.int = 0
-                    for at in range(length - 1, -1, -1):
-                        step: cython.int = steps[at][path] if moved else hole
-                        symbols[y, start + at], path = step & 255, step >> 8
-                    for axis in range(0 if moved else 3):
-                        paths[0].left[axis] = 0
-                    for at in range(length):
-                        self.feed(symbols[y, start + at])
+                            pixel.point[axis] = points[y, axis, x]
+                            pixel.above[axis] = lines[1, axis, x]
+                            pixel.masks[axis] = coarse[y >> 2, axis, x >> 2]
+                        pixel.fine, pixel.change = fine[y, x], changes[y, x]
+                        pixel.before = before[y, x]
+                        pixel.anchor = anchors[y, x] if pixel.change else pixel.before
+                        pixel.is_pinned = pinned[y, x] | (pixel.change == 0)
+                        options[x - start] = self.list_options(pixel)
+                    if moved:
+                        self.search(options, length, left, cython.address(symbols[y, start]))
+                    else:
+                        memset(cython.address(symbols[y, start]), hole, length)
+                        left[0] = left[1] = left[2] = 0
+                    for x in range(start, start + length):
+                        self.feed(symbols[y, x])
                 for x in range(width):
                     entry = before[y, x] if symbols[y, x] == hole else symbols[y, x]
                     for axis in range(3):
-                        error = self.lists[entry, axis, 0] - points[y, axis, x]
-                        total = lines[0, axis, x] + error * coarse[y >> 2, axis, x >> 2]
-                        # The trace keeps the blur from fading into slow, subnormal numbers.
-                        lines[0, axis, x] = self.decays[axis] * total + cython.cast(
-                            cython.float, 1e-12
-                        )
+                        error: cython.float = self.lists[entry, axis, 0] - points[y, axis, x]
+                        error *= coarse[y >> 2, axis, x >> 2]
+                        lines[0, axis, x] = self.decays[axis] * (lines[0, axis, x] + error) + TRACE
             self.clear_table()
 
     @cython.cfunc
@@ -172,54 +207,71 @@ class StringPainter:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def list_options(
-        self,
-        point: cython.p_const_float,
-        above: cython.p_const_float,
-        stride: cython.Py_ssize_t,
-        fine: cython.float,
-        masks: cython.p_const_float,
-        anchor: cython.int,
-        is_pinned: cython.bint,
-        change: cython.int,
-        before: cython.int,
-        options: cython.pointer[Options],
-    ) -> cython.void:
-        is_first: cython.bint = self.hole < 0
-        if change == 0 and not is_first:
-            anchor, is_pinned = before, True
-        near: cython.p_const_float = cython.address(self.lists[anchor, 0, 0])
-        old: cython.p_const_float = cython.address(self.lists[before, 0, 0])
+    def list_options(self, pixel: Pixel) -> Options:
+        options = cython.declare(Options)
+        near: cython.p_const_float = cython.address(self.lists[pixel.anchor, 0, 0])
+        old: cython.p_const_float = cython.address(self.lists[pixel.before, 0, 0])
+        weights = cython.declare(cython.float[3])
+        pulls = cython.declare(cython.float[3])
+        for axis in range(3):
+            mask: cython.float = pixel.masks[axis]
+            own: cython.float = mask * mask if axis else pixel.fine * PER_LEVEL
+            weights[axis] = own + self.gains[axis] * mask * mask
+            pulls[axis] = TWO * self.gains[axis] * mask * pixel.above[axis]
         # The less a pixel has changed, the more a jump of its colour shows as flicker.
-        calm: cython.float = 0 if is_first else self.flicker_price / (16 + change * change * change)
+        calm: cython.float = self.flicker_price / (16 + pixel.change * pixel.change * pixel.change)
         # Without a bound, a pixel would never follow a slow fade.
-        most: cython.float = 3 * self.code_price
-        costs = cython.declare(cython.float[8])
-        place: cython.int
-        for place in range(CHOICES):
+        most: cython.float = self.code_price * (0 if self.hole < 0 else 3)
+        lane: cython.int
+        for lane in range(LANES):
             jump: cython.float = 0
             for row in range(3, 6):
-                apart: cython.float = near[row * CHOICES + place] - old[row * CHOICES]
-                jump = max(jump, max(apart, -apart))
-            symbol = options.symbols[place] = cython.cast(cython.int, near[6 * CHOICES + place])
-            is_barred: cython.bint = (symbol == self.hole) | (is_pinned & (place > 0))
-            costs[place] = NEVER if is_barred else min(calm * max(jump - UNSEEN_JUMP, ZERO), most)
-        is_open: cython.bint = not is_first and (not is_pinned or anchor == before)
-        hole_cost: cython.float = 0 if is_open else NEVER
+                jump = max(jump, abs(near[row * LANES + lane] - old[row * LANES]))
+            # Twice the excess, or 0. As a maximum, it would keep GCC from vectorising.
+            seen: cython.float = jump - UNSEEN_JUMP + abs(jump - UNSEEN_JUMP)
+            cost: cython.float = min(calm / TWO * seen, most)
+            for axis in range(3):
+                error: cython.float = near[axis * LANES + lane] - pixel.point[axis]
+                cost += error * (weights[axis] * error + pulls[axis])
+                options.errors[axis][lane] = error * pixel.masks[axis]
+            symbol = options.symbols[lane] = cython.cast(cython.int, near[6 * LANES + lane])
+            is_barred: cython.int = (symbol == self.hole) | pixel.is_pinned & (lane > 0)
+            options.costs[lane] = cost + NEVER * is_barred
+        if self.hole >= 0:
+            cost = NEVER * (pixel.is_pinned & (pixel.anchor != pixel.before))
+            for axis in range(3):
+                error = old[axis * LANES] - pixel.point[axis]
+                cost += error * (weights[axis] * error + pulls[axis])
+                options.errors[axis][LANES - 1] = error * pixel.masks[axis]
+            options.symbols[LANES - 1], options.costs[LANES - 1] = self.hole, cost
+        return options
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def search(
+        self,
+        options: cython.pointer[Options],
+        length: cython.Py_ssize_t,
+        left: cython.p_float,
+        symbols: cython.p_uchar,
+    ) -> cython.void:
+        """Choose the `symbols` of a stretch, and carry the blur of their errors on in `left`."""
+        beams = cython.declare(Path[8][2])
+        # For each pixel and each path, the number of its candidate: an earlier path and a lane.
+        steps = cython.declare(cython.uchar[8][64])
+        for path in range(self.beam):
+            beams[0][path].string, beams[0][path].cost = self.string, NEVER if path else ZERO
+            for axis in range(3):
+                beams[0][path].left[axis] = left[axis]
+        for at in range(length):
+            self.extend(beams[at & 1], options + at, beams[~at & 1], steps[at])
         for axis in range(3):
-            mask, gain, value = masks[axis], self.gains[axis], point[axis * stride]
-            own: cython.float = mask * mask if axis else fine / 255
-            weight, pull = own + gain * mask * mask, 2 * gain * mask * above[axis * stride]
-            for place in range(CHOICES):
-                error: cython.float = near[axis * CHOICES + place] - value
-                costs[place] += error * (weight * error + pull)
-                options.errors[axis][place] = error * mask
-            error = old[axis * CHOICES] - value
-            hole_cost += error * (weight * error + pull)
-            options.errors[axis][CHOICES] = error * mask
-        for place in range(CHOICES):
-            options.costs[place] = costs[place]
-        options.symbols[CHOICES], options.costs[CHOICES] = max(self.hole, 0), hole_cost
+            left[axis] = beams[length & 1][0].left[axis]
+        number: cython.uint = 0
+        for at in range(length - 1, -1, -1):
+            number = steps[at][number // LANES]
+            symbols[at] = options[at].symbols[number % LANES]
 
     @cython.cfunc
     @cython.inline
@@ -228,84 +280,48 @@ class StringPainter:
     def extend(
         self,
         paths: cython.pointer[Path],
-        count: cython.int,
         options: cython.pointer[Options],
         following: cython.pointer[Path],
-        steps: cython.p_int,
-    ) -> cython.int:
-        """Take the paths one pixel on, the cheapest first. Return how many are worth keeping.
+        steps: cython.p_uchar,
+    ) -> cython.void:
+        """Take the paths one pixel on, the cheapest first.
 
-        Only the cheapest path starts new strings. One that costs a code more can gain nothing.
+        Only the cheapest starts new strings. Any other is of use only while its string can grow.
         """
-        totals = cython.declare(cython.float[9][4])
-        worthy = cython.declare(cython.int[10])
-        costs = cython.declare(cython.float[37])
-        strings = cython.declare(cython.int[37])
-        origins = cython.declare(cython.int[37])
-        place: cython.int
+        costs = cython.declare(cython.float[64])
+        prefixes = cython.declare(cython.int[64])
+        ranks = cython.declare(cython.uint[64])
+        growing = cython.declare(cython.uint[64])
+        beam: cython.int = self.beam
         path: cython.int
-        at: cython.int
-        for path in range(count):
-            for place in range(CHOICES + 1):
-                totals[path][place] = paths[path].cost + options.costs[place]
+        lane: cython.int
+        for path in range(beam):
+            string = paths[path].string
+            behind: cython.float = paths[path].cost - paths[0].cost
+            marks: cython.p_uint = cython.address(self.marks[string << 4])
+            code_price: cython.float = NEVER if path else self.code_price
+            for lane in range(LANES):
+                symbol, at = options.symbols[lane], path * LANES + lane
+                mark: cython.int = marks[symbol >> 4] >> 2 * (symbol & 15) & 3
+                cost: cython.float = options.costs[lane] + behind
+                for axis in range(3):
+                    pull: cython.float = TWO * self.gains[axis] * paths[path].left[axis]
+                    cost += pull * options.errors[axis][lane]
+                costs[at] = cost = cost + (ZERO if mark else code_price)
+                prefixes[at] = string if mark else EMPTY
+                rank: cython.uint = rank_of(cost, at)
+                ranks[at], growing[at] = rank, rank | ~NUMBER_BITS if mark == IS_KNOWN else rank
+        lowest: cython.uint = lowest_from(ranks, beam * LANES, 0)
+        for path in range(beam):
+            if path:
+                lowest = lowest_from(growing, beam * LANES, lowest + 1)
+            number: cython.uint = lowest & NUMBER_BITS
+            steps[path], lane = number, number % LANES
+            following[path].string = self.table[prefixes[number] << 8 | options.symbols[lane]]
+            following[path].cost = min(costs[number], NEVER)
             for axis in range(3):
-                pull: cython.float = 2 * self.gains[axis] * paths[path].left[axis]
-                for place in range(CHOICES + 1):
-                    totals[path][place] += pull * options.errors[axis][place]
-        least: cython.float = NEVER
-        for place in range(CHOICES + 1):
-            least = min(least, totals[0][place])
-        # Lists are gathered without branches, which the processor could not foresee.
-        choices: cython.int = 0
-        for place in range(CHOICES + 1):
-            worthy[choices] = place
-            choices += totals[0][place] <= least + self.code_price
-        found: cython.int = 0
-        for at in range(choices):
-            place = worthy[at]
-            symbol = options.symbols[place]
-            longer = cython.address(self.table[symbol * MAX_CODES])
-            string: cython.int = longer[paths[0].string]
-            costs[found] = totals[0][place] + self.code_price * (string == 0)
-            strings[found], origins[found] = string if string else symbol, place
-            found += 1
-            for path in range(1, count):
-                strings[found] = string = longer[paths[path].string]
-                costs[found], origins[found] = totals[path][place], path << 8 | place
-                found += string != 0
-
-        bound: cython.float = NEVER
-        kept: cython.int = 0
-        while kept < self.beam:
-            best: cython.int = 0
-            least = costs[0]
-            for at in range(1, found):
-                best = at if costs[at] < least else best
-                least = min(least, costs[at])
-            if least >= bound:
-                break
-            path, place = origins[best] >> 8, origins[best] & 255
-            following[kept].string, following[kept].cost = strings[best], least
-            for axis in range(3):
-                left = paths[path].left[axis] + options.errors[axis][place]
-                following[kept].left[axis] = self.decays[axis] * left + cython.cast(
-                    cython.float, 1e-12
-                )
-            steps[kept] = path << 8 | options.symbols[place]
-            costs[best] = NEVER
-            if kept == 0:
-                bound, alive = least + self.code_price, cython.cast(cython.int, 0)
-                for at in range(found):
-                    is_alive: cython.int = (costs[at] < bound) & self.is_prefix[strings[at]]
-                    costs[alive], strings[alive], origins[alive] = (
-                        costs[at],
-                        strings[at],
-                        origins[at],
-                    )
-                    alive += is_alive
-                found, costs[alive] = alive, NEVER
-            kept += 1
-        return kept
+                left: cython.float = paths[number // LANES].left[axis] + options.errors[axis][lane]
+                following[path].left[axis] = self.decays[axis] * left + TRACE
 
     @cython.cfunc
     @cython.inline
@@ -313,23 +329,30 @@ class StringPainter:
     @cython.exceptval(check=False)
     def feed(self, symbol: cython.int) -> cython.void:
         """Do with a symbol what `lzw.compress` will."""
-        place: cython.int = symbol * MAX_CODES + max(self.string, 0)
-        if self.string >= 0:
-            if self.table[place]:
-                self.string = self.table[place]
-                return
-            if self.next_code == MAX_CODES:
-                self.clear_table()
-            else:
-                self.table[place], self.places[self.next_code] = self.next_code, place
-                self.is_prefix[self.string] = 1
-                self.next_code += 1
+        place: cython.int = self.string << 8 | symbol
+        if self.string == EMPTY or self.marks[place >> 4] >> 2 * (place & 15) & IS_KNOWN:
+            self.string = self.table[place]
+            return
+        if self.next_code == MAX_CODES:
+            self.clear_table()
+        else:
+            self.table[place], self.places[self.next_code] = self.next_code, place
+            self.mark(place, IS_KNOWN)
+            if self.string >= self.first_code:
+                self.mark(self.places[self.string], IS_PREFIX)
+            self.next_code += 1
         self.string = symbol
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def mark(self, place: cython.int, mark: cython.uint) -> cython.void:
+        self.marks[place >> 4] |= mark << 2 * (place & 15)
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
     def clear_table(self) -> cython.void:
-        for code in range(self.first_code, self.next_code):
-            self.table[self.places[code]] = self.is_prefix[self.places[code] % MAX_CODES] = 0
+        memset(self.marks, 0, 64 * self.next_code)
         self.next_code = self.first_code
