@@ -17,6 +17,7 @@ from huetree.animation.footage import Footage, as_pixels
 from huetree.animation.painting import Painting, Watch
 from huetree.animation.scenes import Script, find_scenes
 from huetree.core.arrays import look_up
+from huetree.core.level_search import LevelSearch
 from huetree.core.progress import stage
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.picture import Picture
@@ -29,8 +30,8 @@ HIGHEST, LOWEST, FEWER_COLORS_BELOW = 4.0, -12.0, -2.0
 STEPS_PER_HALVING, FEWEST_COLORS = 1.5, 4
 # About what a step adds to the score, and to the logarithm of the size.
 POINTS_PER_STEP, GROWTH_PER_STEP = 4.0, 0.22
-# A search ends so many steps from its bound, or after so many tries.
-NEAR, MOST_TRIES = 0.15, 7
+# A search ends so many steps from its bound.
+NEAR = 0.15
 
 
 class Trial(NamedTuple):
@@ -84,7 +85,7 @@ class Reduction:
             animation = self.at(level, judge)
             return Trial(animation, min(scores), (min(scores) - quality) / POINTS_PER_STEP)
 
-        return self._search(attempt, -1)
+        return self._search(attempt, 1)
 
     def for_size(self, most_bytes: int, size_of: Callable[[Animation], int]) -> Trial:
         """The best version found within `most_bytes`, or else the smallest."""
@@ -93,33 +94,20 @@ class Reduction:
             size = size_of(animation := self.at(level))
             return Trial(animation, size, math.log(most_bytes / size) / GROWTH_PER_STEP)
 
-        return self._search(attempt, 1)
+        return self._search(attempt, -1)
 
-    def _search(self, attempt: Callable[[float], Trial], onwards: int) -> Trial:
-        """Go `onwards` as far as the bound is met, by the secant between the two sides of it."""
-        highest = HIGHEST if isinstance(self.painting.dither, Perceptual) else 0.0
-        level, best = 0.0, None
-        sides: dict[bool, tuple[float, float]] = {}
-        for tries in range(1, MOST_TRIES + 1):
+    def _search(self, attempt: Callable[[float], Trial], sign: int) -> Trial:
+        """With a `sign` of -1, it is the highest level that meets the bound that is sought."""
+
+        def staged(level: float) -> Trial:
             with stage(0.35):
-                trial = attempt(level)
-            is_met = trial.margin >= 0
-            if best is None or is_met or best.margin < trial.margin:
-                best = trial
-            sides[is_met], last = (level, trial.margin), level
-            if len(sides) == 2:
-                (inside, spare), (outside, lack) = sides[True], sides[False]
-                share = min(max((spare - NEAR / 2) / (spare - lack), 0.1), 0.9)
-                level = inside + share * (outside - inside)
-            else:
-                # Steps grow, so that the end of the range is tried before the search gives up.
-                step = (abs(trial.margin) + NEAR / 2) * 2 ** (tries - 1)
-                step = HIGHEST - LOWEST if tries == MOST_TRIES - 2 else step
-                level = min(max(level + step * (onwards if is_met else -onwards), LOWEST), highest)
-            if 0 <= trial.margin < NEAR or abs(level - last) < NEAR / 4 * (best.margin >= 0) + 1e-9:
-                break
-        assert best is not None
-        return best
+                return attempt(sign * level)
+
+        highest = HIGHEST if isinstance(self.painting.dither, Perceptual) else 0.0
+        low, high = sorted([sign * LOWEST, sign * highest])
+        return LevelSearch(low, high, NEAR, NEAR / 4, growth=2).run(
+            staged, lambda trial: trial.margin, 0.0
+        )
 
     def _script(self, colors: int) -> Script:
         if colors not in self._scripts:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.core.level_search import LevelSearch
 from huetree.core.progress import stage
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.picture import Picture
@@ -26,8 +27,8 @@ from huetree.palettes.remap_buffers import RemapBuffers
 PRICES = {"fast": (11.0,), "normal": (11.0,), "best": (11.0, 30.0, 3.0)}
 # About what the score gains with a level, for a first guess.
 POINTS_PER_LEVEL = 6
-# A search ends this near the bound, in points or in levels, or after so many tries.
-NEAR_IN_POINTS, NEAR_IN_LEVELS, MOST_TRIES = 0.4, 0.04, 7
+# A search ends this near the bound, in points or in levels.
+NEAR_IN_POINTS, NEAR_IN_LEVELS = 0.4, 0.04
 
 
 class Version(NamedTuple):
@@ -52,6 +53,9 @@ def fewest_bytes(
     # Counting down from the colours that the image has skips the levels that change nothing.
     first = min(log2(len(summary.histogram) / options.colors), 0.0)
 
+    def margin_of(version: Version) -> float:
+        return (version.score - quality) / POINTS_PER_LEVEL
+
     def search(dither: Dither) -> Version:
         def attempt(level: float) -> Version:
             colors = round(options.colors * 2 ** min(level, 0))
@@ -65,7 +69,8 @@ def fewest_bytes(
                 return Version(buffers, judge(buffers))
 
         highest = 1 if isinstance(dither, Perceptual) else 0
-        return _lowest_level(attempt, quality, max(first, lowest), lowest, highest)
+        levels = LevelSearch(lowest, highest, NEAR_IN_POINTS / POINTS_PER_LEVEL, NEAR_IN_LEVELS)
+        return levels.run(attempt, margin_of, max(first, lowest))
 
     if not isinstance(dither, Perceptual):
         return search(dither)
@@ -76,35 +81,6 @@ def fewest_bytes(
         other = search(rival)
         if other.score >= quality and _size_of(other.buffers) < _size_of(best.buffers):
             best = other
-    return best
-
-
-def _lowest_level(
-    attempt: Callable[[float], Version], quality: float, level: float, lowest: float, highest: float
-) -> Version:
-    """Find where the score crosses `quality`, by the secant between the levels on either side."""
-    best, goal = None, quality + NEAR_IN_POINTS / 2
-    passed = failed = None
-    for tries_left in range(MOST_TRIES - 1, -1, -1):
-        version = attempt(level)
-        if version.score >= quality:
-            best, passed = version, (level, version.score)
-        else:
-            failed = (level, version.score)
-            if passed is None and (best is None or version.score > best.score):
-                best = version
-        if passed and failed:
-            share = (goal - failed[1]) / (passed[1] - failed[1])
-            level = failed[0] + min(max(share, 0.15), 0.85) * (passed[0] - failed[0])
-            is_done = passed[0] - failed[0] < NEAR_IN_LEVELS
-        else:
-            is_done = level <= lowest if passed else level >= highest
-            step = (goal - version.score) / POINTS_PER_LEVEL
-            level += min(step, -2 * NEAR_IN_LEVELS) if passed else max(step, 3 * NEAR_IN_LEVELS)
-            level = highest if failed and tries_left <= 3 else min(max(level, lowest), highest)
-        if is_done or (passed and passed[1] - quality < NEAR_IN_POINTS):
-            break
-    assert best is not None
     return best
 
 
