@@ -1,7 +1,7 @@
 """The frames that a reduction reads, once to fit its palettes and again to paint."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,8 @@ from huetree.core.progress import advance
 from huetree.core.threads import ahead
 from huetree.formats.picture import Picture, Tags
 from huetree.palettes.histogram import packed
+
+Prepared = TypeVar("Prepared")
 
 # The frames of a short clip are decoded only once.
 BYTES_IN_CACHE = 96 << 20
@@ -36,27 +38,40 @@ class Footage:
         self.frames, self.load, self.threads = frames, load, threads
         self.tags, self.shape = Tags(), (0, 0)
         self.durations: list[float] = []
-        self._cache: list[Shown] | None = None
+        self._cache: list[Shown] = []
+        self._may_fit = True
 
-    def __iter__(self) -> Iterator[Shown]:
-        cache: list[Shown] | None = []
-        durations, elapsed, room = [], 0.0, BYTES_IN_CACHE
-        total, count = self.frames.milliseconds, len(self.durations) or self.frames.count
-        for number, shown in enumerate(self._cache or ahead(self._read(), self.threads)):
-            room -= shown.colors.nbytes
-            cache = cache if room >= 0 else None
-            if cache is not None:
-                cache.append(shown)
-            durations.append(shown.duration)
-            yield shown
-            elapsed += shown.duration
-            share = (number + 1) / count if count else elapsed / total if total else 0
-            advance(min(share, 1), f"frame {number + 1}" + (f" of {count}" if count else ""))
-        self.durations, self._cache = durations, cache
+    def __iter__(self) -> Iterator[NDArray[np.uint32]]:
+        return self._reported(self._cached())
+
+    def prepared(self, prepare: Callable[[NDArray[np.uint32]], Prepared]) -> Iterator[Prepared]:
+        """`map(prepare, self)`, which another thread works out one frame ahead."""
+        pairs = ((prepare(colors), duration) for colors, duration in self._cached())
+        return self._reported(ahead(pairs, self.threads))
 
     def stand_in(self) -> NDArray[np.uint32] | None:
         picture = self.frames.stand_in
         return None if picture is None else packed(self.load(picture).pixels)
+
+    def _reported(self, timed: Iterator[tuple[Prepared, float]]) -> Iterator[Prepared]:
+        elapsed, total = 0.0, self.frames.milliseconds
+        count = len(self.durations) or self.frames.count
+        for number, (frame, duration) in enumerate(timed, 1):
+            yield frame
+            elapsed += duration
+            share = number / count if count else elapsed / total if total else 0
+            advance(min(share, 1), f"frame {number}" + (f" of {count}" if count else ""))
+
+    def _cached(self) -> Iterator[Shown]:
+        cache, durations, room = [], [], BYTES_IN_CACHE if self._may_fit else 0
+        for shown in self._cache or ahead(self._read(), self.threads):
+            room -= shown.colors.nbytes
+            cache.append(shown)
+            if room < 0:
+                cache.clear()
+            durations.append(shown.duration)
+            yield shown
+        self.durations, self._cache, self._may_fit = durations, cache, room >= 0
 
     def _read(self) -> Iterator[Shown]:
         for number, (image, duration) in enumerate(self.frames.timed()):

@@ -20,8 +20,8 @@ class Mosaic:
     def __init__(self, weights: NDArray[np.uint16] | None) -> None:
         self._frame_weights = weights
         self._keys = np.empty(0)
-        self._tiles = np.empty((0, SIDE, SIDE), np.uint32)
-        self._weights = np.empty((0, SIDE, SIDE), np.uint16)
+        self._tiles = np.empty((MOST_TILES, SIDE, SIDE), np.uint32)
+        self._weights = np.empty((MOST_TILES, SIDE, SIDE), np.uint16)
         self._seen = np.zeros(COLOR_CELLS, np.uint8)
         self._probes: NDArray[np.uint32] | None = None
         self._random = np.random.default_rng(0)
@@ -44,29 +44,35 @@ class Mosaic:
         keys[~is_lively] /= DULL_ODDS
         keys[news > 0] /= NOVEL_ODDS if len(self._keys) else 1
         keys[news > 1] = 0  # A fit must know of each kind of alpha.
-        keys = np.append(self._keys, keys)
+        keys, held = np.append(self._keys, keys), len(self._keys)
         bar = np.partition(keys, MOST_TILES)[MOST_TILES] if len(keys) > MOST_TILES else np.inf
-        old, new = np.split(keys < bar, [len(self._keys)])
-        rows, columns = np.divmod(np.flatnonzero(new), news.shape[1])
+        stays = keys < bar
+        new = np.flatnonzero(stays[held:])
+        # New tiles take the places of those that go, and then the empty ones.
+        slots = np.append(np.flatnonzero(~stays[:held]), np.arange(held, stays.sum()))
+        rows, columns = np.divmod(new, news.shape[1])
         # A tile at the edge is moved in, or in a tiny frame repeats it.
         ys = (np.minimum(SIDE * rows, height - SIDE)[:, None] + np.arange(SIDE)) % height
         xs = (np.minimum(SIDE * columns, width - SIDE)[:, None] + np.arange(SIDE)) % width
         places = ys[:, :, None] * width + xs[:, None]
-        self._keys = keys[keys < bar]
-        self._tiles = np.concatenate([self._tiles[old], frame.take(places)])
+        self._keys = keys[: stays.sum()]
+        self._keys[slots], self._tiles[slots] = keys[held + new], frame.take(places)
         if weights is not None:
-            self._weights = np.concatenate([self._weights[old], weights.take(places)])
+            self._weights[slots] = weights.take(places)
 
     def picture(self) -> tuple[NDArray[np.uint32], NDArray[np.uint16] | None]:
         """The tiles side by side, and their weights."""
-        across = math.gcd(len(self._tiles), 32)
+        count = len(self._keys)
+        across = math.gcd(count, 32)
 
         def laid_out(tiles: NDArray[Any]) -> NDArray[Any]:
-            return tiles.reshape(-1, across, SIDE, SIDE).swapaxes(1, 2).reshape(-1, across * SIDE)
+            rows = tiles[:count].reshape(-1, across, SIDE, SIDE)
+            return rows.swapaxes(1, 2).reshape(-1, across * SIDE)
 
-        return laid_out(self._tiles), laid_out(self._weights) if len(self._weights) else None
+        weights = None if self._frame_weights is None else laid_out(self._weights)
+        return laid_out(self._tiles), weights
 
     def excerpt(self) -> NDArray[np.uint32]:
         """A few of the tiles, one below the other."""
-        step = -(-len(self._tiles) // TILES_IN_EXCERPT)
-        return self._tiles[::step].reshape(-1, SIDE).copy()
+        count = len(self._keys)
+        return self._tiles[: count : -(-count // TILES_IN_EXCERPT)].reshape(-1, SIDE).copy()

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from itertools import count
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +16,15 @@ from huetree.animation.scenes import Scene, Script
 from huetree.core.color import Space
 from huetree.formats.color.distinct import without_needless_alpha
 from huetree.formats.gif.blocks import MAX_COLORS
-from huetree.formats.indexed_frames import Strings
+from huetree.formats.indexed_frames import Box, Strings
 from huetree.formats.picture import Tags
 from huetree.palettes.dithers import Dither, Nearest, Perceptual
 from huetree.palettes.indexed import Indexed
 from huetree.palettes.palette import Palette
 from huetree.palettes.remap_buffers import RemapBuffers, index_type
+
+if TYPE_CHECKING:
+    from huetree.animation.string_painting import Study
 
 Remap: TypeAlias = Callable[[NDArray[np.uint8]], NDArray[Any]]
 # It is shown each frame and its result.
@@ -44,31 +48,46 @@ class Painting:
     is_tagged: bool = True
 
     def animate(self, footage: Footage, script: Script, watch: Watch | None) -> Animation:
-        scenes, dither = list(script.scenes), Nearest() if script.is_exact else self.dither
+        dither = Nearest() if script.is_exact else self.dither
         tags = footage.tags if self.is_tagged else Tags()
+        scenes, numbers = {scene.start: scene for scene in script.scenes}, count()
+        latest: _Canvas
+
+        def prepare(frame: NDArray[np.uint32]) -> tuple[_Canvas, _Change]:
+            nonlocal latest
+            if scene := scenes.get(next(numbers)):
+                latest = _Canvas(self, dither, scene, frame.shape, tags)
+            return latest, latest.prepare(frame)
+
         reel = Reel(tags)
-        for number, (frame, _) in enumerate(footage):
-            if scenes and scenes[0].start == number:
-                canvas = _Canvas(self, dither, scenes.pop(0), footage.shape, tags)
-            box, strings = canvas.paint(frame)
+        for canvas, change in footage.prepared(prepare):
+            box, strings = canvas.paint(change)
             reel.append(canvas.indices, canvas.palette, box, strings)
             if watch:
-                watch(frame, Indexed(canvas.indices, canvas.palette, tags))
+                watch(change.frame, Indexed(canvas.indices, canvas.palette, tags))
         stand_in = None
         if (colors := footage.stand_in()) is not None:
             canvas = _Canvas(self, dither, script.scenes[0], footage.shape, tags)
-            canvas.paint(colors)
+            canvas.paint(canvas.prepare(colors))
             stand_in = Indexed(canvas.indices, canvas.palette, tags)
             if watch:
                 watch(colors, stand_in)
         return Animation(reel, tuple(footage.durations), footage.frames.plays, stand_in)
 
 
+class _Change(NamedTuple):
+    """A frame, what has moved in it, and what the brush has found out about that."""
+
+    frame: NDArray[np.uint32]
+    motion: Motion | None
+    study: "Study | None"
+
+
 class _Canvas:
-    """The indices on screen during one scene."""
+    """The indices on screen during one scene. A frame may be prepared while the last is painted."""
 
     def __init__(
-        self, painting: Painting, dither: Dither, scene: Scene, shape: tuple[int, int], tags: Tags
+        self, painting: Painting, dither: Dither, scene: Scene, shape: tuple[int, ...], tags: Tags
     ) -> None:
         self.painting, self.dither, self.colors = painting, dither, scene.colors
         self.palette = Palette(without_needless_alpha(scene.colors), tags)
@@ -82,8 +101,7 @@ class _Canvas:
             settings = min(shape), painting.space, dither, painting.threads
             self.brush = StringBrush(scene.colors, scene.sample, *settings)
 
-    def paint(self, frame: NDArray[np.uint32]) -> tuple[tuple[slice, slice], Strings | None]:
-        """Paint the next frame. Return the box that has changed, and any symbols for it."""
+    def prepare(self, frame: NDArray[np.uint32]) -> _Change:
         is_first = self.finder is None
         if self.finder is None:
             tolerance = self.painting.tolerance * isinstance(self.dither, Perceptual)
@@ -92,10 +110,16 @@ class _Canvas:
             motion: Motion | None = Motion(whole, np.ones(frame.shape, np.uint8))
         else:
             motion = self.finder.follow(frame)
+        study = self.brush.study(frame, motion, is_first) if self.brush and motion else None
+        return _Change(frame, motion, study)
+
+    def paint(self, change: _Change) -> tuple[Box, Strings | None]:
+        """Paint the next frame. Return the box that has changed, and any symbols for it."""
+        frame, motion, study = change
         if motion is None:
             return ONE_PIXEL, None
-        if self.brush:
-            return motion.box, self.brush.paint(frame, motion, self.indices, is_first)
+        if self.brush and study:
+            return motion.box, self.brush.paint(study, self.indices)
         indices = self._remapped(as_pixels(frame[motion.box]))
         np.copyto(self.indices[motion.box], indices, where=motion.changes > 0)
         return motion.box, None

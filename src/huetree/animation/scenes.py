@@ -25,7 +25,7 @@ PIXELS_PER_ENTRY = 80
 
 
 class Scene(NamedTuple):
-    """Its first frame, its `(K, 4)` colours, and the packed colours that they were fitted to."""
+    """Its first frame, its `(K, 4)` colours, and a few of the tiles that they were fitted to."""
 
     start: int
     colors: NDArray[np.uint8]
@@ -87,7 +87,7 @@ class _Pass:
         """Each scene's first frame and its sample, as soon as it is over."""
         start, mosaic, before = 0, Mosaic(self.weights), None
         stand_in = [each for each in [self.footage.stand_in()] if each is not None]
-        for number, frame in enumerate(chain(stand_in, (shown.colors for shown in self.footage))):
+        for number, frame in enumerate(chain(stand_in, self.footage)):
             rows = changed_rows(frame, before)
             self._count_colors(frame, rows)
             if self.may_cut and not stand_in and self._is_cut(frame, before):

@@ -1,5 +1,7 @@
 """Painting opaque frames for their looks, their LZW codes and their steadiness together."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -29,6 +31,20 @@ FLICKER_PRICE = 20.0
 # One pixel's error of chroma counts so many times more than in a still picture, and its blur no
 # more. With a single sweep, specks of another hue would not be balanced.
 CHROMA_STRESS = 3
+
+
+class Study(NamedTuple):
+    """All that can be known of a frame's moving box before the frame before it is painted.
+
+    A pixel's anchor is its nearest entry. A band in which nothing moves has no masking.
+    """
+
+    motion: Motion
+    colors: NDArray[np.uint32]
+    anchors: NDArray[np.uint8]
+    pinned: NDArray[np.uint8]
+    bands: list[tuple[slice, Masking | None]]
+    hole: int | None
 
 
 class StringBrush:
@@ -65,34 +81,34 @@ class StringBrush:
         self.beam = dither.sweeps
         self._idle: list[StringPainter] = []
 
-    def paint(
-        self, frame: NDArray[np.uint32], motion: Motion, indices: NDArray[np.uint8], is_first: bool
-    ) -> Strings:
-        """Bring `indices` from the frame before to this one, and return the symbols for that."""
-        box, changes = motion
-        colors, before = np.ascontiguousarray(frame[box]), np.ascontiguousarray(indices[box])
-        height, width = colors.shape
-        rows = -(-height // (BLOCK * -(-colors.size // PIXELS_PER_BAND))) * BLOCK
-        bands = [slice(top, top + rows) for top in range(0, height, rows)]
-        anchors, pinned = np.zeros((2, height, width), np.uint8)
-        symbols = np.empty((height, width), np.uint8)
+    def study(self, frame: NDArray[np.uint32], motion: Motion, is_first: bool) -> Study:
+        colors, changes = np.ascontiguousarray(frame[motion.box]), motion.changes
+        rows = -(-len(colors) // (BLOCK * -(-colors.size // PIXELS_PER_BAND))) * BLOCK
+        anchors, pinned = np.zeros((2, *colors.shape), np.uint8)
 
-        def study(band: slice) -> Masking | None:
+        def study_band(top: int) -> tuple[slice, Masking | None]:
+            band = slice(top, top + rows)
             if not changes[band].any():
-                return None
+                return band, None
             masking = Masking.of(as_pixels(colors[band]), 1)
             pins = Pins(self.colors, masking.flats.samples, self.space)
             cells = pins.cells.look_up(colors[band])
             anchors[band], pinned[band] = self._anchors(colors[band]), cells >= 0
             np.copyto(anchors[band], pins.entries.astype(np.uint8).take(cells), where=cells >= 0)
-            return masking
+            return band, masking
 
-        maskings = spread(study, bands, self.threads)
+        bands = spread(study_band, range(0, len(colors), rows), self.threads)
         hole = None if is_first else self._hole(anchors, pinned, changes)
-        bits = max(max(len(self.colors) - 1, hole or 0).bit_length(), 2)
+        return Study(motion, colors, anchors, pinned, bands, hole)
 
-        def paint_band(number: int) -> None:
-            band, masking = bands[number], maskings[number]
+    def paint(self, study: Study, indices: NDArray[np.uint8]) -> Strings:
+        """Bring `indices` from the frame before to this one, and return the symbols for that."""
+        (box, changes), colors, anchors, pinned, bands, hole = study
+        before, symbols = np.ascontiguousarray(indices[box]), np.empty(colors.shape, np.uint8)
+        bits, width = max(max(len(self.colors) - 1, hole or 0).bit_length(), 2), colors.shape[1]
+
+        def paint_band(task: tuple[slice, Masking | None]) -> None:
+            band, masking = task
             if masking is None:
                 symbols[band] = hole or 0
                 return
@@ -106,9 +122,9 @@ class StringBrush:
             )
             self._idle.append(painter)
 
-        spread(paint_band, range(len(bands)), self.threads)
+        spread(paint_band, bands, self.threads)
         np.copyto(indices[box], symbols, where=True if hole is None else symbols != hole)
-        return Strings(symbols, box[0].start, box[1].start, hole, bits, rows * width)
+        return Strings(symbols, box[0].start, box[1].start, hole, bits, bands[0][0].stop * width)
 
     def _hole(
         self, anchors: NDArray[np.uint8], pinned: NDArray[np.uint8], changes: NDArray[np.uint8]
@@ -130,5 +146,5 @@ class StringBrush:
         try:
             return self._idle.pop()
         except IndexError:
-            table, eye = np.zeros(TABLE_SIZE, np.uint16), self.objective
+            table, eye = np.empty(TABLE_SIZE, np.uint16), self.objective
             return StringPainter(self.lists, table, eye.gains, eye.decays, self.beam, *self.prices)

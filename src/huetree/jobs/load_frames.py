@@ -16,7 +16,7 @@ from huetree.animation.animation import Animation
 from huetree.animation.editing import Edit, Resize, no_briefer_than, on_timeline
 from huetree.animation.frames import Frames
 from huetree.animation.spool import Spool
-from huetree.core.checks import check_integer
+from huetree.core.checks import check_integer, check_threads
 from huetree.core.file_bytes import Spooled, pieces_of
 from huetree.formats.decoder import DEFAULT_DURATION
 from huetree.formats.inputs import ImageSource, is_file, is_pil, load, load_for_palette
@@ -32,6 +32,7 @@ from huetree.formats.reading import (
     open_binary,
     open_image,
 )
+from huetree.formats.video.clip import Clip
 from huetree.formats.video.streams import Copy
 
 # Browsers slow a GIF of briefer frames, so a faster video loses some. In milliseconds.
@@ -46,6 +47,7 @@ def load_frames(
     start: float | None = None,
     duration: float | None = None,
     max_pixels: int = MAX_PIXELS,
+    threads: int | None = None,
 ) -> Frames:
     """The frames of an animation or a video, for a loop, `fit_palette` or `quantize_animation`.
 
@@ -57,28 +59,33 @@ def load_frames(
         resize: a width, a box to fit as `(480, 270)` or "480x270", a height as "x270", or "50%".
         start, duration: the part to keep, in seconds.
         max_pixels: the limit for one frame.
+        threads: how many decode a video, by default one a core.
 
     >>> frames = load_frames(np.zeros((3, 8, 8, 3), np.uint8))
     >>> [(frame.pixels.shape, duration) for frame, duration in frames.timed()][0], len(frames)
     (((8, 8, 3), 100.0), 3)
     """
     edit = Edit.of(fps, resize, start, duration)
-    max_pixels = check_integer("max_pixels", max_pixels, 1)
+    max_pixels, threads = check_integer("max_pixels", max_pixels, 1), check_threads(threads)
     given: Any = source
     if is_pil(given):
         given = _file_of_gif(given) or given
     if is_file(given):
-        return frames_of_file(_reopener(given), name_of(given), edit, max_pixels)
+        return frames_of_file(_reopener(given), name_of(given), edit, max_pixels, threads)
     return _edited(_of_object(given, edit.interval or DEFAULT_DURATION, max_pixels), edit)
 
 
 def frames_of_file(
-    reopen: Callable[[], FileSource], name: str, edit: Edit, max_pixels: int
+    reopen: Callable[[], FileSource],
+    name: str,
+    edit: Edit,
+    max_pixels: int,
+    threads: int | None = None,
 ) -> Frames:
     """The frames of a file that `reopen` gives from its start for each pass."""
     with open_binary(reopen()) as binary:
         if demuxer := identify_video(binary.read(SIGNATURE_BYTES)):
-            return _of_video(reopen, binary, name, demuxer, edit, max_pixels)
+            return _of_video(reopen, binary, Clip(name, demuxer, max_pixels, threads), edit)
 
     def timed() -> Iterator[tuple[Picture, float]]:
         with open_image(source := reopen(), max_pixels, name) as file:
@@ -95,17 +102,8 @@ def frames_of_file(
 
 
 def _of_video(
-    reopen: Callable[[], FileSource],
-    binary: IO[bytes],
-    name: str,
-    demuxer: str,
-    edit: Edit,
-    max_pixels: int,
+    reopen: Callable[[], FileSource], binary: IO[bytes], clip: Clip, edit: Edit
 ) -> Frames:
-    from huetree.formats.video.clip import Clip
-
-    clip = Clip(name, demuxer, max_pixels)
-
     def timed() -> Iterator[tuple[Picture, float]]:
         with (
             open_binary(source := reopen()) as file,
@@ -117,7 +115,7 @@ def _of_video(
             sizes: list[tuple[int, int]] = []
 
             def size_for(width: float, height: float) -> tuple[int, int]:
-                sizes[:] = sizes or [edit.size_for(width, height, max_pixels)]
+                sizes[:] = sizes or [edit.size_for(width, height, clip.max_pixels)]
                 return sizes[0]
 
             for shot, duration in shots:

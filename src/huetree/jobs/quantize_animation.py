@@ -106,7 +106,9 @@ def quantize_animation(
     quality = None if quality is None else check_number("quality", quality, 0, 100)
     most_bytes = None if max_size is None else check_byte_count(max_size)
     check_choice("format", format, ANIMATED_FORMATS)
-    frames = load_frames(source, fps=fps, resize=resize, start=start, duration=duration)
+    frames = load_frames(
+        source, fps=fps, resize=resize, start=start, duration=duration, threads=threads
+    )
     if plays is not None:
         frames = replace(frames, plays=check_integer("plays", plays, 0, 65535))
     if durations is not None:
@@ -179,9 +181,7 @@ def _on_palette(
         footage = Footage(footage.frames.to_srgb(), footage.load, threads)
     mosaic, stand_in = Mosaic(None), footage.stand_in()
     with stage(0.2):
-        for frame in chain(
-            [] if stand_in is None else [stand_in], (each.colors for each in footage)
-        ):
+        for frame in chain([] if stand_in is None else [stand_in], footage):
             mosaic.add(frame, np.ones(len(frame), bool))
     sample = Picture(as_pixels(mosaic.picture()[0]), footage.tags)
     colors = with_alpha(blank_buffers(sample, given, "oklab", threads)[1].colors)

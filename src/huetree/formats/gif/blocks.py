@@ -3,6 +3,8 @@
 import struct
 from dataclasses import dataclass
 
+import numpy as np
+
 from huetree.core.file_bytes import FileBytes
 
 # Signature, width, height, flags, background index and pixel aspect.
@@ -84,8 +86,11 @@ def _after_sub_blocks(data: FileBytes, at: int) -> int:
 
 def as_sub_blocks(content: bytes) -> bytes:
     """Content cut into sub-blocks, with their terminator."""
-    pieces = (content[at : at + BLOCK_BYTES] for at in range(0, len(content), BLOCK_BYTES))
-    return b"".join([*(len(piece).to_bytes() + piece for piece in pieces), b"\0"])
+    whole = len(content) // BLOCK_BYTES
+    blocks = np.full((whole, 1 + BLOCK_BYTES), BLOCK_BYTES, np.uint8)
+    blocks[:, 1:] = np.frombuffer(content, np.uint8, whole * BLOCK_BYTES).reshape(-1, BLOCK_BYTES)
+    rest = content[whole * BLOCK_BYTES :]
+    return blocks.tobytes() + (rest and len(rest).to_bytes() + rest) + b"\0"
 
 
 def sub_blocks(data: FileBytes, block: Block) -> list[bytes]:

@@ -9,6 +9,7 @@ from typing import IO, Any, TypeAlias
 
 import numpy as np
 
+from huetree.core.threads import available_cores
 from huetree.formats.errors import ImageError
 from huetree.formats.extras import import_extra
 from huetree.formats.picture import Picture, Tags, upright
@@ -37,6 +38,8 @@ ORIENTATIONS = {
 }
 # A whole file may end so many seconds before the time that it states.
 SLACK = 0.25
+# Each thread of a decoder holds frames of its own.
+MOST_THREADS = 4
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Clip:
     name: str
     demuxer: str
     max_pixels: int
+    threads: int | None
 
     def milliseconds(self, file: IO[bytes]) -> float | None:
         """The length that the file states, if any."""
@@ -63,7 +67,7 @@ class Clip:
             if start and self.demuxer in ("mov", "matroska"):
                 container.seek(origin + int(start / tick), stream=stream)
             aspect = float(stream.sample_aspect_ratio or 1)
-            convert = partial(_picture, VideoReformatter(), aspect)
+            convert = partial(_picture, VideoReformatter(), VideoReformatter(), aspect)
             usual = 1000 / float(stream.guessed_rate or 10)
             last, began, lasts = None, 0.0, 0.0
             for frame in self._decoded(container, stream, size):
@@ -89,6 +93,8 @@ class Clip:
                     raise ImageError(f"{self.name}: PyAV has no decoder for this video's codec")
                 self._admit(stream.codec_context)
                 stream.codec_context.options = {"err_detect": "explode"}
+                stream.thread_type = "AUTO"
+                stream.thread_count = min(self.threads or available_cores(), MOST_THREADS)
                 yield container, stream
         except av.FFmpegError as error:
             raise self._damaged(error.strerror) from error
@@ -136,7 +142,7 @@ class Clip:
         return ImageError(f"{self.name}: damaged or cut short video ({cause})")
 
 
-def _picture(reformatter: Any, aspect: float, frame: Any, sizing: Sizing) -> Picture:
+def _picture(scaler: Any, packer: Any, aspect: float, frame: Any, sizing: Sizing) -> Picture:
     from av.video.reformatter import Interpolation
 
     matrix = frame.side_data.get("DISPLAYMATRIX")
@@ -148,7 +154,9 @@ def _picture(reformatter: Any, aspect: float, frame: Any, sizing: Sizing) -> Pic
         frame.colorspace = BT709
     # Without the flags, chroma is repeated in blocks and the levels are off by one or two.
     exactly = Interpolation.LANCZOS | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
-    shown = reformatter.reformat(frame, width, height, "rgba", interpolation=exactly, threads=1)
+    # FFmpeg has vector code only for planes, so this way is twice as fast as the direct one.
+    planes = scaler.reformat(frame, width, height, "gbrap", interpolation=exactly, threads=1)
+    shown = packer.reformat(planes, format="rgba", threads=1)
     tags = Tags()
     if frame.color_primaries in WIDE_PRIMARIES:
         tags = Tags(png_chunks=((b"cICP", bytes([frame.color_primaries, SRGB_CURVE, 0, 1])),))

@@ -46,7 +46,7 @@ def animation_file(
 ) -> Product:
     check_animated(format)
     if isinstance(inputs, Input):
-        frames = frames_of_file(inputs.source, inputs.name, edit_of(options), max_pixels)
+        frames = frames_of_file(inputs.source, inputs.name, edit_of(options), max_pixels, threads)
         inputs = [inputs]
     else:
         edits = {name: options.get(name) for name in EDITS}

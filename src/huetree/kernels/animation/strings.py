@@ -169,7 +169,7 @@ class StringPainter:
                         pixel.before = before[y, x]
                         pixel.anchor = anchors[y, x] if pixel.change else pixel.before
                         pixel.is_pinned = pinned[y, x] | (pixel.change == 0)
-                        options[x - start] = self.list_options(pixel)
+                        self.list_options(cython.address(pixel), cython.address(options[x - start]))
                     if moved:
                         self.search(options, length, left, cython.address(symbols[y, start]))
                     else:
@@ -207,7 +207,10 @@ class StringPainter:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def list_options(self, pixel: Pixel) -> Options:
+    def list_options(
+        self, pixel: cython.pointer[Pixel], out: cython.pointer[Options]
+    ) -> cython.void:
+        # A copy, which the compiler knows to overlap nothing.
         options = cython.declare(Options)
         near: cython.p_const_float = cython.address(self.lists[pixel.anchor, 0, 0])
         old: cython.p_const_float = cython.address(self.lists[pixel.before, 0, 0])
@@ -244,7 +247,7 @@ class StringPainter:
                 cost += error * (weights[axis] * error + pulls[axis])
                 options.errors[axis][LANES - 1] = error * pixel.masks[axis]
             options.symbols[LANES - 1], options.costs[LANES - 1] = self.hole, cost
-        return options
+        out[0] = options
 
     @cython.cfunc
     @cython.nogil
