@@ -4,9 +4,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 KERNELS := setup.py $(shell find src/huetree/kernels -name '*.py' -o -name '*.pxd')
 NAPARI := build/napari
+SANITIZED := $(addprefix tests/,animation cli/test_fuzzing.py core formats jobs metrics palettes posters regions)
 PHOTO := docs/images/coffee.png
 
-.PHONY: demo test test-checked test-napari lint bench dist clean
+.PHONY: demo test test-checked test-asan test-napari lint bench dist clean
 
 demo: $(VENV)/built
 	mkdir -p demo
@@ -14,13 +15,21 @@ demo: $(VENV)/built
 	$(BIN)/huetree segment $(PHOTO) -n 300 -o demo/coffee-300-regions.png --force
 
 test: $(VENV)/test $(VENV)/built
-	$(BIN)/python -m pytest -q
+	$(BIN)/python -m pytest -q -n auto
 
 # The same tests on kernels that check every index, built outside the source tree.
 test-checked: $(VENV)/test
 	HUETREE_BOUNDS_CHECKS=1 $(BIN)/python setup.py -q build --build-base build/checked \
 		--build-lib build/checked/lib
-	PYTHONPATH=$(CURDIR)/build/checked/lib $(BIN)/python -m pytest -q
+	PYTHONPATH=$(CURDIR)/build/checked/lib $(BIN)/python -m pytest -q -n auto
+
+# AddressSanitizer also sees what goes through pointers. This needs GCC on Linux.
+test-asan: $(VENV)/test
+	HUETREE_BOUNDS_CHECKS=asan $(BIN)/python setup.py -q build --build-base build/asan \
+		--build-lib build/asan/lib
+	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
+		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 HUETREE_FUZZ_ROUNDS=100 \
+		PYTHONPATH=$(CURDIR)/build/asan/lib $(BIN)/python -m pytest -q -n auto $(SANITIZED)
 
 # The plug-in in a real viewer, on a virtual screen if there is xvfb-run. napari and Qt are large,
 # so they have an environment of their own.

@@ -16,7 +16,10 @@ SHARED = "huetree.kernels.cython_shared"
 # A kernel that gains over 20% from AVX2 has this line. It is compiled twice, and chosen at import.
 WIDE_MARK = "# build: avx2"
 
-CHECKED = os.environ.get("HUETREE_BOUNDS_CHECKS") == "1"
+# "1" checks the indices of array views, and "asan" also builds with AddressSanitizer.
+CHECKS = os.environ.get("HUETREE_BOUNDS_CHECKS")
+CHECKED = CHECKS in ("1", "asan")
+SANITIZER = ["-fsanitize=address"] if CHECKS == "asan" else []
 CORES = os.cpu_count() or 1
 
 # No fast-math and no fused multiply-add, so that every build gives the same bytes.
@@ -93,7 +96,12 @@ def extensions():
             builds["avx2"] = FLAGS + AVX2_FLAGS
         for build, flags in builds.items():
             path = f"huetree.kernels.{build}.{name}"
-            yield Extension(path, module.sources, extra_compile_args=flags)
+            yield Extension(
+                path,
+                module.sources,
+                extra_compile_args=flags + SANITIZER,
+                extra_link_args=SANITIZER,
+            )
 
 
 if __name__ == "__main__":

@@ -86,7 +86,10 @@ def npy_shape(file: IO[bytes], size: int) -> tuple[int, ...]:
         if np.lib.format.read_magic(file) != (1, 0):
             # Later versions serve only for records of many fields.
             raise ValueError("an array is in an unknown layout")
-        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+        try:
+            shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+        except ValueError:
+            raise ValueError("an array's header is damaged or cut short") from None
     if dtype.kind not in "buif":
         raise ValueError("an array does not hold numbers")
     if math.prod(shape) * dtype.itemsize != size - file.tell() or min(shape, default=0) < 0:

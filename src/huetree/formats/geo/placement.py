@@ -57,7 +57,7 @@ def find_placement(tags: Tags) -> Placement:
     wkt = crs.to_wkt(version="WKT2_2019") if crs and _has_datum(crs) else None
     if len(points) > 2:
         return Placement(_through_control_points(points), True, wkt, is_affine=False)
-    if transform.is_identity or transform.is_degenerate:
+    if transform.is_identity or transform.is_degenerate or not np.isfinite(transform[:6]).all():
         raise ValueError(
             "this map does not say where its pixels lie, or only by a camera model: "
             "put it on a grid first, as with gdalwarp"
