@@ -14,7 +14,7 @@ LAYERS = [
     ["animation", "posters"],
     ["palettes", "regions"],
     ["vector"],
-    ["metrics"],
+    ["metrics", "resizing"],
     ["formats"],
     ["core"],
     ["kernels"],

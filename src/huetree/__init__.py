@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from huetree.jobs.regions.segment import segment as segment
     from huetree.jobs.regions.segment_graph import segment_graph as segment_graph
     from huetree.jobs.remap import remap as remap
+    from huetree.jobs.resize import resize as resize
     from huetree.jobs.shrink import shrink as shrink
     from huetree.jobs.swatches import swatches as swatches
     from huetree.palettes import dithers as dithers
@@ -71,6 +72,7 @@ _HOMES = {
     "quantize_files": "jobs.batches.quantize",
     "read": "jobs.read",
     "remap": "jobs.remap",
+    "resize": "jobs.resize",
     "segment": "jobs.regions.segment",
     "segment_graph": "jobs.regions.segment_graph",
     "shrink": "jobs.shrink",

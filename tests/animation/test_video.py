@@ -72,6 +72,15 @@ def test_every_frame_comes_with_its_time_and_a_cut_is_refused(container, codec):
         ht.quantize_animation(io.BytesIO(data[: len(data) * 3 // 5]))
 
 
+def test_a_video_is_cropped_or_padded_to_a_size():
+    data = clip(steps(2))
+    assert [frame.pixels.shape[:2] for frame in load(data, resize="20x20:fill")] == [(20, 20)] * 2
+    padded = next(iter(load(data, resize="24x24:pad", background="#ff0000"))).pixels
+    assert padded[:, 0, 0].clip(30).tolist() == [255] * 4 + [30] * 16 + [255] * 4
+    with pytest.raises(ValueError, match="over the limit"):
+        list(load(data, resize="1x100000:fill"))
+
+
 def test_a_part_is_taken_at_another_rate_and_size():
     frames = load(clip(steps(), rate=30), fps=10, resize=24, start=0.1, duration=0.2)
     assert numbers(frames) == [4, 7]

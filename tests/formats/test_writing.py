@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from samples import LINEAR_GAMMA, adobe_rgb, chunks_of, linear_grey, noise, shown
 
+import huetree as ht
 from huetree.formats.color.distinct import distinct_colors
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.inputs import load
@@ -18,7 +19,6 @@ from huetree.formats.writing import (
     encode_indexed,
     encode_pixels,
     indexed_to_pil,
-    save_indexed,
     write_atomically,
 )
 
@@ -135,7 +135,7 @@ def test_a_failed_write_leaves_the_old_file_alone(failure, tmp_path, monkeypatch
 
     monkeypatch.setattr(os, "fsync", fail)
     with pytest.raises(type(failure)):
-        save_indexed(path, *indexed(4), Tags())
+        ht.quantize(noise(3, 3, 3), 4).save(path)
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_bytes() == b"old"
 

@@ -29,7 +29,8 @@ palettes = st.builds(
     st.sampled_from([3, 4]),
     st.sampled_from([1, 128]),
 )
-spaces, dithers = st.sampled_from([None, *SPACES]), st.sampled_from([None, 0, 0.3, 1, "ordered"])
+spaces = st.sampled_from([None, *SPACES])
+dithers = st.sampled_from([None, 0, 0.3, 1, "ordered", "atkinson", "blue-noise", "bayer2"])
 fits = st.fixed_dictionaries(
     {"colors": st.sampled_from([1, 2, 3, 8, 17, 300, 4096])},
     optional={

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,7 +11,7 @@ from scipy.optimize import nnls
 import huetree as ht
 from huetree.formats.color.distinct import with_alpha
 from huetree.kernels.palettes.dithers.gamut_mapping import project
-from huetree.palettes.dithers import FloydSteinberg
+from huetree.palettes.dithers import Atkinson, FloydSteinberg
 from huetree.palettes.dithers.mixer import Mixing
 from huetree.palettes.flat_areas import flat_colors
 from huetree.palettes.remap_buffers import RemapBuffers
@@ -18,29 +20,34 @@ BLACK_AND_WHITE = ["#000000", "#ffffff"]
 INKS = ["#000000", "#ffffff", "#00a040", "#2030c0", "#d02020", "#f0e020", "#f08020"]
 
 
-def floyd_steinberg(pixels, colors, strength, limit):
+# To the right and down by so many pixels, in the order in which the kernel adds them in pairs.
+NEIGHBOURS = [(1, 0), (-1, 1), (0, 1), (1, 1), (2, 0), (0, 2)]
+WEIGHTS = {FloydSteinberg: np.float32([7, 3, 5, 1, 0, 0]) / 16, Atkinson: np.float32([1] * 6) / 8}
+
+
+def diffused(pixels, colors, weights, strength, limit):
     """The plain loop, in the kernel's own precision and order of sums."""
     height, width = pixels.shape[:2]
-    errors = np.zeros((height + 1, width + 2, 3), np.float32)
-    indices = np.empty((height, width), int)
+    errors = np.zeros((height + 2, width + 2, 3), np.float32)
+    indices, (rights, downs) = np.empty((height, width), int), np.transpose(NEIGHBOURS)
     for y, x in np.ndindex(height, width):
         kept = (pixels[y, x] == colors).all(axis=1).any()
-        error = 7 * errors[y + 1, x] + 3 * errors[y, x + 2] + (5 * errors[y, x + 1] + errors[y, x])
-        target = pixels[y, x] + error / 16 * np.float32(0 if kept else strength)
+        a, b, c, d, e, f = weights[:, None] * errors[y - downs, x - rights]
+        target = pixels[y, x] + ((a + b) + (c + d) + (e + f)) * np.float32(0 if kept else strength)
         indices[y, x] = ((target - colors) ** 2).sum(axis=1).argmin()
-        errors[y + 1, x + 1] = (target - colors[indices[y, x]]).clip(-limit, limit)
+        errors[y, x] = (target - colors[indices[y, x]]).clip(-limit, limit)
     return indices
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (1, 50), (150, 1), (70, 2), (131, 23), (9, 140)])
-@pytest.mark.parametrize("strength", [0.6, 1.0])
-def test_the_wavefront_gives_the_result_of_the_plain_loop(shape, strength):
+@pytest.mark.parametrize("shape", [(1, 1), (1, 50), (150, 1), (65, 2), (131, 13), (9, 140)])
+@pytest.mark.parametrize(("kind", "strength"), [(FloydSteinberg, 0.6), *product(WEIGHTS, [1.0])])
+def test_the_wavefront_gives_the_result_of_the_plain_loop(shape, kind, strength):
     pixels, colors = noise((*shape, 3)), noise((9, 3), 1)
     pixels[::5, ::3] = colors[2]
     buffers = RemapBuffers.blank(pixels, with_alpha(colors), "rgb", 1)
-    mixing = Mixing(buffers, False)
-    FloydSteinberg(strength).remap(buffers)
-    assert np.array_equal(buffers.indices, floyd_steinberg(pixels, colors, strength, mixing.limit))
+    limit = Mixing(buffers, False).limit
+    kind(strength).remap(buffers)
+    assert np.array_equal(buffers.indices, diffused(pixels, colors, WEIGHTS[kind], strength, limit))
 
 
 @pytest.mark.parametrize("dither", [None, "ordered"])
@@ -70,7 +77,7 @@ def test_a_colour_out_of_reach_keeps_its_luminance_and_does_not_smear():
     assert white[:, 131:139].mean() == pytest.approx(light(128), abs=0.03)
 
 
-@pytest.mark.parametrize("dither", [None, 0.5, "ordered"])
+@pytest.mark.parametrize("dither", [None, 0.5, "ordered", "atkinson", "blue-noise"])
 def test_a_pixel_that_equals_an_entry_keeps_it(dither):
     pixels, colors = photo(), np.asarray(ht.Palette(INKS))
     wanted = noise((32, 43)) % len(INKS)

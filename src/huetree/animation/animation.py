@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,9 @@ from huetree.core.file_bytes import spooled
 from huetree.formats.animation_writing import stream_animation
 from huetree.formats.indexed_frames import IndexedFrame, IndexedFrames
 from huetree.formats.writing import Target, choose_format, write_to
-from huetree.palettes.indexed import Indexed
+from huetree.palettes.indexed import Indexed, nominal_palette
 from huetree.palettes.methods.base import EFFORTS, Effort
-from huetree.palettes.palette import Palette
+from huetree.palettes.palette import Palette, PaletteLike
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,6 +58,16 @@ class Animation:
     def to_array(self) -> NDArray[np.uint8]:
         """The frames: `(N, H, W, 3)` uint8, or `(N, H, W, 4)` if the palette has alpha."""
         return np.stack([frame.to_array() for frame in self.frames])
+
+    def with_nominal(self, nominal: PaletteLike) -> "Animation":
+        """The same indices on other colours, as `Indexed.with_nominal` gives them."""
+        frames, palettes = self.frames, {self.palette: nominal_palette(self.palette, nominal)}
+        if isinstance(frames, Reel):
+            frames = frames.with_palettes(palettes, frames.tags.without_color)
+        else:
+            frames = [frame.with_nominal(palettes[self.palette]) for frame in frames]
+        stand_in = self.stand_in and self.stand_in.with_nominal(nominal)
+        return replace(self, frames=frames, stand_in=stand_in)
 
     def stream(
         self, format: str, *, effort: Effort = "normal", threads: int | None = None

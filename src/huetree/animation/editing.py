@@ -1,20 +1,19 @@
 """Choosing the part of an animation to keep, its frame rate and its size."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from typing import TypeAlias, TypeVar
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, TypeVar
 
-import numpy as np
-
-from huetree.core.checks import check_integer, check_number
-from huetree.formats.inputs import load_for_palette
+from huetree.core.checks import check_number
 from huetree.formats.picture import Picture
-from huetree.formats.reading import MAX_PIXELS
+from huetree.resizing.framing import Framing
+from huetree.resizing.layout import Layout, check_area
+
+if TYPE_CHECKING:
+    from huetree.formats.video.clip import Shot
 
 Frame = TypeVar("Frame")
-Resize: TypeAlias = int | str | tuple[int, int]
 
 # Milliseconds that differ by less are the same time.
 ROUNDING = 1e-3
@@ -22,52 +21,51 @@ ROUNDING = 1e-3
 
 @dataclass(frozen=True)
 class Edit:
-    """Times are in milliseconds. Frames are scaled by `scale`, or else to fit `box`."""
+    """Times are in milliseconds."""
 
     start: float = 0.0
     end: float = math.inf
     interval: float | None = None
-    box: tuple[float, float] | None = None
-    scale: float = 1.0
+    framing: Framing = field(default_factory=Framing)
 
     @classmethod
     def of(
-        cls, fps: float | None, resize: Resize | None, start: float | None, duration: float | None
+        cls, fps: float | None, start: float | None, duration: float | None, framing: Framing
     ) -> "Edit":
         """Check the options of a call, whose times are in seconds."""
         first = 1000 * check_number("start", start or 0, 0)
         length = math.inf if duration is None else 1000 * check_number("duration", duration, 0.001)
         interval = None if fps is None else 1000 / check_number("fps", fps, 0.001, 1000)
-        edit = cls(first, first + length, interval)
-        if resize is None:
-            return edit
-        if isinstance(resize, tuple | list):
-            resize = "x".join(str(check_integer("resize", side, 1)) for side in resize)
-        text = str(resize).lower()
-        if re.fullmatch(r"\d+(\.\d+)?%", text) and float(text[:-1]):
-            return replace(edit, scale=float(text[:-1]) / 100)
-        sides = re.fullmatch(r"([1-9]\d*)?(?:[x×]([1-9]\d*)?)?", text)
-        if not sides or not any(sides.groups()):
-            raise ValueError(f"resize must be like 480, 480x270, x270 or 50%, not {resize!r}")
-        return replace(edit, box=(float(sides[1] or "inf"), float(sides[2] or "inf")))
+        return cls(first, first + length, interval, framing)
 
-    def size_for(self, width: float, height: float, most: int = MAX_PIXELS) -> tuple[int, int]:
-        scale = min(self.box[0] / width, self.box[1] / height) if self.box else self.scale
-        if scale > 1 and width * height * scale**2 > most:
-            raise ValueError(
-                f"`resize` makes a frame of over {most:,} pixels: choose a smaller size"
-            )
-        return max(round(width * scale), 1), max(round(height * scale), 1)
+    def resized(self, frames: Iterable[tuple[Picture, float]]) -> Iterator[tuple[Picture, float]]:
+        """The frames at their new size, each treated as the first is."""
+        if self.framing == Framing():
+            yield from frames
+            return
+        settled = None
+        for picture, duration in frames:
+            settled = settled or self.framing.like(picture)
+            yield settled.apply(picture, threads=1), duration
 
-    def resized(self, picture: Picture) -> Picture:
-        height, width = picture.pixels.shape[:2]
-        if (size := self.size_for(width, height)) == (width, height):
-            return picture
-        from PIL import Image
+    def resized_by_decoder(
+        self, shots: Iterable[tuple["Shot", float]]
+    ) -> Iterator[tuple[Picture, float]]:
+        """The same for a video, whose decoder scales each frame as it converts it, for speed."""
+        # A call's video may change its size. All frames get the layout of the first.
+        layouts: list[Layout] = []
+        settled, limit = None, self.framing.max_pixels
 
-        picture = load_for_palette(picture)
-        image = Image.fromarray(picture.pixels[..., 0] if picture.channels == 1 else picture.pixels)
-        return Picture(np.asarray(image.resize(size, Image.Resampling.LANCZOS)), picture.tags)
+        def size_for(width: float, height: float) -> tuple[int, int]:
+            layouts[:] = layouts or [self.framing.size.layout(width, height, limit)]
+            down, across = layouts[0]
+            check_area(across.scaled * down.scaled, limit)
+            return across.scaled, down.scaled
+
+        for shot, duration in shots:
+            picture = shot(size_for)
+            settled = settled or self.framing.like(picture)
+            yield settled.framed(picture, layouts[0]), duration
 
     def retimed(
         self, frames: Iterable[tuple[Frame, float, float]]

@@ -1,6 +1,6 @@
 """The frames of a result, kept as what each one changes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple, overload
 
@@ -46,6 +46,13 @@ class Reel(Sequence[Indexed]):
     @property
     def palettes(self) -> list[Palette]:
         return [change.palette for change in self._changes]
+
+    def with_palettes(self, palettes: Mapping[Palette, Palette], tags: Tags) -> "Reel":
+        """The same indices, with another palette in place of each."""
+        reel = Reel(tags)
+        reel._changes = [each._replace(palette=palettes[each.palette]) for each in self._changes]
+        reel._spool = self._spool
+        return reel
 
     def with_strings(self, first: int = 0) -> Iterator[tuple[Indexed, Strings | None]]:
         """The frames from a key frame on, each with the LZW symbols that were chosen for it."""

@@ -13,6 +13,8 @@ Space = Literal["oklab", "rgb", "lab"]
 SPACES: tuple[Space, ...] = ("oklab", "rgb", "lab")
 
 PIXELS_PER_TASK = 1 << 17
+# What the light of red, green and blue adds to luminance.
+LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 
 # The inverses of the matrices in kernels/core/color_spaces.py.
 _OKLAB_TO_ROOTS = np.array(

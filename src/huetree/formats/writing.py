@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import os
 import warnings
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
@@ -17,6 +18,7 @@ from huetree.core.checks import check_choice
 from huetree.formats.atomic import fill, write_atomically
 from huetree.formats.color.distinct import distinct_colors, without_needless_alpha
 from huetree.formats.color.profiles import means_srgb, to_srgb
+from huetree.formats.devices import Packing, encode_indexed_bmp
 from huetree.formats.picture import Picture, Tags
 from huetree.formats.png.encoding import encode_indexed_png, encode_png
 
@@ -30,7 +32,6 @@ __all__ = [
     "encode_picture",
     "encode_pixels",
     "indexed_to_pil",
-    "save_indexed",
     "save_picture",
     "write_atomically",
     "write_to",
@@ -47,17 +48,23 @@ MAX_WEBP_SIDE = 16383
 WEBP_EFFORTS = {"fast": (1, 20), "normal": (4, 60), "best": (5, 100)}
 
 
-def choose_format(target: Target | None, format: str | None = None) -> str:
-    """The format named, or else that of the target's extension. An open file gets PNG."""
+def choose_format(
+    target: Target | None, format: str | None = None, also: Collection[str] = ()
+) -> str:
+    """The format named, or else that of the target's extension. An open file gets PNG.
+
+    It is one that holds any picture, or one of `also`.
+    """
     if format is None:
         format = Path(target).suffix if isinstance(target, str | os.PathLike) else "png"
     name = format.lower().lstrip(".")
     if name in LOSSY_FORMATS:
         raise ValueError(f"{name.upper()} would change the colours of the result: use PNG or WebP")
-    if name not in FORMATS:
+    if name not in FORMATS and name not in also:
         cause = f"cannot write {name!r} files" if name else f"{target} has no extension"
-        raise ValueError(f"{cause}: use .png, .gif, .webp, .tif or .bmp")
-    return FORMATS[name]
+        *others, last = (f".{each}" for each in ("png", "gif", "webp", "tif", "bmp", *also))
+        raise ValueError(f"{cause}: use {', '.join(others)} or {last}")
+    return FORMATS.get(name, name)
 
 
 def write_to(
@@ -68,20 +75,6 @@ def write_to(
         write_atomically(target, data, tags.private_source if tags else None)
     else:
         fill(target, data)
-
-
-def save_indexed(
-    target: Target,
-    indices: NDArray[Any],
-    colors: NDArray[np.uint8],
-    tags: Tags,
-    format: str | None = None,
-    *,
-    effort: str = "normal",
-) -> None:
-    format = choose_format(target, format)
-    warn_if_misplaced(tags, format)
-    write_to(target, encode_indexed(indices, colors, tags, format, effort=effort), tags)
 
 
 def save_picture(target: Target, picture: Picture, format: str | None = None) -> None:
@@ -127,7 +120,7 @@ def encode_indexed(
             if data := encode_indexed_tiff(indices, colors, tags):
                 return data
         if format == "bmp" and colors.shape[1] == 3:
-            return _encode_with_pillow(indexed_to_pil(indices, colors, tags), tags, format)
+            return encode_indexed_bmp(indices, colors, tags, Packing())
     return encode_pixels(colors[indices], tags, format, effort=effort, threads=threads)
 
 

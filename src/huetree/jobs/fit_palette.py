@@ -32,6 +32,7 @@ def fit_palette(
     effort: Effort = "normal",
     alpha: Alpha = "soft",
     locked: PaletteLike = (),
+    transparent_first: bool = False,
     weights: ImageSource | Iterable[ImageSource] | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -51,7 +52,9 @@ def fit_palette(
     ['#ffffff', '#0000ff', '#ff0000']
     """
     weighted = weights is not None
-    plan = check_plan(colors, method, space, effort, alpha, locked, weighted, seed, threads)
+    plan = check_plan(
+        colors, method, space, effort, alpha, locked, weighted, seed, threads, transparent_first
+    )
     if alpha == "keep":
         raise ValueError('`alpha="keep"` needs a palette for each image: use `ht.quantize`')
     summaries = summarize_each(

@@ -13,7 +13,7 @@ from typing import IO, Any, cast
 import numpy as np
 
 from huetree.animation.animation import Animation
-from huetree.animation.editing import Edit, Resize, no_briefer_than, on_timeline
+from huetree.animation.editing import Edit, no_briefer_than, on_timeline
 from huetree.animation.frames import Frames
 from huetree.animation.spool import Spool
 from huetree.core.checks import check_integer, check_threads
@@ -34,6 +34,8 @@ from huetree.formats.reading import (
 )
 from huetree.formats.video.clip import Clip
 from huetree.formats.video.streams import Copy
+from huetree.resizing.framing import Background, Framing
+from huetree.resizing.layout import SizeLike
 
 # Browsers slow a GIF of briefer frames, so a faster video loses some. In milliseconds.
 BRIEFEST_VIDEO_FRAME = 20.0
@@ -43,7 +45,8 @@ def load_frames(
     source: ImageSource | Iterable[ImageSource],
     *,
     fps: float | None = None,
-    resize: Resize | None = None,
+    resize: SizeLike | None = None,
+    background: Background | None = None,
     start: float | None = None,
     duration: float | None = None,
     max_pixels: int = MAX_PIXELS,
@@ -56,7 +59,7 @@ def load_frames(
     Args:
         source: a file, a PIL image, any iterable of images, or an `(N, H, W, C)` array.
         fps: frames a second. Frames are dropped to reach it or, if they have no timing, shown so.
-        resize: a width, a box to fit as `(480, 270)` or "480x270", a height as "x270", or "50%".
+        resize, background: as in `resize`, such as 480, "480x270:fill" or "50%".
         start, duration: the part to keep, in seconds.
         max_pixels: the limit for one frame.
         threads: how many decode a video, by default one a core.
@@ -65,8 +68,8 @@ def load_frames(
     >>> [(frame.pixels.shape, duration) for frame, duration in frames.timed()][0], len(frames)
     (((8, 8, 3), 100.0), 3)
     """
-    edit = Edit.of(fps, resize, start, duration)
     max_pixels, threads = check_integer("max_pixels", max_pixels, 1), check_threads(threads)
+    edit = Edit.of(fps, start, duration, Framing.of(resize, background, max_pixels))
     given: Any = source
     if is_pil(given):
         given = _file_of_gif(given) or given
@@ -111,15 +114,8 @@ def _of_video(
         ):
             shots = edit.retimed(every)
             shots = shots if edit.interval else no_briefer_than(BRIEFEST_VIDEO_FRAME, shots)
-            # A call's video may change its size. All frames get that of the first.
-            sizes: list[tuple[int, int]] = []
-
-            def size_for(width: float, height: float) -> tuple[int, int]:
-                sizes[:] = sizes or [edit.size_for(width, height, clip.max_pixels)]
-                return sizes[0]
-
-            for shot, duration in shots:
-                yield marked_private(shot(size_for), source), duration
+            for picture, duration in edit.resized_by_decoder(shots):
+                yield marked_private(picture, source), duration
 
     whole = clip.milliseconds(binary)
     return Frames(timed, None, milliseconds=whole and max(min(whole, edit.end) - edit.start, 0))
@@ -137,11 +133,10 @@ def _edited(frames: Frames, edit: Edit) -> Frames:
         return frames
 
     def timed() -> Iterator[tuple[Picture, float]]:
-        for picture, duration in edit.retimed(on_timeline(frames.timed())):
-            yield edit.resized(picture), duration
+        return edit.resized(edit.retimed(on_timeline(frames.timed())))
 
     is_whole = (edit.start, edit.end, edit.interval) == (0, math.inf, None)
-    stand_in = frames.stand_in and edit.resized(frames.stand_in)
+    stand_in = frames.stand_in and edit.framing.apply(frames.stand_in)
     return Frames(timed, frames.count if is_whole else None, frames.plays, stand_in)
 
 

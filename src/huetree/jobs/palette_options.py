@@ -10,19 +10,30 @@ from numpy.typing import NDArray
 from huetree.core.checks import check_choice, check_integer, check_number, check_threads
 from huetree.core.color import SPACES, Space
 from huetree.core.threads import spans
+from huetree.formats.arrays import is_instance
 from huetree.formats.color.distinct import with_alpha
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.inputs import ImageSource, is_file, is_pil, load, load_for_palette
 from huetree.formats.picture import Picture
-from huetree.palettes.dithers import Dither, FloydSteinberg, Nearest, Ordered
+from huetree.palettes.dithers import Atkinson, BlueNoise, Dither, FloydSteinberg, Nearest, Ordered
+from huetree.palettes.dithers.diffusion import Diffusion
+from huetree.palettes.dithers.ordered import BAYER_SIZES, Pattern
 from huetree.palettes.fitting import check_alpha
 from huetree.palettes.methods import METHODS, Method
 from huetree.palettes.methods.base import EFFORTS, ColorStatistics, Effort, FitOptions
 from huetree.palettes.palette import MAX_COLORS, Palette, PaletteLike
-from huetree.palettes.transparency import on_or_off
+from huetree.palettes.transparency import on_or_off, transparent_to_front
 
 Alpha = Literal["soft", "binary", "keep"]
-DitherLike = float | Literal["ordered"] | Dither | None
+DitherLike = float | str | Dither | None
+DITHERS = {
+    "none": Nearest(),
+    "floyd-steinberg": FloydSteinberg(),
+    "atkinson": Atkinson(),
+    "blue-noise": BlueNoise(),
+    "ordered": Ordered(),
+    **{f"bayer{size}": Ordered(size) for size in BAYER_SIZES},
+}
 HEAVIEST = 65535
 
 
@@ -37,7 +48,7 @@ class Plan:
     def load(self, image: ImageSource, *, shared: bool = False, is_chunk: bool = False) -> Picture:
         """The pixels to fit. They become sRGB to meet other images or locked colours."""
         picture = load_for_palette(image, is_chunk=is_chunk)
-        if shared or len(self.options.locked):
+        if shared or len(self.options.visible_locked):
             picture = to_srgb(picture)
         if self.alpha == "binary":
             return Picture(on_or_off(picture.pixels), picture.tags)
@@ -64,7 +75,11 @@ def check_plan(
     weighted: bool,
     seed: int,
     threads: int | None,
+    transparent_first: bool = False,
 ) -> Plan:
+    if transparent_first and alpha == "keep":
+        raise ValueError('`alpha="keep"` needs many transparent entries: drop `transparent_first`')
+    fixed = _check_locked(locked)
     method = check_method(method)
     space = check_choice("space", space, (*SPACES, None)) or method.spaces[0]
     check_choice(f"for the method {method.name}, space", space, method.spaces)
@@ -72,13 +87,13 @@ def check_plan(
         check_integer("colors", colors, 1, MAX_COLORS),
         space,
         check_choice("effort", effort, EFFORTS),
-        _check_locked(locked),
+        transparent_to_front(fixed) if transparent_first else fixed,
         check_integer("seed", seed, 0),
         check_threads(threads),
     )
     if len(options.locked) > colors:
         raise ValueError(f"{len(options.locked)} colours are locked: raise `colors` from {colors}")
-    asked = {"effort": effort != "normal", "locked": len(options.locked), "weights": weighted}
+    asked = {"effort": effort != "normal", "locked": fixed[:, 3].any(), "weights": weighted}
     for option, given in asked.items():
         if given and option not in method.takes:
             raise ValueError(
@@ -100,22 +115,38 @@ def check_method(method: str | Method) -> Method:
 
 
 def check_dither(dither: object, default: Dither, *, linear_light: bool = False) -> Dither:
-    """The object that a strength, a bool or a name stands for."""
-    if dither is None or dither is True:
-        return default if dither is None or default != Nearest() else FloydSteinberg()
-    if isinstance(dither, Dither):
-        return dither
-    if isinstance(dither, str):
-        if dither != "ordered":
-            raise ValueError(f'dither must be a strength from 0 to 1 or "ordered", not {dither!r}')
-        return Ordered(linear_light)
-    strength = 0 if dither is False else check_number("dither", dither, 0, 1)
-    return FloydSteinberg(strength, linear_light) if strength else Nearest()
+    """The object that `dither` stands for. It mixes in `linear_light` unless it says otherwise."""
+    found = _dither_object(dither, default)
+    if isinstance(found, Diffusion | Pattern) and found.linear_light is None:
+        return replace(found, linear_light=linear_light)
+    return found
+
+
+def _dither_object(dither: Any, default: Dither) -> Dither:
+    if dither is None or isinstance(dither, Dither):
+        return dither or default
+    if isinstance(dither, bool | np.bool_):
+        return Nearest() if not dither else FloydSteinberg() if default == Nearest() else default
+    # Pillow's values are also the numbers 0 to 3, and its ORDERED is no strength of 1.
+    if is_instance(dither, "PIL.Image", "Dither"):
+        dither = dither.name.lower().replace("floyd", "floyd-")
+    if not isinstance(dither, str):
+        strength = check_number("dither", dither, 0, 1)
+        return FloydSteinberg(strength) if strength else Nearest()
+    if dither not in DITHERS:
+        raise ValueError(
+            f"dither must be a strength from 0 to 1 or one of {', '.join(DITHERS)}, not {dither!r}"
+        )
+    return DITHERS[dither]
 
 
 def load_weights(weights: ImageSource) -> NDArray[Any]:
     """An `(H, W)` array of weights. A picture weighs by its brightness, times its alpha."""
-    if is_file(weights) or is_pil(weights):
+    if (
+        is_file(weights)
+        or is_pil(weights)
+        or (isinstance(weights, Picture) and weights.channels > 1)
+    ):
         pixels = load_for_palette(weights).pixels
         brightness = pixels[..., : 3 if pixels.shape[2] > 2 else 1].max(axis=2)
         alpha = 1 if pixels.shape[2] % 2 else pixels[..., -1] / np.float32(255)

@@ -36,6 +36,7 @@ def quantize(
     effort: Effort = "normal",
     alpha: Alpha = "soft",
     locked: PaletteLike = (),
+    transparent_first: bool = False,
     weights: ImageSource | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -49,13 +50,15 @@ def quantize(
         quality: give the fewest bytes that reach this perceptual score (SSIMULACRA2), with at most
             `colors`. 70 is good, and 90 all but identical.
         space: where colours are clustered. None is Oklab for "auto", and RGB for other methods.
-        dither: a strength of error diffusion from 0 to 1, "ordered", a bool, or an object from
+        dither: a strength of error diffusion from 0 to 1; a name such as "atkinson", "blue-noise",
+            "ordered" or "bayer4"; a bool; one of Pillow's `Image.Dither`; or an object from
             `dithers`. With None, "auto" optimises entries and pixels together for looks, and the
             other methods do not dither. Flat areas stay flat.
         effort: "fast", "normal" or "best".
         alpha: "soft" keeps partial transparency, and "binary" rounds it to on or off. "keep" also
             keeps the colour under alpha 0, for textures that will be filtered.
         locked: colours that stay exact and come first. They count among the `colors`.
+        transparent_first: index 0 is transparent, even in an opaque image. It counts too.
         weights: how much each pixel matters, as an `(H, W)` array or a picture.
         seed: for a method's random choices, if it makes any.
         threads: how many to use, by default one a core. The result is the same for any number.
@@ -68,7 +71,9 @@ def quantize(
     ((16, 256), 4)
     """
     weighted = weights is not None
-    plan = check_plan(colors, method, space, effort, alpha, locked, weighted, seed, threads)
+    plan = check_plan(
+        colors, method, space, effort, alpha, locked, weighted, seed, threads, transparent_first
+    )
     dither = check_dither(dither, plan.method.default_dither(effort))
     quality = None if quality is None else check_number("quality", quality, 0, 100)
     with reporting(progress):
@@ -98,4 +103,9 @@ def quantize(
         else:
             buffers = reduce(picture.pixels, plan.options)
     palette = Palette(without_needless_alpha(buffers.colors), picture.tags)
-    return Indexed(buffers.indices, palette, picture.tags)
+    return Indexed(
+        buffers.indices,
+        palette,
+        picture.tags,
+        transparent_entry="first" if transparent_first else None,
+    )

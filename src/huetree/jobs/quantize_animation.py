@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.animation.animation import Animation
-from huetree.animation.editing import Resize
 from huetree.animation.footage import Footage, MixedProfilesError, as_pixels
 from huetree.animation.frames import Frames
 from huetree.animation.mosaic import Mosaic
@@ -39,6 +38,8 @@ from huetree.jobs.palette_options import (
 from huetree.palettes.dithers import Nearest
 from huetree.palettes.methods.base import Effort, Method
 from huetree.palettes.palette import Palette, PaletteLike
+from huetree.palettes.transparency import with_transparent_first
+from huetree.resizing.layout import SizeLike
 
 BYTES_IN = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
 
@@ -53,7 +54,7 @@ def quantize_animation(
     palette: PaletteLike | None = None,
     palettes: Literal["one", "scenes"] = "one",
     fps: float | None = None,
-    resize: Resize | None = None,
+    resize: SizeLike | None = None,
     start: float | None = None,
     duration: float | None = None,
     durations: float | Sequence[float] | None = None,
@@ -64,6 +65,7 @@ def quantize_animation(
     effort: Effort = "normal",
     alpha: Alpha = "soft",
     locked: PaletteLike = (),
+    transparent_first: bool = False,
     weights: ImageSource | None = None,
     seed: int = 0,
     threads: int | None = None,
@@ -95,12 +97,23 @@ def quantize_animation(
     if palette is not None:
         fit = {"colors": colors, "method": method, "effort": effort, "seed": seed}
         _check_no_fit(fit | {"palettes": palettes}, locked, weights)
+        palette = palette if isinstance(palette, Palette) else Palette(palette)
+        palette = with_transparent_first(palette) if transparent_first else palette
     if alpha == "keep":
         raise ValueError('`alpha="keep"` is for still textures: drop it for an animation')
     if quality is not None and max_size is not None:
         raise ValueError("`quality` and `max_size` each settle the result: give one of them")
     plan = check_plan(
-        colors, method, space, effort, alpha, locked, weights is not None, seed, threads
+        colors,
+        method,
+        space,
+        effort,
+        alpha,
+        locked,
+        weights is not None,
+        seed,
+        threads,
+        transparent_first,
     )
     may_cut = check_choice("palettes", palettes, ("one", "scenes")) == "scenes"
     quality = None if quality is None else check_number("quality", quality, 0, 100)
@@ -171,12 +184,12 @@ def _within(reduction: Reduction, most_bytes: int, format: str, effort: Effort) 
 
 
 def _on_palette(
-    footage: Footage, plan: Plan, palette: Any, space: Space | None, dither: DitherLike
+    footage: Footage, plan: Plan, given: Palette, space: Space | None, dither: DitherLike
 ) -> Reduction:
     """A given palette paints as in `remap`, once a pass has found what alphas it must show."""
     from huetree.jobs.remap import blank_buffers, remap
 
-    given, threads = palette if isinstance(palette, Palette) else Palette(palette), footage.threads
+    threads = footage.threads
     if given.tags != next(iter(footage.frames)).tags.colors:
         footage = Footage(footage.frames.to_srgb(), footage.load, threads)
     mosaic, stand_in = Mosaic(None), footage.stand_in()

@@ -1,5 +1,7 @@
 """Painting an image with a given palette."""
 
+from dataclasses import replace
+
 from huetree.core.checks import check_choice, check_threads
 from huetree.core.color import SPACES, Space
 from huetree.core.progress import Progress, reporting
@@ -12,7 +14,13 @@ from huetree.palettes.dithers import FloydSteinberg, Nearest
 from huetree.palettes.indexed import Indexed
 from huetree.palettes.palette import FittedPalette, Palette, PaletteLike
 from huetree.palettes.remap_buffers import RemapBuffers
-from huetree.palettes.transparency import able_to_show, alpha_range, is_on_or_off, on_or_off
+from huetree.palettes.transparency import (
+    able_to_show,
+    alpha_range,
+    is_on_or_off,
+    on_or_off,
+    with_transparent_first,
+)
 
 
 def remap(
@@ -21,6 +29,7 @@ def remap(
     *,
     space: Space | None = None,
     dither: DitherLike = None,
+    transparent_first: bool = False,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Indexed:
@@ -30,7 +39,8 @@ def remap(
     the picture: its error is diffused at full strength in linear light, which keeps brightness.
     White and black become its own, greys take its neutral entries, and a flat area takes one entry
     if that is near. A pixel that equals an entry keeps it. If the image has transparent pixels and
-    the palette no entry for them, one is added at its end.
+    the palette no entry for them, one is added at its end. With `transparent_first`, that entry is
+    index 0 for any image, and the others move up to make room.
 
     For a Dask array, `indices` and `to_array()` of the result are lazy Dask arrays.
 
@@ -43,21 +53,23 @@ def remap(
     if isinstance(palette, FittedPalette):
         space, dither = space or palette.space, check_dither(dither, palette.dither)
     else:
-        default = FloydSteinberg(linear_light=True)
-        dither = check_dither(dither, default, linear_light=True)
+        dither = check_dither(dither, FloydSteinberg(), linear_light=True)
         if space is None and dither == Nearest():
             dither = Nearest(neutral_greys=True)
         space = space or "oklab"
+    given = with_transparent_first(Palette(palette)) if transparent_first else Palette(palette)
     if is_dask(image):
         from huetree.jobs.chunks import remap_chunks
 
-        return remap_chunks(image, Palette(palette), space, dither, threads)
-    buffers, palette, tags = blank_buffers(
-        load_for_palette(image), Palette(palette), space, threads
-    )
-    with reporting(progress):
-        dither.remap(buffers)
-    return Indexed(buffers.indices, palette, tags)
+        result = remap_chunks(image, given, space, dither, threads)
+    else:
+        buffers, palette, tags = blank_buffers(load_for_palette(image), given, space, threads)
+        with reporting(progress):
+            dither.remap(buffers)
+        result = Indexed(buffers.indices, palette, tags)
+    if len(result.palette) > len(given):
+        return replace(result, transparent_entry="added")
+    return replace(result, transparent_entry="first") if transparent_first else result
 
 
 def blank_buffers(

@@ -132,7 +132,7 @@ def _fit(summary: ColorStatistics, method: Method, options: FitOptions) -> Fit:
         return Fit(np.concatenate([fixed, in_order(own)]))
 
     # Only soft pixels can be drawn to the transparent entry.
-    locked = fixed if "soft alpha" in method.takes else options.locked
+    locked = fixed if "soft alpha" in method.takes else options.visible_locked
     shared = replace(options, colors=free + len(locked), locked=locked)
     fit = method.fit(replace(summary, histogram=visible), shared)
     found = in_order(fit.colors[:free]) if method.fills_palette else fit.colors

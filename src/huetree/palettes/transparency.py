@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.palettes.palette import MAX_COLORS
+from huetree.formats.color.distinct import with_alpha
+from huetree.palettes.palette import MAX_COLORS, FittedPalette, Palette
 
 
 def alpha_range(pixels: NDArray[np.uint8]) -> tuple[int, int]:
@@ -41,3 +42,19 @@ def able_to_show(colors: NDArray[np.uint8], least: int, most: int) -> NDArray[np
             "the image has transparent pixels: make one entry of the palette #00000000"
         )
     return np.concatenate([colors, np.zeros((1, 4), np.uint8)])
+
+
+def transparent_to_front(colors: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """`(K, 4)` colours with their first transparent one, or else a new one, at index 0."""
+    if colors[:, 3].all():
+        return np.insert(colors, 0, 0, axis=0)
+    entry = colors[:, 3].argmin()
+    return np.insert(np.delete(colors, entry, axis=0), 0, colors[entry], axis=0)
+
+
+def with_transparent_first(palette: Palette) -> Palette:
+    """The same for a palette, which keeps what it was made for."""
+    colors = transparent_to_front(with_alpha(palette.colors))
+    if isinstance(palette, FittedPalette):
+        return FittedPalette(colors, palette.space, palette.dither)
+    return Palette(colors, palette.tags)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from huetree.core.checks import check_choice, check_threads, check_used
 from huetree.formats.color.distinct import with_alpha
+from huetree.formats.devices import Packing
 from huetree.formats.svg import encode_svg, is_svg
 from huetree.formats.writing import Target, encode_indexed, write_to
 from huetree.palettes.indexed import Indexed
@@ -38,8 +39,8 @@ class Poster(Indexed):
             check_choice("for SVG, effort", effort, ("normal",))
             write_to(path, self.to_svg(**style).encode(), self.tags)
         else:
-            check_used(style, (), "only SVG has outlines")
-            super().save(path, format, effort=effort)
+            check_used(style, vars(Packing()), "only SVG has outlines")
+            super().save(path, format, effort=effort, **style)
 
     def to_svg(
         self,
@@ -89,9 +90,6 @@ class Poster(Indexed):
         for earlier in layers_in(folder):
             if earlier.name not in layers:
                 earlier.unlink()
-
-    def __reduce__(self) -> tuple[type[Indexed], tuple[Any, ...]]:
-        return type(self), (self.indices, self.palette, self.tags, self._source)
 
 
 def _layer_name(entry: int, colors: NDArray[np.uint8]) -> str:

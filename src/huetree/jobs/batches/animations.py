@@ -8,20 +8,22 @@ from huetree.core.checks import check_choice
 from huetree.core.file_bytes import spooled
 from huetree.core.progress import stage
 from huetree.formats.animation_writing import check_animated
-from huetree.formats.reading import SIGNATURE_BYTES, identify_video, open_binary
+from huetree.formats.reading import MAX_PIXELS, SIGNATURE_BYTES, identify_video, open_binary
 from huetree.jobs.batches.inputs import Input
 from huetree.jobs.batches.tasks import Product
 from huetree.jobs.load_frames import frames_of_file, load_frames
 from huetree.jobs.quantize_animation import check_byte_count, quantize_animation
 from huetree.palettes.methods.base import Effort
+from huetree.resizing.framing import Framing
 
-EDITS = ("fps", "resize", "start", "duration")
+EDITS = ("fps", "start", "duration", "resize", "background")
 # Whoever gives one of these means the colours of the whole animation.
-ONE_PALETTE = ("colors", "locked", "palette")
+ONE_PALETTE = ("colors", "locked", "palette", "transparent_first")
 
 
-def edit_of(options: dict[str, Any]) -> Edit:
-    return Edit.of(*(options.get(name) for name in EDITS))
+def edit_of(options: dict[str, Any], max_pixels: int = MAX_PIXELS) -> Edit:
+    fps, start, duration, resize, background = map(options.get, EDITS)
+    return Edit.of(fps, start, duration, Framing.of(resize, background, max_pixels))
 
 
 def check_motion(motion: dict[str, Any], others: dict[str, Any], is_settled: bool) -> None:
@@ -46,7 +48,9 @@ def animation_file(
 ) -> Product:
     check_animated(format)
     if isinstance(inputs, Input):
-        frames = frames_of_file(inputs.source, inputs.name, edit_of(options), max_pixels, threads)
+        frames = frames_of_file(
+            inputs.source, inputs.name, edit_of(options, max_pixels), max_pixels, threads
+        )
         inputs = [inputs]
     else:
         edits = {name: options.get(name) for name in EDITS}
@@ -54,6 +58,7 @@ def animation_file(
     with open_binary(inputs[0].source()) as binary:
         is_video = identify_video(binary.read(SIGNATURE_BYTES)) is not None
     options = {name: value for name, value in options.items() if name not in EDITS}
+    nominal = options.pop("nominal", None)
     if format == "gif":
         frames = frames.to_srgb()
         if not options.keys() & ONE_PALETTE:
@@ -62,6 +67,7 @@ def animation_file(
         raise ValueError('an animated PNG has one palette: use GIF, or `palettes="one"`')
     with stage(0.93):
         animation = quantize_animation(frames, **options, format=format, threads=threads)
+    animation = animation if nominal is None else animation.with_nominal(nominal)
     file = spooled(animation.stream(format, effort=effort, threads=threads))
     size = file.seek(0, io.SEEK_END)
     file.seek(0)

@@ -48,7 +48,7 @@ def named_format(output: str | None, format: str | None, also: Collection[str] =
     name = (format or suffix).lower()
     if suffix and FORMATS.get(name, name) != FORMATS.get(suffix, suffix):
         raise ValueError(f'`format="{format}"` contradicts the name {output}: drop one')
-    return name if name in also else choose_format(output, format)
+    return choose_format(output, format, also)
 
 
 def check_outputs(targets: Iterable[str | None], force: bool) -> None:

@@ -2,14 +2,20 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from inspect import signature
+from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from huetree.core.checks import check_choice, check_used
 from huetree.formats.atomic import PathLike
 from huetree.formats.color.profiles import to_srgb
+from huetree.formats.devices import DEVICE_FORMATS, Packing
+from huetree.formats.inputs import is_file, is_pil
 from huetree.formats.picture import Picture
 from huetree.formats.reading import (
     MAX_PIXELS,
@@ -22,8 +28,6 @@ from huetree.formats.writing import (
     FORMATS,
     MAX_INDEXED_COLORS,
     choose_format,
-    encode_indexed,
-    warn_if_misplaced,
 )
 from huetree.jobs.batches.inputs import STANDARD_STREAM, Input, Paths, identity, names_of
 from huetree.jobs.batches.options import checked_options
@@ -33,8 +37,9 @@ from huetree.jobs.batches.running import Runner
 from huetree.jobs.batches.tasks import Job, Product, Task, plan
 from huetree.jobs.batches.walks.ignore_rules import Exclude
 from huetree.jobs.batches.walks.listing import Listing
+from huetree.jobs.palette_options import load_weights
 from huetree.jobs.quantize import quantize
-from huetree.palettes.indexed import Indexed
+from huetree.palettes.indexed import Indexed, nominal_palette
 from huetree.palettes.methods.base import EFFORTS
 from huetree.palettes.palette import Palette, PaletteLike
 from huetree.palettes.transparency import on_or_off
@@ -43,9 +48,11 @@ COLORS = 256
 # These have no place for a colour profile.
 SRGB_FORMATS = ("gif", "bmp")
 # What still has an effect when the palette is settled. `effort` goes to the encoder.
-WITHOUT_FIT = ("space", "dither", "alpha", "effort")
+WITHOUT_FIT = ("space", "dither", "alpha", "effort", "transparent_first")
 # The options that only an animation takes.
-MOTION = ("fps", "resize", "start", "duration", "max_size", "palettes")
+MOTION = ("fps", "start", "duration", "max_size", "palettes")
+# Those that apply before the palette, and those of the file.
+FRAMING, PACKING = ("resize", "background"), ("bits", "bit_order", "order")
 # The share of a run that fitting a shared palette takes, roughly.
 FITTING_SHARE = 0.3
 
@@ -86,13 +93,16 @@ def quantize_files(
         report: is called with each outcome as soon as it is known, from any thread.
         progress: is called with the share that is done, and cancels by raising.
         options: those of `quantize`, such as `colors`. `effort` also holds for compression.
-            For animations, also `fps`, `resize`, `start`, `duration`, `max_size` and `palettes`.
+            `resize` and `background` work as in `resize`, `nominal` as in `Indexed.with_nominal`,
+            and `bits`, `bit_order` and `order` as in `Indexed.save`. For animations, there are
+            also `fps`, `start`, `duration`, `max_size` and `palettes`.
     """
     names, target = names_of(inputs), None if output is None else os.fspath(output)
     joined = _frames_in_order(Listing(names, None, exclude), target, shared) if join else []
     names = [joined[0].name] if joined else names
-    settled = named_format(None if output_folder(names, target) else target, format)
+    settled = named_format(None if output_folder(names, target) else target, format, DEVICE_FORMATS)
     job = _Quantize(format, palette, shared, options, max_pixels, page, joined)
+    job.packing.check(settled or "png")
     count = job.options.get("colors", COLORS) if job.palette is None else len(job.palette)
     is_binary = options.get("alpha", "binary") == "binary"
     if settled == "gif" and (count > MAX_INDEXED_COLORS or not is_binary):
@@ -137,8 +147,16 @@ class _Quantize(Job):
     ) -> None:
         super().__init__(max_pixels, page)
         self.format, self.joined = format, joined
-        self.motion = {name: options[name] for name in MOTION if options.get(name) is not None}
-        options = {name: value for name, value in options.items() if name not in MOTION}
+        options = dict(options)
+        self.motion, self.framing = _taken(options, MOTION), _taken(options, FRAMING)
+        self.packing, self.nominal = (
+            Packing(**_taken(options, PACKING)),
+            options.pop("nominal", None),
+        )
+        if not options.get("transparent_first"):
+            options.pop("transparent_first", None)
+        if self.framing:
+            options |= self._checked_framing(options.get("weights"))
         if self.motion:
             from huetree.jobs.batches.animations import check_motion
 
@@ -150,7 +168,25 @@ class _Quantize(Job):
             check_choice("alpha", options.get("alpha", "soft"), ("soft", "binary"))
             check_choice("effort", options.get("effort", "normal"), EFFORTS)
             self.palette = palette if isinstance(palette, Palette) else Palette(palette)
+        if self.nominal is not None:
+            if self.palette is None:
+                raise ValueError("`nominal` renames the colours of a given palette: add `palette`")
+            self.nominal = nominal_palette(self.palette, self.nominal)
         self.options = checked_options(partial(self._paint, threads=1), options)
+
+    def _checked_framing(self, weights: Any) -> dict[str, Any]:
+        """Refuse a bad size or background before any work. Return the weights at the new size."""
+        from huetree.jobs.resize import resize
+        from huetree.resizing.framing import Framing
+
+        size = self.framing.get("resize")
+        Framing.of(size, self.framing.get("background"), self.max_pixels)
+        if weights is None or size is None:
+            return {}
+        if not (is_file(weights) or is_pil(weights)):
+            weights = load_weights(weights)
+            weights = weights if weights.dtype == np.uint8 else weights / (weights.max() or 1)
+        return {"weights": resize(weights, size, background="#000000", max_pixels=self.max_pixels)}
 
     def extension(self, item: Input) -> str:
         """That of `format` or of PNG. An animation keeps its format, and a map stays a TIFF."""
@@ -182,13 +218,12 @@ class _Quantize(Job):
         check_used(self.options, [*taken, *WITHOUT_FIT], "`shared` fits one palette to all files")
         if self.options.get("alpha") == "keep":
             raise ValueError('`shared` fits one palette to all files: drop `alpha="keep"`')
-        if any(self._format_of(task) == "gif" for task in tasks):
+        if any(self._is_on_or_off(self._format_of(task)) for task in tasks):
             self.options.setdefault("alpha", "binary")
         options = {name: value for name, value in self.options.items() if name in taken}
-        inputs, reader = (
-            [task.input for task in tasks],
-            Reader(self.max_pixels, self.page, edit_of(self.motion)),
-        )
+        edit = edit_of(self.motion | self.framing, self.max_pixels)
+        inputs = [task.input for task in tasks]
+        reader = Reader(self.max_pixels, self.page, edit, threads)
         self.palette, failures = fit_shared(
             inputs, reader, options | {"threads": threads}, progress
         )
@@ -199,7 +234,7 @@ class _Quantize(Job):
 
     def make(self, task: Task, threads: int | None) -> Product:
         format, options = self._format_of(task), self.options
-        if format == "gif":
+        if self._is_on_or_off(format):
             options = {"alpha": "binary"} | options
         effort = options.get("effort", "normal")
         # Whoever names a quality asks for the fewest bytes.
@@ -211,18 +246,22 @@ class _Quantize(Job):
             if opened is None:
                 return self._animate(task, format, options, effort, threads)
         check_used(self.motion, (), "it is a still image")
+        if self.framing:
+            from huetree.jobs.resize import resize
+
+            size, background = map(self.framing.get, FRAMING)
+            opened = resize(
+                opened, size, background=background, max_pixels=self.max_pixels, threads=threads
+            )
         if format in SRGB_FORMATS:
             opened = to_srgb(opened)
         result = self._paint(opened, threads=threads, **options)
         del opened  # The encoder can use its memory.
-        warn_if_misplaced(result.tags, format)
-        data = encode_indexed(
-            result.indices,
-            result.palette.colors,
-            result.tags,
-            format,
-            effort=effort,
-            threads=threads,
+        if self.nominal is not None:
+            result = result.with_nominal(self.nominal)
+        name = Path(task.output).stem if format == "h" and task.output != STANDARD_STREAM else None
+        data = result.encode(
+            format, effort=effort, name=name, threads=threads, **vars(self.packing)
         )
         return data, _figures(task, data, result)
 
@@ -232,8 +271,12 @@ class _Quantize(Job):
         from huetree.jobs.remap import remap
 
         if options.get("alpha") == "binary":
-            picture = replace(picture, pixels=on_or_off(picture.pixels))
-        return remap(picture, self.palette, **_only(options, "space", "dither", "threads"))
+            picture = replace(picture, pixels=on_or_off(np.atleast_3d(picture.pixels)))
+        return remap(
+            picture,
+            self.palette,
+            **_only(options, "space", "dither", "transparent_first", "threads"),
+        )
 
     def _animate(
         self, task: Task, format: str, options: dict[str, Any], effort: Any, threads: int | None
@@ -241,18 +284,28 @@ class _Quantize(Job):
         from huetree.jobs.batches.animations import animation_file
 
         if self.palette is not None:
-            options = _only(options, "space", "dither", "alpha") | {"palette": self.palette}
-        inputs, options = self.joined or task.input, options | self.motion
+            options = _only(options, "space", "dither", "alpha", "transparent_first")
+            options |= {"palette": self.palette, "nominal": self.nominal}
+        inputs, options = self.joined or task.input, options | self.motion | self.framing
         return animation_file(inputs, format, options, effort, self.max_pixels, threads)
+
+    def _is_on_or_off(self, format: str) -> bool:
+        """Whether the file has one transparent index, and no partial transparency."""
+        return format == "gif" or (format == "bmp" and "transparent_first" in self.options)
 
     def _format_of(self, task: Task) -> str:
         if self.format or task.output != STANDARD_STREAM:
-            return choose_format(task.output, self.format)
+            return choose_format(task.output, self.format, DEVICE_FORMATS)
         return choose_format(None, self.extension(task.input))
 
 
 def _only(options: dict[str, Any], *names: str) -> dict[str, Any]:
     return {name: options[name] for name in names if name in options}
+
+
+def _taken(options: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    """Remove some options, and return those of them that are set."""
+    return {name: value for name in names if (value := options.pop(name, None)) is not None}
 
 
 def _figures(task: Task, data: bytes, first: Indexed) -> dict[str, Any]:

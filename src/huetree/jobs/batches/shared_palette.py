@@ -20,12 +20,13 @@ class Reader(NamedTuple):
     max_pixels: int
     page: int | None
     edit: Edit = Edit()
+    threads: int | None = None
 
     def pictures(self, item: Input) -> Iterator[Picture]:
         """The page, or each frame of an animation, as sRGB."""
         with item.opened_for_palette(self.max_pixels, self.page) as opened:
             if opened is not None:
-                yield to_srgb(opened)
+                yield to_srgb(self.edit.framing.apply(opened, self.threads))
             else:
                 yield from frames_of_file(
                     item.source, item.name, self.edit, self.max_pixels

@@ -4,9 +4,9 @@ To add a dither, write a subclass of `Dither` in a file of its own, and give it 
 """
 
 from huetree.palettes.dithers.base import Dither
-from huetree.palettes.dithers.floyd_steinberg import FloydSteinberg
+from huetree.palettes.dithers.diffusion import Atkinson, FloydSteinberg
 from huetree.palettes.dithers.nearest import Nearest
 from huetree.palettes.dithers.optimized import Perceptual
-from huetree.palettes.dithers.ordered import Ordered
+from huetree.palettes.dithers.ordered import BlueNoise, Ordered
 
-__all__ = ["Dither", "FloydSteinberg", "Nearest", "Ordered", "Perceptual"]
+__all__ = ["Atkinson", "BlueNoise", "Dither", "FloydSteinberg", "Nearest", "Ordered", "Perceptual"]

@@ -11,10 +11,13 @@ from huetree.palettes.remap_buffers import RemapBuffers
 class Dither(ABC):
     """A way to give each pixel an entry of a palette. The fields of a subclass are its options."""
 
-    # Its pattern repeats after this many rows and columns.
-    period: ClassVar[int] = 1
     # Whether a pixel's entry depends only on its own colour and position.
     is_pointwise: ClassVar[bool] = False
+
+    @property
+    def period(self) -> int:
+        """After how many rows and columns its pattern repeats."""
+        return 1
 
     @property
     def distance(self) -> float:

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.core.color import linear_to_srgb
+from huetree.kernels.palettes.dithers.mixing import NODE_SPACING
 from huetree.palettes.dithers.greys import Greys
 from huetree.palettes.histogram import Histogram
 from huetree.palettes.points import place
@@ -13,6 +16,8 @@ from huetree.palettes.points import place
 # Distances in Oklab, with a lightness of 255. An entry within the first is near enough by itself.
 # A pair is, if its error with this share of its variance stays within the second.
 NEAR, NEAR_AS_PAIR, VARIANCE_SHARE = 20.0, 13.0, 0.03
+# A colour out of reach takes an entry if gamut mapping brings it so near, as white to paper.
+NEAR_ONCE_MAPPED = 5.0
 # Pairs are made of so many nearest entries, in steps of one part in so many.
 NEIGHBOURS, PARTS = 6, 8
 # Only the largest flat colours are looked at. Others are dithered like the rest of the picture.
@@ -28,11 +33,18 @@ class FlatMixes:
     parts: NDArray[np.intp]
 
     @classmethod
-    def of(cls, flats: Histogram, palette: NDArray[np.uint8], greys: Greys) -> "FlatMixes":
+    def of(
+        cls,
+        flats: Histogram,
+        palette: NDArray[np.uint8],
+        greys: Greys,
+        reachable: NDArray[np.float32],
+    ) -> "FlatMixes":
         flats = flats[flats.samples[:, 3] == 255]
         colors = flats.samples[np.argsort(-flats.weights, kind="stable")[:MOST_COLORS]]
-        points, entries = place(colors, "oklab")[:, :3], place(palette, "oklab")[:, :3]
-        distances = sum((points[:, [axis]] - entries[:, axis]) ** 2 for axis in range(3))
+        entries = place(palette, "oklab")[:, :3]
+        points = _drawn_to_inks(colors, reachable, entries)
+        distances = _squared_distances(points, entries)
         is_grey = np.ptp(colors[:, :3], axis=1) == 0
         barred = (palette[:, 3] < 255) | (is_grey[:, None] & (greys.is_vivid > 0))
         distances = np.where(barred, np.inf, distances)
@@ -52,3 +64,20 @@ class FlatMixes:
         return cls(
             colors[found], pairs[rows, best][found], parts[rows, best][found].astype(np.intp)
         )
+
+
+def _drawn_to_inks(
+    colors: NDArray[np.uint8], reachable: NDArray[np.float32], entries: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    """The colours in Oklab. One that is far from all entries but is mapped to one goes there."""
+    nodes = np.rint(colors[:, :3] / NODE_SPACING).astype(np.intp)
+    light = reachable[*nodes.T][:, :3].clip(0, 1)
+    mapped = place(np.rint(255 * linear_to_srgb(light)).astype(np.uint8), "oklab")[:, :3]
+    points = place(colors, "oklab")[:, :3]
+    is_far = _squared_distances(points, entries).min(axis=1) > NEAR**2
+    is_ink = _squared_distances(mapped, entries).min(axis=1) <= NEAR_ONCE_MAPPED**2
+    return np.where((is_far & is_ink)[:, None], mapped, points)
+
+
+def _squared_distances(points: NDArray[np.float32], entries: NDArray[np.float32]) -> NDArray[Any]:
+    return np.asarray(sum((points[:, [axis]] - entries[:, axis]) ** 2 for axis in range(3)))

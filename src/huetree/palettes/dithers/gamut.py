@@ -8,14 +8,13 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.core.color import linear_table
+from huetree.core.color import LUMINANCE, linear_table
 from huetree.kernels.palettes.dithers.gamut_mapping import project
 from huetree.kernels.palettes.dithers.mixing import NODE_SPACING
 from huetree.palettes.dithers.greys import Greys
 
-_LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 # Luminance and two colour differences.
-_AXES = np.array([_LUMINANCE, (1, 0, 0) - _LUMINANCE, (0, 0, 1) - _LUMINANCE])
+_AXES = np.array([LUMINANCE, (1, 0, 0) - LUMINANCE, (0, 0, 1) - LUMINANCE])
 # What luminance, chroma and hue weigh: where the palette has the hue, and where it has not.
 KEEPING_HUE, GIVING_UP_HUE = (1.0, 1.0, 16.0), (3.0, 1.0, 1.5)
 # A vivid colour is also tried with these shares of its light, for palettes whose inks are dark. The
@@ -65,7 +64,7 @@ def _adapted(
     """Bend the ends of the range to `black` and `white`, and as little of the rest as can be."""
     for end, own, nearness in ((0, black, 1 - light.max(axis=1)), (1, white, light.min(axis=1))):
         # With a higher power, some greys would come out in the wrong order.
-        power = 1 / max(abs(float(own @ _LUMINANCE) - end), 0.01)
+        power = 1 / max(abs(float(own @ LUMINANCE) - end), 0.01)
         light = light + nearness[:, None] ** power * (own - end)
     return light
 

@@ -52,7 +52,10 @@ class Greys:
         costs = (levels - lightness) ** 2 + (CHROMA_STRESS * stains) ** 2
         costs[:, is_vivid | (colors[:, 3] < 255)] = np.inf
         costs[[0, -1], ends] = -1
-        return cls(ends, costs.argmin(axis=1).astype(np.int32), is_vivid.view(np.uint8))
+        by_level = costs.argmin(axis=1).astype(np.int32)
+        # Where greys have only ink and paper, even a dull ink stains them, as a panel's green does.
+        is_dull_ink = (np.minimum(stains, chroma) > VIVID / 2) & np.isin(by_level, ends).all()
+        return cls(ends, by_level, (is_vivid | is_dull_ink).view(np.uint8))
 
     def replace_vivid(self, buffers: RemapBuffers) -> None:
         """Give a neutral entry to each grey pixel that has a vivid one."""

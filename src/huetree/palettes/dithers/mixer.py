@@ -14,6 +14,7 @@ from huetree.palettes.clusters import distances_to, neighbours_of
 from huetree.palettes.dithers.flat_mixes import PARTS, FlatMixes
 from huetree.palettes.dithers.gamut import reachable_colors
 from huetree.palettes.dithers.greys import Greys
+from huetree.palettes.dithers.thresholds import bayer_matrix
 from huetree.palettes.flat_areas import flat_colors
 from huetree.palettes.histogram import Cells, Histogram, packed
 from huetree.palettes.points import curve_of, place, search_among
@@ -44,13 +45,12 @@ class Mixing:
         )
         self.flat_mixes = None
         if in_light:
-            greys = Greys.of(colors)
+            greys, self.reachable = Greys.of(colors), reachable_colors(colors[self.shown])
             if len(flats) and colors[:, 3].max() == 255:
-                self.flat_mixes = FlatMixes.of(flats, colors, greys)
+                self.flat_mixes = FlatMixes.of(flats, colors, greys, self.reachable)
             unmixed = self.flat_mixes.colors if self.flat_mixes else colors[:0]
             self.curve, self.grey_entries = linear_table(256), greys.by_level
             self.entries = self.curve[colors]
-            self.reachable = reachable_colors(colors[self.shown])
             self.limit = LIMIT_IN_LIGHT
         else:
             unmixed = flats.samples
@@ -84,7 +84,7 @@ class Mixing:
         if mixes is None or not len(mixes.colors):
             return
         (height, width), (top, left) = buffers.indices.shape, buffers.corner
-        thresholds = bayer_matrix() * PARTS // PATTERN_SIDE**2
+        thresholds = bayer_matrix(PATTERN_SIDE) * PARTS // PATTERN_SIDE**2
 
         def fill(rows: slice) -> None:
             cells = self.unmixed.look_up(packed(buffers.pixels[rows]))
@@ -101,14 +101,6 @@ def gaps_between(entries: NDArray[np.float32]) -> NDArray[np.float32]:
     """How far each entry lies from its nearest."""
     nearest = np.ascontiguousarray(neighbours_of(entries, 2)[:, -1])
     return np.sqrt(distances_to(entries, entries, nearest))
-
-
-def bayer_matrix() -> NDArray[np.int64]:
-    """The order in which the 64 places of a pattern turn lighter."""
-    matrix = np.zeros((1, 1), np.int64)
-    while len(matrix) < PATTERN_SIDE:
-        matrix = np.block([[4 * matrix, 4 * matrix + 2], [4 * matrix + 3, 4 * matrix + 1]])
-    return matrix
 
 
 @cache

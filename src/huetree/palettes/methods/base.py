@@ -36,6 +36,11 @@ class FitOptions:
     # Whether entries that go unused are replaced, or else dropped.
     exact_count: bool = True
 
+    @property
+    def visible_locked(self) -> NDArray[np.uint8]:
+        """The locked colours but for transparent ones, which any method can leave room for."""
+        return self.locked[self.locked[:, 3] > 0]
+
 
 @dataclass(frozen=True, eq=False)
 class ColorStatistics:

@@ -1,14 +1,17 @@
 # build: avx2
-"""Ordered dithering on any palette.
+"""Ordered dithering on any palette, and the making of a blue-noise pattern for it.
 
 A colour is turned into a mix of entries, by choosing again and again the one nearest to what is
 still owed. The mix is lined up from dark to light, and a threshold pattern picks each pixel's
 place in it. A pixel's result thus depends only on its colour and its position.
 """
 
+from array import array
+
 import cython
 from cython.cimports.huetree.kernels.palettes.batches import BATCH, Batch, index, slot_of
 from cython.cimports.huetree.kernels.palettes.dithers.mixing import Mixer
+from cython.cimports.libc.limits import INT_MAX
 
 
 @cython.cfunc
@@ -21,7 +24,7 @@ def line_up(
     mix: cython.p_ushort,
 ) -> cython.void:
     """Sort `picks`, which lie a batch apart, by rank into `mix`. Few of them differ."""
-    keys = cython.declare(cython.uint[64])
+    keys = cython.declare(cython.uint[256])
     at: cython.Py_ssize_t
     for at in range(size):
         keys[at] = ranks[picks[at * BATCH]] << 16 | picks[at * BATCH]
@@ -88,17 +91,20 @@ def paint_pattern(
     indices: index[:, ::1],
     used: cython.uchar[::1],
 ) -> None:
-    """Fill `indices`, taking from each mix the place that the 8×8 tile `places` names.
+    """Fill `indices`, taking from each mix the place that the square tile `places` names.
 
     Colours whose `strengths` are 0 are not mixed, and the others lose `dropped` bits a channel, to
     share their mixes. The entries taken are marked in `used`.
-    `ranks` orders the entries by lightness. `mixes` holds up to 64 entries for each colour in
-    `known`, a cache of a power of two of slots that starts filled with 1.
+    `ranks` orders the entries by lightness. `mixes` holds up to 256 entries for each colour in
+    `known`, a cache of a power of two of slots that starts filled with 1. The tile's side is a
+    power of two as well.
     """
     colors = cython.declare(cython.uint[BATCH])
     missed = cython.declare(cython.int[BATCH])
     mixed = cython.declare(cython.float[BATCH])
-    picks = cython.declare(cython.int[16384])
+    picked: cython.int[::1] = array("i", [0]) * (BATCH * mixes.shape[1])
+    picks: cython.p_int = cython.address(picked[0])
+    wrap: cython.Py_ssize_t = places.shape[0] - 1
     slot_bits: cython.int = len(known).bit_length() - 1
     row: cython.Py_ssize_t
     block: cython.Py_ssize_t
@@ -107,6 +113,7 @@ def paint_pattern(
     low_bits: cython.uint = ((1 << dropped) - 1) * 0x010101
     with cython.nogil:
         for row in range(pixels.shape[0]):
+            tile_row: cython.p_const_uchar = cython.address(places[row & wrap, 0])
             for block in range((pixels.shape[1] + BATCH - 1) // BATCH):
                 start: cython.Py_ssize_t = block * BATCH
                 count: cython.Py_ssize_t = min(BATCH, pixels.shape[1] - start)
@@ -118,7 +125,7 @@ def paint_pattern(
                         color = color & ~low_bits | low_bits & 0x010101
                     slot = slot_of(color, slot_bits)
                     if known[slot] == is_mixed << 32 | color:
-                        indices[row, start + at] = mixes[slot, places[row & 7, at & 7]]
+                        indices[row, start + at] = mixes[slot, tile_row[at & wrap]]
                     else:
                         colors[misses], missed[misses] = color, at
                         mixed[misses] = is_mixed
@@ -130,6 +137,55 @@ def paint_pattern(
                     known[slot] = cython.cast(cython.ulonglong, mixed[at]) << 32 | colors[at]
                     mix: cython.p_ushort = cython.address(mixes[slot, 0])
                     line_up(picks + at, mixes.shape[1], cython.address(ranks[0]), mix)
-                    indices[row, start + missed[at]] = mix[places[row & 7, missed[at] & 7]]
+                    indices[row, start + missed[at]] = mix[tile_row[missed[at] & wrap]]
                 for at in range(start, start + count):
                     used[indices[row, at]] = 1
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def toggle_extreme(
+    repulsion: cython.const[cython.int][:, ::1],
+    energies: cython.p_int,
+    dots: cython.p_int,
+    dot: cython.int,
+) -> cython.Py_ssize_t:
+    """Put a `dot` of 1 in the largest void, or one of 0 in the tightest cluster. Say where."""
+    side: cython.Py_ssize_t = repulsion.shape[0] // 2
+    sign: cython.int = 2 * dot - 1
+    least: cython.int = INT_MAX
+    place: cython.Py_ssize_t
+    y: cython.Py_ssize_t
+    x: cython.Py_ssize_t
+    for place in range(side * side):
+        energy: cython.int = sign * energies[place]
+        least = min(least, energy if dots[place] != dot else INT_MAX)
+    place = 0
+    while sign * energies[place] != least or dots[place] == dot:
+        place += 1
+    dots[place] = dot
+    for y in range(side):
+        felt: cython.p_const_int = cython.address(repulsion[side + y - place // side, 0])
+        for x in range(side):
+            energies[y * side + x] += sign * felt[side + x - place % side]
+    return place
+
+
+def toggle_dots(
+    repulsion: cython.const[cython.int][:, ::1],
+    energies: cython.int[::1],
+    dots: cython.int[::1],
+    moves: cython.const[cython.int][::1],
+    places: cython.int[::1],
+) -> None:
+    """The steps of void and cluster on a square torus: each of `moves` adds a dot or takes one.
+
+    `repulsion` is what a dot at the origin adds to the `energies`, tiled two by two.
+    """
+    at: cython.Py_ssize_t
+    with cython.nogil:
+        for at in range(moves.shape[0]):
+            places[at] = toggle_extreme(
+                repulsion, cython.address(energies[0]), cython.address(dots[0]), moves[at]
+            )
