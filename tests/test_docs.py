@@ -58,6 +58,25 @@ def test_the_examples_of_a_page_run(page):
     exec("\n".join(blocks(page, "python")), {"__name__": __name__})
 
 
+@pytest.mark.usefixtures("examples")
+@pytest.mark.filterwarnings("ignore:.*colours score")
+def test_the_calls_for_those_who_switch_run():
+    image, markers = Image.fromarray(photo()), np.zeros(photo().shape[:2], np.uint8)
+    markers[0, 0], markers[-1, -1] = 1, 2
+    names = {"ht": ht, "Image": Image, "image": image, "inks": image.quantize(4)}
+    names |= {"frames": [image] * 2, "volume": photo().T, "grey": photo()[..., 1]}
+    names |= {"markers": markers, "regions": ht.segment(image).cut(9)}
+    shutil.copytree("photos", "frames")
+    shutil.copy("clip.gif", "clip.mp4")
+    calls = re.findall(r" \| `([^`]*)`", (ROOT / "docs/switching.md").read_text("utf-8"))
+    for call in calls:
+        if not call.startswith("huetree"):
+            eval(call, names)
+        elif " - " not in call:
+            assert main([*call.split()[1:], "--force"]) == 0, call
+    assert len(calls) > 30
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):

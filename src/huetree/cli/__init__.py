@@ -20,7 +20,7 @@ from huetree.cli.process import guarded, leave_without_teardown, own_process
 
 COMMANDS: dict[str, str] = {
     "quantize": "reduce images and animations to a few colours",
-    "palette": "fit one palette to images, show it and save it",
+    "palette": "show the main colours of images, or save a palette",
     "shrink": "make files smaller, never visibly worse",
     "poster": "flatten an image to a few colours without specks, as PNG, layers or SVG",
     "compare": "run palette methods side by side, with their errors and times",
