@@ -137,6 +137,21 @@ def test_a_signal_in_the_middle_of_a_write_leaves_the_old_file(name):
     assert (files(), Path("out.png").read_bytes()) == (["out.png", "photo.png"], b"old")
 
 
+def test_a_signal_while_a_zarr_store_is_filled_leaves_no_folder():
+    # Chunks go on being written, which would make the folder again.
+    before = (
+        "import os, signal\n"
+        "from huetree.formats.volumes import zarr_stores\n"
+        "signal.signal(signal.SIGINT, signal.SIG_DFL)\n"
+        "def for_ever(*block, write=zarr_stores.write_block):\n"
+        "    os.kill(os.getpid(), signal.SIGINT)\n"
+        "    while True: write(*block)\n"
+        "zarr_stores.write_block = for_ever"
+    )
+    outcome = run("segment", "photo.png", "--labels", "out.zarr", before=before)
+    assert (outcome, files()) == ((130, ["huetree: interrupted"]), ["photo.png"])
+
+
 def test_a_hangup_that_nohup_ignores_stays_ignored():
     before = (
         "import os, signal\n"

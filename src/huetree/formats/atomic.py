@@ -9,9 +9,12 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
-from typing import IO, NamedTuple, TypeAlias
+from typing import IO, Any, NamedTuple, TypeAlias
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+# A step that hangs, as on a lost network disk, must not keep the process from ending.
+STEP_SECONDS = 2
 
 
 class _Rules(NamedTuple):
@@ -23,6 +26,8 @@ class _Rules(NamedTuple):
 _UNRESTRICTED = _Rules((), force=True, as_copy=False)
 _rules = ContextVar("rules", default=_UNRESTRICTED)
 _unfinished: set[Path] = set()
+# Each `uninterrupted` step holds a lock of its own.
+_steps: set[Any] = set()
 _starting = threading.Lock()
 
 
@@ -78,12 +83,47 @@ def join_group(path: Path, source: os.stat_result) -> int:
     return path.stat().st_gid
 
 
+@contextmanager
+def temporary_beside(path: Path) -> Iterator[Path]:
+    """A free name for a file or a folder, which is removed after the block or on Ctrl-C."""
+    temporary = path.with_name(f".huetree-{os.urandom(8).hex()}.tmp")
+    _unfinished.add(temporary)
+    try:
+        yield temporary
+    finally:
+        _remove(temporary)
+        _unfinished.discard(temporary)
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """A short step that creates temporary files, which `abandon_writes` waits for."""
+    with (step := threading.Lock()):
+        with _starting:
+            _steps.add(step)
+        try:
+            yield
+        finally:
+            _steps.discard(step)
+
+
 def abandon_writes() -> None:
     """Remove the temporary files and let no new one start, for a process that is about to end."""
     _starting.acquire()
+    for step in list(_steps):
+        step.acquire(timeout=STEP_SECONDS)
     for temporary in list(_unfinished):
-        with suppress(OSError):
-            temporary.unlink()
+        _remove(temporary)
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        if path.is_dir():
+            import shutil
+
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink()
 
 
 def _write(path: Path, data: bytes | memoryview | IO[bytes], rules: _Rules) -> None:
@@ -97,8 +137,7 @@ def _write(path: Path, data: bytes | memoryview | IO[bytes], rules: _Rules) -> N
             fill(device, data)
         return
     path = path.resolve()
-    temporary = path.with_name(f".huetree-{os.urandom(8).hex()}.tmp")
-    try:
+    with temporary_beside(path) as temporary:
         with _create(temporary, old, rules) as file:
             _set_permissions(temporary, path, old, rules)
             fill(file, data)
@@ -110,9 +149,6 @@ def _write(path: Path, data: bytes | memoryview | IO[bytes], rules: _Rules) -> N
             temporary.replace(path)
         else:
             _claim(path, temporary)
-    finally:
-        temporary.unlink(missing_ok=True)
-        _unfinished.discard(temporary)
 
 
 def _create(temporary: Path, old: os.stat_result | None, rules: _Rules) -> IO[bytes]:
@@ -120,8 +156,7 @@ def _create(temporary: Path, old: os.stat_result | None, rules: _Rules) -> IO[by
     mode = 0o600 if old else 0o666
     for source in rules.sources:
         mode &= allowed_by(source, os.getegid() if hasattr(os, "getegid") else 0)
-    with _starting:
-        _unfinished.add(temporary)
+    with uninterrupted():
         return open(temporary, "xb", opener=partial(os.open, mode=mode))
 
 
@@ -193,6 +228,7 @@ def _claim(path: Path, temporary: Path) -> None:
 def _unlock() -> None:
     global _starting
     _starting = threading.Lock()
+    _steps.clear()
 
 
 if hasattr(os, "register_at_fork"):

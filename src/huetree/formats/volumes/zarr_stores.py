@@ -11,7 +11,8 @@ from typing import Any
 from numpy.typing import NDArray
 
 from huetree.formats.arrays import is_instance
-from huetree.formats.atomic import PathLike, allowed_by
+from huetree.formats.atomic import PathLike, allowed_by, temporary_beside, uninterrupted
+from huetree.formats.errors import ImageError
 from huetree.formats.extras import import_extra
 from huetree.formats.picture import Tags
 from huetree.formats.volumes.stack import Stack, check_voxels
@@ -60,7 +61,7 @@ def open_stack(source: Any) -> Stack:
         return Stack(node, tuple(str(name).lower() for name in names), Tags(), steps, unit)
     images = node.attrs.get("ome", node.attrs).get("multiscales")
     if not images:
-        raise ValueError("it is a group of arrays: name one of the folders in it")
+        raise ImageError("it is a group of arrays: name one of the folders in it")
     image, level = images[0], images[0]["datasets"][0]
     array = node[level["path"]]
     # Early versions name their axes with bare letters, or not at all.
@@ -79,7 +80,10 @@ def open_stack(source: Any) -> Stack:
 
 def write(target: Any, values: NDArray[Any], dimensions: int, tags: Tags) -> None:
     with new_store(target, dimensions, tags, values) as path:
-        write_block(path, (), values)
+        # One layer of chunks at a time, so that Ctrl-C need not wait for all.
+        depth = open_stack(path).values.chunks[0]
+        for start in range(0, len(values), depth):
+            write_block(path, (slice(start, start + depth),), values[start : start + depth])
 
 
 @contextmanager
@@ -102,34 +106,33 @@ def new_store(target: Any, dimensions: int, tags: Tags, like: Any) -> Iterator[P
     notes = {}
     if tags.spacing:
         notes = {"spacing": [*tags.spacing.steps, 1][: like.ndim], "unit": tags.spacing.unit}
-    new, old = (path.with_name(f".huetree-{os.urandom(8).hex()}.tmp") for _ in range(2))
-    try:
-        new.mkdir()
-        if path.exists():
-            shutil.copymode(path, new)
-        if source := tags.private_source:
-            new.chmod(new.stat().st_mode & allowed_by(source, new.stat().st_gid))
-        zarr.create_array(new, dimension_names=names, attributes=notes, **layout)
+    with temporary_beside(path) as new, temporary_beside(path) as old:
+        with uninterrupted():
+            new.mkdir()
+            if path.exists():
+                shutil.copymode(path, new)
+            if source := tags.private_source:
+                new.chmod(new.stat().st_mode & allowed_by(source, new.stat().st_gid))
+            zarr.create_array(new, dimension_names=names, attributes=notes, **layout)
         yield new
-        if path.exists():
-            path.rename(old)
-        new.rename(path)
-    finally:
-        if old.exists() and not path.exists():
-            old.rename(path)
-        for leftover in (new, old):
-            shutil.rmtree(leftover, ignore_errors=True)
+        with uninterrupted():
+            try:
+                if path.exists():
+                    path.rename(old)
+                new.rename(path)
+            finally:
+                if old.exists() and not path.exists():
+                    old.rename(path)
 
 
 def write_block(path: Path, box: tuple[slice, ...], values: NDArray[Any]) -> None:
     """Fill whole chunks of a `new_store`, from any process."""
-    if not is_store(path):
-        raise FileNotFoundError(
-            errno.ENOENT,
-            "a worker cannot see this folder: write to a shared disk",
-            str(path.parent),
-        )
-    import_extra("zarr", "volumes", "Zarr").open_array(path, mode="r+")[(*box, ...)] = values
+    zarr = import_extra("zarr", "volumes", "Zarr")
+    with uninterrupted():
+        if not is_store(path):
+            cause = "a worker cannot see this folder: write to a shared disk"
+            raise FileNotFoundError(errno.ENOENT, cause, str(path.parent))
+        zarr.open_array(path, mode="r+")[(*box, ...)] = values
 
 
 def check_replaceable(target: PathLike) -> None:
