@@ -8,6 +8,7 @@ import pytest
 import rasterio
 import rioxarray
 import shapely
+import tifffile
 import xarray
 from hypothesis import given
 from hypothesis import strategies as st
@@ -228,3 +229,10 @@ def test_the_command_writes_the_bytes_of_the_call(tmp_path, name):
     assert main(["segment", str(path), "-n", "20", "--polygons", str(tmp_path / name)]) == 0
     ht.segment(path).cut(20).polygons().save(tmp_path / f"call-{name}")
     assert (tmp_path / name).read_bytes() == (tmp_path / f"call-{name}").read_bytes()
+
+
+def test_a_map_whose_pixel_scale_is_nan_is_refused(tmp_path):
+    fields = [(33550, "d", 3, (np.nan, 30, 0)), (33922, "d", 6, (0, 0, 0, 5e5, 4e6, 0))]
+    tifffile.imwrite(tmp_path / "map.tif", photo()[:8, :8], extratags=fields)
+    with pytest.raises(ValueError, match="does not say where its pixels lie"):
+        ht.segment(tmp_path / "map.tif").cut(2).polygons()

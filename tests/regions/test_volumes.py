@@ -226,3 +226,36 @@ def test_the_commands_take_volumes(tmp_path, monkeypatch, capsys):
     assert "thresholds" in json.dumps(json.loads(capsys.readouterr().out))
     assert main(["segment", "scan.nii.gz", "--labels", "labels.png"]) != 0
     assert capsys.readouterr().err.count("PNG cannot hold a volume") == 1
+
+
+def stack_with_a_lost_strip():
+    layout = {"ome": True, "metadata": {"axes": "ZYX"}, "rowsperstrip": 10}
+    tifffile.imwrite(file := io.BytesIO(), blobs(), **layout)
+    file.seek(0)
+    with tifffile.TiffFile(file) as tiff:
+        tiff.pages[0].tags["StripOffsets"].overwrite(tiff.pages[0].dataoffsets[:1])
+    return file.getvalue()
+
+
+def ome_with_a_letter_for_a_size():
+    tifffile.imwrite(file := io.BytesIO(), blobs(), ome=True, metadata={"axes": "ZYX"})
+    return file.getvalue().replace(b'SizeZ="6"', b'SizeZ="x"')
+
+
+def nifti_with(place, value):
+    data = nibabel.Nifti1Image(blobs(), AFFINE).to_bytes()
+    return data[:place] + value.tobytes() + data[place + value.nbytes :]
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (stack_with_a_lost_strip, "damaged or cut short TIFF"),
+        (ome_with_a_letter_for_a_size, "damaged or cut short TIFF"),
+        (lambda: nifti_with(108, np.float32("nan")), "damaged or cut short NIFTI"),
+        (lambda: nifti_with(42, np.int16([-900, -900])), "has no pixels"),
+    ],
+)
+def test_a_damaged_volume_is_called_so(make, message):
+    with pytest.raises(ht.ImageError, match=message):
+        ht.segment(io.BytesIO(make()))

@@ -74,7 +74,7 @@ class ImageFile:
 
     def pixel_count(self, page: int | None = None) -> int:
         """The pixels of one page or frame, as the limit counts them."""
-        with _blaming(self.name, self.format):
+        with blaming(self.name, self.format):
             height, width, bands = map(int, self.decoder.shape(page or 0))
         return height * width * -(-bands // BANDS_PER_PIXEL) + self.decoder.hidden_pixels
 
@@ -103,7 +103,7 @@ class ImageFile:
         if page is not None and page > last:
             raise ImageError(f"{self.name}: has no page {page}: pages run from 0 to {last}")
         self._admit(self.pixel_count(None if self.decoder.animated else page))
-        with _blaming(self.name, self.format):
+        with blaming(self.name, self.format):
             picture = self.decoder.picture(page or 0)
         return self._checked(picture)
 
@@ -119,12 +119,12 @@ class ImageFile:
     def stand_in(self) -> Picture | None:
         """What a viewer without animation shows, if that is none of the frames."""
         self._admit(self.pixel_count(0))
-        with _blaming(self.name, self.format):
+        with blaming(self.name, self.format):
             picture = self.decoder.stand_in()
         return picture and self._checked(picture)
 
     def _decoded_frames(self) -> Iterator[tuple[Picture, float]]:
-        with _blaming(self.name, self.format):
+        with blaming(self.name, self.format):
             yield from self.decoder.frames()
 
     def _checked(self, picture: Picture) -> Picture:
@@ -222,13 +222,13 @@ def open_image(
             known = ", ".join(FORMATS).upper()
             raise ImageError(f"{name}: not an image in a format that huetree reads ({known})")
         _, module, decoder_class = FORMATS[format]
-        with _blaming(name, format):
+        with blaming(name, format):
             decoder = getattr(import_module(f"huetree.formats.{module}"), decoder_class)(file)
         yield ImageFile(name, format, decoder, max_pixels)
 
 
 @contextmanager
-def _blaming(name: str, format: str) -> Iterator[None]:
+def blaming(name: str, format: str) -> Iterator[None]:
     """Turn whatever a decoder raises on a bad file into an ImageError that names the file."""
     try:
         yield

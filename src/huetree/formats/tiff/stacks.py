@@ -10,6 +10,7 @@ import numpy as np
 import tifffile
 
 from huetree.formats.arrays import LIKELY_BANDS
+from huetree.formats.errors import ImageError
 from huetree.formats.tiff.fields import options_for, tags_of
 from huetree.formats.tiff.pages import TiffDecoder, unlogged
 from huetree.formats.volumes.stack import Stack, Volume, check_voxels
@@ -35,7 +36,7 @@ def read_stack(file: IO[bytes], max_pixels: int, is_told: bool) -> Stack | None:
             names[0] = "z"
         if "z" not in names and pages != "C" and not is_told:
             count = math.prod(series.shape) // series.keyframe.size
-            raise ValueError(
+            raise ImageError(
                 f"has {count} pages: choose one from 0 to {count - 1} with `ht.load(file, page=N)`"
                 ", or give `channel_axis=None` for a volume or `channel_axis=0` for bands"
             )
@@ -100,7 +101,7 @@ def _check_whole(series: Any, file: IO[bytes]) -> None:
     for page in series.pages:
         ends = page and map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))
         if page is None or max(ends) > size:
-            raise ValueError("the stack is cut short: some of its planes are missing")
+            raise ValueError("some of its planes are missing")
 
 
 def _voxel_size(series: Any) -> tuple[dict[str, float], str | None]:

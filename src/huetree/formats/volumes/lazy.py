@@ -14,9 +14,9 @@ from huetree.formats.arrays import ChannelAxis, is_instance, no_data_of, tags_of
 from huetree.formats.inputs import is_dask
 from huetree.formats.masks import both, has_data
 from huetree.formats.picture import Picture, Tags
-from huetree.formats.reading import MAX_PIXELS, name_of
+from huetree.formats.reading import MAX_PIXELS, blaming, name_of
 from huetree.formats.volumes import zarr_stores
-from huetree.formats.volumes.reading import blaming, names_of
+from huetree.formats.volumes.reading import names_of
 from huetree.formats.volumes.stack import Stack, Volume
 
 # Merging a block of this size takes about 200 MB, and far longer than Dask needs to hand it out.
@@ -85,7 +85,7 @@ def open_lazy(image: Any, channel_axis: ChannelAxis, prefer_volume: bool) -> Laz
     if isinstance(image, LazyRaster):
         return image
     if zarr_stores.is_store(image):
-        with blaming(name_of(image)):
+        with blaming(name_of(image), "zarr"):
             stack = zarr_stores.open_stack(image)
         return _of_store(stack, channel_axis, prefer_volume)
     names = names_of(image)

@@ -1,14 +1,11 @@
 """Any input of `segment` and `cluster` as a picture or a volume."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import IO, Any
 
 import numpy as np
 
 from huetree.core.checks import check_integer
-from huetree.formats.archive import as_damage
 from huetree.formats.arrays import BAND_NAMES, DEPTH_NAMES, ChannelAxis, is_instance, no_data_of
 from huetree.formats.errors import ImageError
 from huetree.formats.inputs import ImageSource, is_file, load, load_file
@@ -17,6 +14,7 @@ from huetree.formats.picture import Picture, Tags
 from huetree.formats.reading import (
     MAX_PIXELS,
     SIGNATURE_BYTES,
+    blaming,
     identify,
     marked_private,
     name_of,
@@ -45,10 +43,10 @@ def load_raster(
     page = None if page is None else check_integer("page", page, 0)
     is_told = prefer_volume or channel_axis not in ("auto", "last")
     if zarr_stores.is_store(source) or is_instance(source, "nibabel.spatialimages", "SpatialImage"):
-        with blaming(name_of(image)):
+        is_store = zarr_stores.is_store(source)
+        with blaming(name_of(image), "zarr" if is_store else "nifti"):
             _refuse_page(page)
-            read = zarr_stores.read if zarr_stores.is_store(source) else nifti.from_image
-            source = read(source, max_pixels)
+            source = (zarr_stores.read if is_store else nifti.from_image)(source, max_pixels)
     elif is_file(source):
         with open_binary(source) as file:
             source = _read_file(file, name_of(image), page, max_pixels, is_told)
@@ -95,13 +93,14 @@ def sheet_and_shape(raster: Picture | Volume) -> tuple[Picture, tuple[int, ...]]
 def _read_file(file: IO[bytes], name: str, page: int | None, max_pixels: int, is_told: bool) -> Any:
     start = file.read(SIGNATURE_BYTES)
     file.seek(0)
-    with blaming(name):
+    with blaming(name, "nifti"):
         if nifti.is_nifti(file):
             _refuse_page(page)
             return nifti.read(file, max_pixels)
-        if page is None and identify(start) == "tiff":
-            from huetree.formats.tiff.stacks import read_stack
+    if page is None and identify(start) == "tiff":
+        from huetree.formats.tiff.stacks import read_stack
 
+        with blaming(name, "tiff"):
             if stack := read_stack(file, max_pixels, is_told):
                 return stack
     file.seek(0)
@@ -135,13 +134,4 @@ def _stack_of_array(source: Any, max_pixels: int) -> Stack:
 
 def _refuse_page(page: int | None) -> None:
     if page is not None:
-        raise ValueError("only TIFF files and animations have pages: leave out `page`")
-
-
-@contextmanager
-def blaming(name: str) -> Iterator[None]:
-    try:
-        with as_damage():
-            yield
-    except ValueError as error:
-        raise ImageError(f"{name}: {' '.join(str(error).split())}") from error
+        raise ImageError("only TIFF files and animations have pages: leave out `page`")

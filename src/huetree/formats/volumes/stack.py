@@ -16,6 +16,7 @@ from huetree.formats.arrays import (
     axis_of_bands,
     from_array,
 )
+from huetree.formats.errors import ImageError
 from huetree.formats.picture import Picture, Tags, spacing
 from huetree.formats.reading import BANDS_PER_PIXEL
 
@@ -105,9 +106,11 @@ class Stack(NamedTuple):
 
 def check_voxels(shape: tuple[int, ...], max_pixels: int) -> None:
     """Refuse, before it is read, an array that is over the limit wherever its bands are."""
+    if min(shape, default=0) < 1:
+        raise ImageError("the image has no pixels")
     few = min(shape) if len(shape) > 2 and min(shape) <= BANDS_PER_PIXEL else 1
     if math.prod(shape) > max_pixels * few:
-        raise ValueError(
+        raise ImageError(
             f"its shape {shape} is over the limit of {max_pixels:,} pixels: raise `max_pixels` if "
             "the file is trusted"
         )
