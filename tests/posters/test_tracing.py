@@ -32,7 +32,7 @@ def label_images(draw):
 
 def traced(labels, *style):
     means = np.uint8([[0], *GREYS])
-    rings = rings_of(regions_svg(labels, means, Tags(), Style(*style)))
+    rings = rings_of(regions_svg(labels, np.arange(len(means)), means, Tags(), Style(*style)))
     return {int(name.split("-")[1]): each for name, each in rings.items()}
 
 

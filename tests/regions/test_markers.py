@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -146,3 +148,15 @@ def test_the_command_reads_markers_as_people_save_them(scene, kind, tmp_path, mo
 def test_bad_markers_are_refused(scene, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         ht.segment(scene[0]).cut(**options)
+
+
+def test_a_single_marker_has_an_empty_adjacency(scene):
+    image, _, markers = scene
+    edges = ht.segment(image).cut(markers=markers == 3).adjacency()
+    assert {len(column) for column in edges.values()} == {0}
+
+
+def test_the_groups_of_an_svg_have_the_numbers_of_the_markers(scene):
+    image, _, markers = scene
+    svg = ht.segment(image).cut(markers=markers).to_svg()
+    assert set(re.findall(r'id="region-(\d+)"', svg)) == set(map(str, NUMBERS))

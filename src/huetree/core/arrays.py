@@ -35,6 +35,8 @@ def for_kernels(values: NDArray[Any]) -> NDArray[Any]:
 def look_up(table: NDArray[Any], labels: NDArray[Any]) -> NDArray[Any]:
     """`table[labels]`, without the 64-bit copy of all the labels that NumPy would make."""
     out = np.empty(labels.shape + table.shape[1:], table.dtype)
+    if not out.size:
+        return out
     source, target = as_plane(labels, labels.ndim), as_plane(out, labels.ndim)
     for block in blocks(target.shape):
         table.take(source[block], axis=0, out=target[block], mode="clip")

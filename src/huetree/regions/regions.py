@@ -186,10 +186,12 @@ class Regions:
         """A group for each region, in its mean colour. The options are those of `Poster.to_svg`."""
         from huetree.vector.label_svg import regions_svg
 
-        if self.labels.ndim != 2:
+        if self._labels.ndim != 2:
             raise ValueError("only the regions of a 2-D image can be SVG: save their labels")
         style = Style(outlines, shapes, outline_tolerance)
-        return regions_svg(self._labels, self._means_of(preview(self._bands)), self.tags, style)
+        numbers = self._numbered(np.arange(self.count + 1))
+        means = self._means_of(preview(self._bands))
+        return regions_svg(self._labels, numbers, means, self.tags, style)
 
     def save(self, target: Target, format: str | None = None, **style: Any) -> None:
         """Write the mean-colour picture. Floats, many bands and volumes need more than PNG.

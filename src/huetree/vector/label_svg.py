@@ -1,5 +1,6 @@
 """A label image as SVG, for labels that have no anti-aliasing to go by."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,16 @@ from huetree.vector.style import Style
 from huetree.vector.tracing import trace
 
 
-def regions_svg(labels: NDArray[Any], means: NDArray[np.uint8], tags: Tags, style: Style) -> str:
-    """A group for each label from 1, in its row of the `(K, C)` sRGB `means`."""
+def regions_svg(
+    labels: NDArray[Any], numbers: NDArray[Any], means: NDArray[np.uint8], tags: Tags, style: Style
+) -> str:
+    """A group for each label from 1, named by its entry of `numbers`, in its sRGB of `means`."""
     colors = with_alpha(means[:, AS_COLOR[means.shape[1]]])
     colors[0] = 0
     if (colors[:, 3] % 255).any():
-        style = Style(
-            style.outlines, "cutout", style.outline_tolerance
-        )  # an overlap would show through
+        style = replace(style, shapes="cutout")  # An overlap would show through.
     paths = trace(labels, colors, style)
-    layers = ((f"region-{label}", colors[label].tobytes(), paths[label]) for label in paths)
+    layers = (
+        (f"region-{numbers[label]}", colors[label].tobytes(), paths[label]) for label in paths
+    )
     return encode_svg(labels.shape, tags, layers, crisp=not style.overlaps)
