@@ -2,7 +2,8 @@
 
 gifski (from npm, on the PATH) is given the frames as PNG files, which is not timed. The others read
 the video. Every fifth frame is scored. Flicker is the share of the pixels that move by at most 2
-levels in the source and by more than 6 in the result.
+levels in the source and by more than 6 in the result. The last row of a clip asks huetree for
+gifski's mean score as the `--quality` of its worst frame.
 """
 
 import tempfile
@@ -19,8 +20,6 @@ from huetree.metrics.perceptual_score import perceptual_score
 FOLDERS = ["video"]
 FILTER = "fps=10,scale=480:-1:flags=lanczos"
 FFMPEG = ["ffmpeg", "-v", "error", "-y", "-i"]
-# At this price of a bit, camera clips score about what gifski does.
-DEAR_BITS = ht.dithers.Perceptual(sweeps=6, price=8)
 QUANTIZE = [*HUETREE, "quantize", "--fps", "10", "--resize", "480", "--force"]
 
 
@@ -53,13 +52,14 @@ def compare(path, folder):
         ],
         "huetree": [[*QUANTIZE, path, "-o", out]],
     }
-    rows = []
-    for tool, commands in tools.items():
+
+    def measured(tool, commands):
         seconds = sum(run_process(command)[0] for command in commands)
-        rows.append([path.name, tool, out.stat().st_size / 1000, *judge(source, out), seconds])
-    ht.quantize_animation(source, palettes="scenes", dither=DEAR_BITS).save(out)
-    rows.append([path.name, "huetree, price 8", out.stat().st_size / 1000, *judge(source, out), ""])
-    return rows
+        return [path.name, tool, out.stat().st_size / 1000, *judge(source, out), seconds]
+
+    rows = [measured(*tool) for tool in tools.items()]
+    quality = f"--quality={rows[0][3]:.1f}"
+    return [*rows, measured(f"huetree {quality}", [[*tools["huetree"][0], quality]])]
 
 
 def judge(source, path):

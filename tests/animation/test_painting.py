@@ -13,8 +13,10 @@ from samples import noise, scene
 
 import huetree as ht
 from huetree.animation import footage, spool, string_painting
+from huetree.animation.motion import MotionFinder
 from huetree.kernels.animation import changes
 from huetree.metrics.perceptual_score import perceptual_score
+from huetree.palettes.histogram import packed
 
 
 def pan(count=6, size=(60, 80), seed=0):
@@ -135,3 +137,33 @@ def test_the_kernels_of_change_agree_with_numpy():
     changes.measure_blocks(new, old, 8, np.empty((2, 52), np.int16), shifts, peaks)
     assert peaks[0, 1] == np.abs(steps[:8, 8:]).max()
     assert shifts[1, 1] == pytest.approx(np.abs(steps[8:, 8:].mean(axis=(0, 1))).max())
+
+
+def test_slips_agree_with_numpy():
+    new, old = noise(24, 24, 4, seed=1), noise(24, 24, 4, seed=2)
+    slips, wanted = np.empty((3, 3), np.float32), np.eye(3, dtype=np.uint8)
+    changes.measure_slips(new, old, 8, wanted, slips)
+    step = (new[..., 1] - 1.0 * old[..., 1])[8:16, 8:16]
+    slopes = [each[8:16, 8:16] for each in np.gradient(new[..., 1] + 1.0 * old[..., 1])]
+    shares = [(slope * step).sum() ** 2 / (slope**2).sum() / (step**2).sum() for slope in slopes]
+    assert (slips[1, 1], slips[0, 1]) == (pytest.approx(sum(shares), rel=1e-3), 0)
+
+
+def test_a_faint_texture_that_drifts_is_not_taken_for_noise():
+    y, x = np.mgrid[:64, :96]
+    waves = [120 + 9 * np.sin((x + shift) * np.pi / 4) + y % 2 for shift in (0, 0.6)]
+    first, second = (packed(wave.astype(np.uint8)[..., None]) for wave in waves)
+    motion = MotionFinder(first, 1, 1).follow(second)
+    assert np.count_nonzero(motion.changes) > 0.95 * np.count_nonzero(first != second)
+
+
+def test_a_quiet_block_amid_motion_is_not_held():
+    first, second = (noise(64, 64, 3, seed=seed) // 2 for seed in range(2))
+    second[24:32, 24:32] = first[24:32, 24:32] + 5 * (noise(8, 8, 1) // 128 * 2) - 5
+    assert MotionFinder(packed(first), 1, 1).follow(packed(second)).changes[24:32, 24:32].all()
+
+
+def test_flicker_has_its_price_when_bytes_have_none():
+    frames = scene(60, 80) // 2 + np.arange(4, dtype=np.uint8)[:, None, None, None]
+    result = ht.quantize_animation(frames, 64, dither=ht.dithers.Perceptual(price=0)).to_array()
+    assert (np.abs(np.diff(1.0 * result, axis=0)).max(axis=3) > 6).mean() < 0.1

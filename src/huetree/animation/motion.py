@@ -3,18 +3,23 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from huetree.animation.footage import as_pixels, changed_rows
 from huetree.formats.indexed_frames import Box, bounding_box
-from huetree.kernels.animation.changes import measure_blocks, measure_changes
+from huetree.kernels.animation.changes import measure_blocks, measure_changes, measure_slips
 
 SIDE = 8
 # Noise is the largest difference within a block, at this quantile of the blocks, and at most so.
-QUIET_QUANTILE, MOST_NOISE = 0.25, 8
+QUIET_QUANTILE, MOST_NOISE = 0.25, 12
 # A block is still while no value is further from what was painted, and no mean. Each bound is a
 # number of levels and a multiple of the noise.
 PEAK_BOUND, SHIFT_BOUND = (2, 1.25), (0.5, 0.12)
+# No more of a still block's change is explained by a shift.
+MOST_SLIP = 0.3
+# Noise counts only where this share of the blocks within reach is still.
+REACH, LEAST_STILL_AROUND = 2, 0.5
 
 
 class Motion(NamedTuple):
@@ -61,12 +66,25 @@ class MotionFinder:
     def _moving_blocks(self, frame: NDArray[np.uint32], band: slice) -> NDArray[np.bool_]:
         new, old = as_pixels(frame[band]), as_pixels(self._painted[band])
         height, width = new.shape[:2]
-        shifts, peaks = np.empty((2, -(-height // SIDE), -(-width // SIDE)), np.float32)
+        shifts, peaks, slips = np.empty((3, -(-height // SIDE), -(-width // SIDE)), np.float32)
         measure_blocks(new, old, SIDE, np.empty((2, 4 * width), np.int16), shifts, peaks)
         # The blocks outside the band are the quietest of all.
         rank = int(peaks.size * (1 - (1 - QUIET_QUANTILE) * len(frame) / height))
         noise = min(np.partition(peaks, rank, None)[rank], MOST_NOISE) if rank >= 0 else 0
+        is_still = self._is_within(noise, shifts, peaks)
+        measure_slips(new, old, SIDE, is_still.view(np.uint8), slips)
+        is_still &= slips <= MOST_SLIP
+        # Amid motion, a block may look like noise by chance, and to hold it would leave a scar.
+        around = np.pad(is_still, REACH, "edge").astype(np.uint8)
+        for axis in range(2):
+            around = sliding_window_view(around, 2 * REACH + 1, axis).sum(-1, dtype=np.uint8)
+        is_still &= around >= LEAST_STILL_AROUND * (2 * REACH + 1) ** 2
+        return ~(is_still | self._is_within(0, shifts, peaks))
+
+    def _is_within(
+        self, noise: float, shifts: NDArray[np.float32], peaks: NDArray[np.float32]
+    ) -> NDArray[np.bool_]:
         peak, shift = (
             self._tolerance * (floor + share * noise) for floor, share in (PEAK_BOUND, SHIFT_BOUND)
         )
-        return np.asarray((peaks > peak) | (shifts > shift))
+        return (peaks <= peak) & (shifts <= shift)

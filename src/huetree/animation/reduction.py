@@ -1,7 +1,7 @@
 """Reducing an animation: as asked, to the fewest bytes for a score, or to the best for a size.
 
-A search sets one number, the level. At 0 the price of a bit is the usual one. Each step down
-doubles it and, from `FEWER_COLORS_BELOW` on, also takes away colours.
+A search sets one number, the level. At 0 all is as asked. Each step up halves the price of a bit
+and ignores less noise. Each step down raises the price and takes away colours.
 """
 
 import math
@@ -25,11 +25,11 @@ from huetree.palettes.dithers import Perceptual
 from huetree.palettes.indexed import Indexed
 from huetree.palettes.methods.base import FitOptions, Method
 
-HIGHEST, LOWEST, FEWER_COLORS_BELOW = 4.0, -12.0, -2.0
+HIGHEST, LOWEST = 4.0, -12.0
 # The steps that halve the colours, and the fewest that a search leaves.
 STEPS_PER_HALVING, FEWEST_COLORS = 1.5, 4
 # About what a step adds to the score, and to the logarithm of the size.
-POINTS_PER_STEP, GROWTH_PER_STEP = 4.0, 0.22
+POINTS_PER_STEP, GROWTH_PER_STEP = 5.0, 0.3
 # A search ends so many steps from its bound.
 NEAR = 0.15
 
@@ -56,13 +56,17 @@ class Reduction:
     _scripts: dict[int, Script] = field(default_factory=dict)
 
     def at(self, level: float = 0.0, watch: Watch | None = None) -> Animation:
-        painting, fewer_below = self.painting, 0.0
-        if isinstance(painting.dither, Perceptual):
-            price = min(painting.dither.price * 2**-level, 1000)
-            tolerance = min(1.3**-level, 2) if level < HIGHEST else 0
-            dither, fewer_below = replace(painting.dither, price=price), FEWER_COLORS_BELOW
-            painting = replace(painting, dither=dither, tolerance=tolerance)
-        colors = self.options.colors * 2 ** (min(level - fewer_below, 0) / STEPS_PER_HALVING)
+        painting, dither = self.painting, self.painting.dither
+        if isinstance(dither, Perceptual) and level < 0:
+            # The dearer a bit, the more a wider search saves.
+            dither = Perceptual(
+                min(2 * dither.sweeps, 100), min(dither.price * 2 ** (-level / 2), 1000)
+            )
+            painting = replace(painting, dither=dither)
+        elif isinstance(dither, Perceptual):
+            dither = replace(dither, price=dither.price / 2**level)
+            painting = replace(painting, dither=dither, tolerance=1 - level / HIGHEST)
+        colors = self.options.colors * 2 ** (min(level, 0) / STEPS_PER_HALVING)
         least = min(len(self.options.locked) + FEWEST_COLORS, self.options.colors)
         script = self.given or self._script(max(round(colors), least))
         with stage(1):

@@ -25,12 +25,12 @@ from huetree.palettes.remapping import remap_to_nearest
 # Threads paint bands of about so many pixels, each of which starts a new LZW table.
 PIXELS_PER_BAND = 80_000
 # What a code costs, in bits of a still picture.
-BITS_PER_CODE = 9.0
-# What a level of flicker costs, in codes.
-FLICKER_PRICE = 20.0
+BITS_PER_CODE = 14.0
+# What a level of flicker costs, and the most that it can, in typical errors.
+FLICKER_PRICE, MOST_FOR_FLICKER = 380.0, 58.0
 # One pixel's error of chroma counts so many times more than in a still picture, and its blur no
 # more. With a single sweep, specks of another hue would not be balanced.
-CHROMA_STRESS = 3
+CHROMA_STRESS = 2
 
 
 class Study(NamedTuple):
@@ -75,10 +75,10 @@ class StringBrush:
         typical = self.objective.typical_error(
             pixels, Masking.of(pixels, 1).fine, self._anchors(sample), entries
         )
-        code_price = typical * dither.price * BITS_PER_CODE
-        self.prices = code_price, code_price * FLICKER_PRICE
+        prices = dither.price * BITS_PER_CODE, FLICKER_PRICE, MOST_FOR_FLICKER
+        self.prices = [typical * price for price in prices]
         # There is one sweep, and more effort goes into a wider search.
-        self.beam = dither.sweeps
+        self.beam = dither.sweeps + 1
         self._idle: list[StringPainter] = []
 
     def study(self, frame: NDArray[np.uint32], motion: Motion, is_first: bool) -> Study:

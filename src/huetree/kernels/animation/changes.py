@@ -68,6 +68,48 @@ def measure_blocks(
                 shifts[row, column], peaks[row, column] = shift / area, peak
 
 
+def measure_slips(
+    frame: cython.const[cython.uchar][:, :, ::1],
+    before: cython.const[cython.uchar][:, :, ::1],
+    side: cython.Py_ssize_t,
+    wanted: cython.const[cython.uchar][:, ::1],
+    slips: cython.float[:, ::1],
+) -> None:
+    """For each `wanted` block, about what share of its change in green a small shift explains.
+
+    As in Lucas and Kanade's optical flow, a shift changes each pixel in proportion to its slope.
+    """
+    # Across and down: the sums of slope times change, and of the slope's square.
+    products = cython.declare(cython.int[2])
+    squares = cython.declare(cython.int[2])
+    height, width = frame.shape[0], frame.shape[1]
+    with cython.nogil:
+        for row in range(slips.shape[0]):
+            for column in range(slips.shape[1]):
+                slips[row, column] = 0
+                if not wanted[row, column]:
+                    continue
+                energy: cython.int = 1
+                products[0], products[1], squares[0], squares[1] = 0, 0, 1, 1
+                for y in range(max(row * side, 1), min((row + 1) * side, height - 1)):
+                    for x in range(max(column * side, 1), min((column + 1) * side, width - 1)):
+                        step: cython.int = frame[y, x, 1] - before[y, x, 1]
+                        energy += step * step
+                        for down in range(2):
+                            across = 1 - down
+                            slope: cython.int = (
+                                frame[y + down, x + across, 1]
+                                - frame[y - down, x - across, 1]
+                                + before[y + down, x + across, 1]
+                                - before[y - down, x - across, 1]
+                            )
+                            products[down] += slope * step
+                            squares[down] += slope * slope
+                for down in range(2):
+                    product: cython.double = products[down]
+                    slips[row, column] += product * product / squares[down] / energy
+
+
 # Five bits of each colour, and whether alpha is 0, under a half, over a half or 255.
 # The kinds of alpha have a cell each as well.
 COLOR_CELLS = (4 << 15) + 4

@@ -107,6 +107,7 @@ class StringPainter:
     decays: cython.float[3]
     code_price: cython.float
     flicker_price: cython.float
+    most_for_flicker: cython.float
 
     def __init__(
         self,
@@ -117,9 +118,11 @@ class StringPainter:
         beam: cython.int,
         code_price: cython.float,
         flicker_price: cython.float,
+        most_for_flicker: cython.float,
     ) -> None:
         self.lists, self.table, self.beam = lists, table, min(beam, WIDEST_BEAM)
         self.code_price, self.flicker_price = code_price, flicker_price
+        self.most_for_flicker = most_for_flicker
         for axis in range(3):
             self.gains[axis], self.decays[axis] = gains[axis], decays[axis]
         for symbol in range(256):
@@ -224,7 +227,7 @@ class StringPainter:
         # The less a pixel has changed, the more a jump of its colour shows as flicker.
         calm: cython.float = self.flicker_price / (16 + pixel.change * pixel.change * pixel.change)
         # Without a bound, a pixel would never follow a slow fade.
-        most: cython.float = self.code_price * (0 if self.hole < 0 else 3)
+        most: cython.float = ZERO if self.hole < 0 else self.most_for_flicker
         lane: cython.int
         for lane in range(LANES):
             jump: cython.float = 0
