@@ -241,3 +241,18 @@ def test_a_smooth_gradient_reaches_a_quality_without_the_bytes_of_dither():
     x = np.linspace(0, 255, 300)
     pixels = np.tile(np.dstack([x, 255 - x, x // 2 + 60]), (300, 1, 1)).round().astype(np.uint8)
     assert size_of(ht.quantize(pixels, quality=80)) < size_of(ht.quantize(pixels)) / 2
+
+
+@pytest.mark.parametrize("shape", [(1, 70_001), (70_001, 1), (3000, 3)])
+def test_a_thin_ramp_is_dithered_along_its_length(shape):
+    length = max(shape)
+    wave = 128 + 100 * np.sin(np.arange(length) / 300)
+    pixels = np.broadcast_to(wave[:, None] if shape[0] > 1 else wave, shape).astype(np.uint8)
+
+    def blurred_error(dither):
+        result = ht.quantize(pixels, 8, dither=dither)
+        assert len(np.unique(result.indices)) == 8
+        errors = (result.to_array()[..., 1] - pixels.astype(float)).reshape(length, -1).mean(axis=1)
+        return np.abs(np.convolve(errors, np.ones(9) / 9, "valid")).mean()
+
+    assert blurred_error(None) < 0.85 * blurred_error(0)

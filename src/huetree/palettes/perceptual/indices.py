@@ -16,11 +16,20 @@ from huetree.palettes.remapping import remap_to_nearest
 TILE_WIDTH, TILE_PIXELS = 1024, 50_000
 # A tile sees so many pixels of its finished neighbours, so that no seam shows.
 MARGIN = 6
+# A sweep takes as long for a shorter row, so a tall picture that is narrower is done on its side.
+NARROW = 16
 
 
 def optimize_indices(buffers: RemapBuffers, sweeps: int, price: float) -> None:
     """Fill the buffers. A bit costs `price` times the typical error of a pixel."""
     pixels, indices, threads = buffers.pixels, buffers.indices, buffers.threads
+    if indices.shape[1] < NARROW < indices.shape[0] // NARROW:
+        turned = RemapBuffers.blank(
+            pixels.swapaxes(0, 1).copy(), buffers.colors, buffers.space, threads
+        )
+        optimize_indices(turned, sweeps, price)
+        indices[:], buffers.used[:] = turned.indices.T, turned.used
+        return
     masking = buffers.masking or Masking.of(pixels, threads)
     remap_to_nearest(buffers, roughly=True)
     buffers.used[:] = 0

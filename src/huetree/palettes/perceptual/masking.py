@@ -9,12 +9,14 @@ from huetree.core.threads import spans, spread
 from huetree.kernels.palettes.perceptual import contrast
 from huetree.kernels.palettes.perceptual.contrast import BLOCK
 from huetree.palettes.flat_areas import flat_colors
-from huetree.palettes.histogram import Histogram, packed
+from huetree.palettes.histogram import Histogram, combine, even_grid, packed
 from huetree.palettes.perceptual import tuning
 
 # The planes of a strip stay in cache.
 PIXELS_PER_STRIP = 1 << 15
 BLOCKS_PER_TASK = 1 << 15
+# A strip has six rows at least, so a picture of one long row is measured in pieces.
+WIDEST = 1 << 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,14 @@ class Masking:
     @classmethod
     def of(cls, pixels: NDArray[np.uint8], threads: int | None) -> "Masking":
         height, width, channels = pixels.shape
+        if width > WIDEST:
+            parts = np.hsplit(pixels, range(WIDEST, width, WIDEST))
+            pieces = [cls.of(part.copy(), threads) for part in parts]
+            return cls(
+                np.hstack([piece.fine for piece in pieces]),
+                np.dstack([piece.coarse for piece in pieces]),
+                combine([piece.flats for piece in pieces], even_grid()),
+            )
         rows, columns = -(-height // BLOCK), -(-width // BLOCK)
         fine, means = np.empty((height, width), np.uint8), np.empty((rows, 4, columns), np.float32)
         coarse = np.empty((rows, 3, columns), np.float32)
