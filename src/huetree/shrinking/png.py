@@ -1,5 +1,6 @@
 """Storing the pixels of a PNG anew, between its other chunks."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, count, pairwise
@@ -25,7 +26,7 @@ from huetree.formats.png.chunks import (
     stream_chunks,
 )
 from huetree.formats.png.encoding import data_chunks, index_depth, palette_chunks
-from huetree.formats.png.layouts import Layout, best_layout, sorted_by_luminance
+from huetree.formats.png.layouts import Layout, sorted_by_luminance
 from huetree.formats.png.raster import decode_pixels
 from huetree.palettes.indexed import Indexed
 from huetree.shrinking.container import Container
@@ -35,8 +36,6 @@ IMAGE_CHUNKS = (b"IDAT", b"fcTL", b"fdAT")
 PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"hIST", b"acTL", b"iDOT", *IMAGE_CHUNKS)
 # These mark values that are data: a calibration, and a compiled nine-patch.
 DATA_CHUNKS = (b"pCAL", b"npTc")
-# Hard compression gains at most about this much on the size that a trial predicts.
-BEST_CASE = 0.75
 
 
 @dataclass
@@ -61,6 +60,7 @@ class PngContainer(Container):
             if name[:1].isupper() and name not in PIXEL_CHUNKS:
                 raise UnsafeEditError(f"its pixels depend on a {name.decode('latin-1')!r} chunk")
         self.data, self.attached, self.bodies = data, attached, dict(self.chunks)
+        self.may_gain_again = b"acTL" in self.bodies
         self.width, self.height, self.depth, self.kind, _, _, self.interlace = HEADER.unpack(
             self.bodies[b"IHDR"]
         )
@@ -86,10 +86,10 @@ class PngContainer(Container):
             samples = self._samples(first)
             if self.kind == INDEXED:
                 depth = index_depth(max(len(self.bodies[b"PLTE"]) // 3, int(samples.max()) + 1))
-            layout = self._layout(samples, depth)
-            if layout.predicted_size * BEST_CASE > most_bytes:
+            layout = Layout.of(samples, depth)
+            if most_bytes < math.inf and layout.least_size() > most_bytes:
                 return None
-            frames = [StoredFrame(first.control, [layout.compress_hardest(threads)])]
+            frames = [StoredFrame(first.control, [layout.compress(threads)])]
         header = (b"IHDR", HEADER.pack(self.width, self.height, depth, self.kind, 0, 0, 0))
         before, after = self._around_pixels(without=(b"IHDR", b"iDOT", *IMAGE_CHUNKS))
         return self._file(chain([header], before, _frame_chunks(frames), after))
@@ -109,7 +109,7 @@ class PngContainer(Container):
         else:
             indices, colors = sorted_by_luminance(result.indices, result.palette.colors)
             depth = index_depth(len(colors))
-            stream = best_layout(indices[..., None], depth, indexed=True).compress(threads)
+            stream = Layout.of(indices[..., None], depth).compress(threads)
             header = b"IHDR", HEADER.pack(self.width, self.height, depth, INDEXED, 0, 0, 0)
             tables, pixels = palette_chunks(colors), data_chunks(stream)
         # The background colour and the significant bits have another form with a palette.
@@ -156,9 +156,6 @@ class PngContainer(Container):
         )
         return samples // (255 // ((1 << self.depth) - 1)) if self.depth < 8 else samples
 
-    def _layout(self, samples: NDArray[Any], depth: int) -> Layout:
-        return best_layout(samples, depth, indexed=self.kind == INDEXED)
-
     def _recompressed_frame(self, pair: tuple[StoredFrame, StoredFrame]) -> StoredFrame:
         previous, frame = pair
         samples, control = self._samples(frame), frame.control
@@ -173,7 +170,7 @@ class PngContainer(Container):
             samples = samples[rows, columns]
             place = control[3] + columns.start, control[4] + rows.start
             control = (0, samples.shape[1], samples.shape[0], *place, *control[5:])
-        return StoredFrame(control, [self._layout(samples, self.depth).compress(1)])
+        return StoredFrame(control, [Layout.of(samples, self.depth).compress(1)])
 
 
 def _frame_chunks(frames: Iterable[StoredFrame]) -> Iterator[Chunk]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from huetree.formats.picture import Tags
 from huetree.formats.png import chunks
@@ -12,7 +12,7 @@ from huetree.formats.png.deflate import compress, deflate
 from huetree.kernels.formats import scanlines
 
 COLOR_TYPES = {1: chunks.GREY, 2: chunks.GREY_ALPHA, 3: chunks.RGB, 4: chunks.RGBA}
-NO_FILTER, SUB, UP, PAETH, BEST_FILTER_PER_ROW = 0, 1, 2, 4, -1
+NO_FILTER, SUB, UP, PAETH, BEST_FILTER_PER_ROW = 0, 1, 2, 4, 5
 FILTERS = (NO_FILTER, SUB, UP, PAETH, BEST_FILTER_PER_ROW)
 # A trial takes stripes of rows. A quick one takes so many bytes, at this level.
 STRIPE_ROWS, QUICK_TRIAL_BYTES, QUICK_TRIAL_LEVEL = 32, 1 << 15, 3
@@ -69,12 +69,15 @@ def deflate_indices(
     return compress(filter_rows(pack_bits(indices, depth), 1, NO_FILTER), effort, threads)
 
 
-def trial_size(rows: NDArray[np.uint8], step: int, method: int, level: int, budget: int) -> int:
+def trial_size(
+    rows: NDArray[np.uint8], step: int, method: ArrayLike, level: int, budget: int
+) -> int:
     """The size of the filtered rows at a deflate level, judged by about `budget` bytes of them."""
     stripes = np.arange(len(rows)) // STRIPE_ROWS
     every = min(-(-rows.size // budget), int(stripes[-1]) + 1)
-    sample = rows[stripes % every == every // 2]
-    return len(deflate(filter_rows(sample, step, method), level)) * len(rows) // len(sample)
+    taken = stripes % every == every // 2
+    sample = filter_rows(rows[taken], step, np.broadcast_to(method, len(rows))[taken])
+    return len(deflate(sample, level)) * len(rows) // len(sample)
 
 
 def index_depth(count: int) -> int:
@@ -105,8 +108,9 @@ def pack_bits(values: NDArray[np.uint8], depth: int) -> NDArray[np.uint8]:
     return packed
 
 
-def filter_rows(rows: NDArray[np.uint8], step: int, method: int) -> NDArray[np.uint8]:
+def filter_rows(rows: NDArray[np.uint8], step: int, method: ArrayLike) -> NDArray[np.uint8]:
     """Each row as its filter's number and its residues. `step` is the bytes in a pixel."""
     out = np.empty((len(rows), rows.shape[1] + 1), np.uint8)
-    scanlines.filter_rows(rows, np.zeros(rows.shape[1], np.uint8), step, method, out)
+    out[:, 0] = method
+    scanlines.filter_rows(rows, np.zeros(rows.shape[1], np.uint8), step, out)
     return out

@@ -1,58 +1,94 @@
-"""The smallest stream for a PNG's samples: try each filter quickly, then compress the best hard."""
+"""The smallest stream for a PNG's samples: a filter for each row, then optimal deflate."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.core.threads import spans, spread
 from huetree.formats.png import encoding as png
-from huetree.formats.png.deflate import FLAT_LEVEL, FLAT_RATIO, compress, deflate
+from huetree.formats.png.deflate import deflate
+from huetree.formats.png.optimal_deflate import optimal_deflate
+from huetree.kernels.formats import scanlines
 
-# Differences between indices mean little, so fewer filters are worth a trial.
-INDEX_FILTERS = (png.NO_FILTER, png.UP, png.BEST_FILTER_PER_ROW)
-TRIAL_LEVEL = 6
-# A trial of a large picture takes stripes of rows that come to about this many bytes.
-TRIAL_BYTES = 1 << 20
-# Rows that shrink this much are long matches, and the top level saves a sixth on them.
-BLANK_RATIO, TOP_LEVEL, MOST_BLANK_BYTES = 100, 12, 1 << 24
+# How large each residue is, in quarters of a bit. Beyond 40 they are all about as rare.
+MAGNITUDES = np.rint(4 * np.log2(1 + np.r_[:128, 128:0:-1].clip(0, 40))).astype(np.int32)
+# The bits that each measure of novelty adds to a stream, by least squares over sample pictures.
+NOVELTY_BITS = (0.06, 9.2, 4.1, 4.3)
+# A change of filter spoils matches and codes. It is charged as this share of a mean row.
+CHANGE_COST = 0.6
+# So many bytes of rows are measured by one thread.
+BAND_BYTES = 1 << 20
+# Trials then weigh those filters against one for all rows, which has to win by a margin.
+PLAIN_FILTERS = png.NO_FILTER, png.SUB, png.UP, png.PAETH
+MARGIN, SAMPLE_MARGIN = 1.01, 1.04
+# A filter gets no trial if its estimate is this many times that of the best.
+HOPELESS = 1.3
+# A trial takes as long as its output. It gets this many bytes of rows, or if more, those that
+# come to this share of all, compressed.
+TRIAL_BYTES, TRIAL_SHARE, TRIAL_LEVEL = 1 << 16, 0.03, 6
+# The smallest stream is hardly ever under this share of a trial's.
+BEST_CASE = 0.55
+# Up to this size libdeflate does better, as it also weighs deflate's fixed codes.
+TINY_BYTES, TOP_LEVEL = 1 << 13, 12
 LUMINANCE = (299, 587, 114)
 
 
-@dataclass(frozen=True, eq=False)
-class Layout:
-    """Rows of bytes, the bytes in a pixel, and a filter."""
+class Layout(NamedTuple):
+    """A picture's rows of bytes, and the bytes in a pixel."""
 
     rows: NDArray[np.uint8]
     step: int
-    method: int
-    trial_level: int = TRIAL_LEVEL
 
-    @cached_property
-    def predicted_size(self) -> int:
-        return png.trial_size(self.rows, self.step, self.method, self.trial_level, TRIAL_BYTES)
+    @classmethod
+    def of(cls, samples: NDArray[Any], depth: int) -> "Layout":
+        """The layout of `(H, W, C)` samples of `depth` bits."""
+        rows = png.pack_bits(samples[..., 0], depth) if depth < 8 else png.rows_of(samples)
+        return cls(rows, max(depth * samples.shape[2] // 8, 1))
+
+    def least_size(self) -> float:
+        """A quick guess of the bytes that `compress` takes at the very least."""
+        methods, budget = (
+            (png.NO_FILTER, png.BEST_FILTER_PER_ROW),
+            self.rows.size // 4 + TRIAL_BYTES,
+        )
+        return BEST_CASE * min(png.trial_size(*self, each, TRIAL_LEVEL, budget) for each in methods)
 
     def compress(self, threads: int | None) -> bytes:
-        return compress(png.filter_rows(self.rows, self.step, self.method), "best", threads)
+        """The smallest stream found. The same rows always give the same one."""
+        costs = self._row_bits(threads)
+        row_bits, totals = costs.min(axis=1).mean(), costs.sum(axis=0)
+        methods = np.empty(len(costs), np.uint8)
+        scanlines.cheapest_filters(costs, CHANGE_COST * row_bits, methods)
 
-    def compress_hardest(self, threads: int | None) -> bytes:
-        """Like `compress`, with more time for flat graphics, which a quick trial misjudges."""
-        if self.predicted_size * FLAT_RATIO > self.rows.size:
-            return self.compress(threads)
-        layouts = (replace(self, method=method, trial_level=FLAT_LEVEL) for method in png.FILTERS)
-        best = min(layouts, key=lambda layout: layout.predicted_size)
-        if best.predicted_size * BLANK_RATIO <= self.rows.size <= MOST_BLANK_BYTES:
-            return deflate(png.filter_rows(self.rows, self.step, best.method), TOP_LEVEL, threads)
-        return best.compress(threads)
+        ratio = 8 * self.rows.shape[1] / (row_bits + 1)
+        budget = max(TRIAL_BYTES, int(TRIAL_SHARE * ratio * self.rows.size))
+        hopeful = (each for each in PLAIN_FILTERS if totals[each] <= HOPELESS * totals.min())
+        rivals: list[Any] = [methods, *(each for each in hopeful if (methods != each).any())]
+        sizes = spread(
+            lambda each: png.trial_size(*self, each, TRIAL_LEVEL, budget), rivals, threads
+        )
+        margin = MARGIN if budget >= self.rows.size else SAMPLE_MARGIN
+        best = int(np.argmin([sizes[0] / margin, *sizes[1:]]))
+        filtered = png.filter_rows(*self, rivals[best])
+        if filtered.size <= TINY_BYTES:
+            return deflate(filtered, TOP_LEVEL)
+        return optimal_deflate(filtered, sizes[best], threads)
 
+    def _row_bits(self, threads: int | None) -> NDArray[np.float64]:
+        """About how many bits each row would take under each of the five filters."""
+        height, length = self.rows.shape
+        novelty = np.empty((height, 5, len(NOVELTY_BITS)), np.int32)
 
-def best_layout(samples: NDArray[Any], depth: int, indexed: bool) -> Layout:
-    """The layout of `(H, W, C)` samples of `depth` bits that promises the fewest bytes."""
-    rows = png.pack_bits(samples[..., 0], depth) if depth < 8 else png.rows_of(samples)
-    step = max(depth * samples.shape[2] // 8, 1)
-    layouts = (Layout(rows, step, method) for method in (INDEX_FILTERS if indexed else png.FILTERS))
-    return min(layouts, key=lambda layout: layout.predicted_size)
+        def measure(band: slice) -> None:
+            above = self.rows[band.start - 1] if band.start else np.zeros(length, np.uint8)
+            seen, residues = np.zeros((5, 3, 1 << 14), np.uint32), np.zeros(length + 4, np.uint8)
+            scanlines.measure_novelty(
+                self.rows[band], above, self.step, MAGNITUDES, seen, residues, novelty[band]
+            )
+
+        spread(measure, spans(height, BAND_BYTES // length), threads)
+        return (novelty * NOVELTY_BITS).sum(axis=2)  # type: ignore[no-any-return]
 
 
 def sorted_by_luminance(

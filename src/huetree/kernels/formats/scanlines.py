@@ -12,6 +12,10 @@ UP = cython.declare(cython.const[cython.int], 2)
 AVERAGE = cython.declare(cython.const[cython.int], 3)
 PAETH = cython.declare(cython.const[cython.int], 4)
 FILTERS = cython.declare(cython.const[cython.int], 5)
+GOLDEN_RATIO = cython.declare(cython.const[cython.ulonglong], 0x9E3779B97F4A7C15)
+# Deflate's window of 32 kB, on a coarse clock.
+TICK_BYTES = cython.declare(cython.const[cython.int], 64)
+WINDOW_TICKS = cython.declare(cython.const[cython.uint], 512)
 
 
 @cython.cfunc
@@ -89,19 +93,102 @@ def filter_rows(
     rows: cython.const[cython.uchar][:, ::1],
     zeros: cython.const[cython.uchar][::1],
     step: cython.Py_ssize_t,
-    method: cython.int,
     out: cython.uchar[:, ::1],
 ) -> None:
-    """Filter all rows with `method`, or if that is negative, each with its best."""
+    """Filter each row as its first byte in `out` says or, if that is no filter, with its best."""
     length = rows.shape[1]
     above = cython.address(zeros[0])
     with cython.nogil:
         for y in range(rows.shape[0]):
             row, residues = cython.address(rows[y, 0]), cython.address(out[y, 1])
-            chosen = method if method >= NONE else best_filter(row, above, length, step, residues)
+            chosen: cython.int = out[y, 0]
+            if chosen >= FILTERS:
+                chosen = best_filter(row, above, length, step, residues)
             out[y, 0] = chosen
             filter_row(row, above, length, step, chosen, residues)
             above = row
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def is_new(table: cython.p_uint, key: cython.ulonglong, now: cython.uint) -> cython.int:
+    """Whether a key is missing from deflate's window. An entry has 14 bits of it, and a time."""
+    mixed: cython.uint = key * GOLDEN_RATIO >> 32
+    entry: cython.uint = mixed << 18 | now
+    age: cython.uint = entry - table[mixed >> 18]
+    table[mixed >> 18] = entry
+    return age > WINDOW_TICKS
+
+
+def measure_novelty(
+    rows: cython.const[cython.uchar][:, ::1],
+    above: cython.const[cython.uchar][::1],
+    step: cython.Py_ssize_t,
+    magnitudes: cython.const[cython.int][::1],
+    seen: cython.uint[:, :, ::1],
+    residues: cython.uchar[::1],
+    novelty: cython.int[:, :, ::1],
+) -> None:
+    """For each row and filter, measure what deflate could not copy from the last 32 kB.
+
+    That is the `magnitudes` of the new pixels, and the numbers of new strings of 1, 2 and 6.
+    Small pixels go in groups of four bytes. `seen` has a hash table for each filter and string.
+    """
+    length = rows.shape[1]
+    last, out = cython.address(above[0]), cython.address(residues[0])
+    unit: cython.Py_ssize_t = 3 if step % 3 == 0 else 4
+    sums = cython.declare(cython.int[4])
+    method: cython.int
+    with cython.nogil:
+        for y in range(rows.shape[0]):
+            for method in range(FILTERS):
+                filter_row(cython.address(rows[y, 0]), last, length, step, method, out)
+                sums[0] = sums[1] = sums[2] = sums[3] = 0
+                two: cython.ulonglong = 0
+                six: cython.ulonglong = 0
+                for number in range((length + unit - 1) // unit):
+                    at = out + number * unit
+                    fourth: cython.uint = at[3] if unit == 4 else 0
+                    one: cython.ulonglong = at[0] | at[1] << 8 | at[2] << 16 | fourth << 24
+                    if two == one << 32 | one:
+                        # A run is all but free, though its length is part of a string.
+                        six += 0x01010101
+                        continue
+                    now: cython.uint = (y * length + number * unit) // TICK_BYTES & 0x3FFFF
+                    two, six = two << 32 | one, (six << 11) + one
+                    new = is_new(cython.address(seen[method, 0, 0]), one, now)
+                    size = magnitudes[at[0]] + magnitudes[at[1]] + magnitudes[at[2]]
+                    sums[0] += new * (size + magnitudes[fourth])
+                    sums[1] += new
+                    sums[2] += is_new(cython.address(seen[method, 1, 0]), two, now)
+                    sums[3] += is_new(cython.address(seen[method, 2, 0]), six, now)
+                for number in range(4):
+                    novelty[y, method, number] = sums[number]
+            last = cython.address(rows[y, 0])
+
+
+def cheapest_filters(
+    costs: cython.double[:, ::1], penalty: cython.double, methods: cython.uchar[::1]
+) -> None:
+    """The filters of the least total cost, with a `penalty` for each change (Viterbi's algorithm).
+
+    Each of `costs` becomes the least from its row to the end.
+    """
+    method: cython.int
+    y: cython.Py_ssize_t
+    with cython.nogil:
+        for y in range(costs.shape[0] - 1, -1, -1):
+            methods[y] = NONE
+            for method in range(FILTERS):
+                if costs[y, method] < costs[y, methods[y]]:
+                    methods[y] = method
+            for method in range(FILTERS if y else 0):
+                costs[y - 1, method] += min(costs[y, method], costs[y, methods[y]] + penalty)
+        for y in range(1, costs.shape[0]):
+            if costs[y, methods[y - 1]] <= costs[y, methods[y]] + penalty:
+                methods[y] = methods[y - 1]
 
 
 @cython.cfunc
