@@ -227,7 +227,7 @@ def test_a_file_that_cannot_be_shrunk_is_reported_and_copied(huetree, site, monk
     def fail(*_, **__):
         raise error
 
-    monkeypatch.setattr("huetree.jobs.batches.shrink.shrink", fail)
+    monkeypatch.setattr("huetree.jobs.batches.shrink.shrink_to_file", fail)
     run = huetree("shrink site -o out -q")
     assert (run.status, "photo.png" in run.lines[0], "copied" in run.lines[0]) == (1, True, True)
     assert Path("out/v2/photo.png").read_bytes() == Path("site/v2/photo.png").read_bytes()

@@ -14,6 +14,9 @@ class Container(ABC):
     Each new version comes in pieces.
     """
 
+    # Whether `recompressed` can gain again on its own result, as frames that were cut down allow.
+    may_gain_again = False
+
     @abstractmethod
     def __init__(self, data: FileBytes) -> None: ...
 

@@ -1,7 +1,7 @@
 """Storing the frames of a GIF anew, with their own indices and tables, between its extensions."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,19 +18,24 @@ from huetree.shrinking.container import Container
 
 # The version that has graphic control extensions.
 SIGNATURE = b"GIF89a"
+# With a table for each scene of so many frames on average, a GIF has been reduced already.
+SCENE_FRAMES = 4
 
 
 class GifContainer(Container):
     def __init__(self, data: FileBytes) -> None:
         self.data, self.decoder = data, GifDecoder(data.open())
-        self.blocks = self.decoder.blocks
+        self.blocks, self.may_gain_again = self.decoder.blocks, self.decoder.animated
         self.rest = data[self.blocks[-1].end :] or gif.TRAILER
         self.has_text = any(block.label == gif.PLAIN_TEXT for block in self.blocks)
 
     @property
     def takes_palette(self) -> bool:
         # Text is drawn in colours of the old table.
-        return not self.has_text
+        if self.has_text:
+            return False
+        changes = sum(one.table != other.table for one, other in pairwise(self.decoder.stored))
+        return (changes + 1) * SCENE_FRAMES > len(self.decoder.stored)
 
     def unturned(self) -> Iterator[bytes]:
         return self.data.pieces()

@@ -20,11 +20,12 @@ from huetree.palettes.size_search import fewest_bytes
 
 
 def palette_version(
-    file: ImageFile, quality: float, threads: int | None
+    file: ImageFile, quality: float, may_cut: bool, threads: int | None
 ) -> tuple[Indexed | Animation, float] | None:
     """The smallest version found that scores `quality` in every frame, and its score.
 
     A frame has at most 256 colours, in the file's colour space. The file keeps its own tags.
+    If it `may_cut`, each scene of an animation can get a palette of its own.
     """
     method = Auto()
     options = FitOptions(MAX_INDEXED_COLORS, method.spaces[0], threads=threads)
@@ -38,7 +39,7 @@ def palette_version(
     if file.decoder.animated:
         footage = Footage(Frames.of_file(file), load_for_palette, threads)
         painting = Painting(dither, options.space, threads, is_tagged=False)
-        reduction = Reduction(footage, method, options, painting, may_cut=file.format == "gif")
+        reduction = Reduction(footage, method, options, painting, may_cut=may_cut)
         result, score, _ = reduction.for_quality(quality)
     else:
         buffers, score = fewest_bytes(picture, None, method, options, dither, quality)

@@ -43,7 +43,8 @@ def smallest_file(
     if file.format == "jxl" and (kind := unedited_kind(data[:])):
         return data, left_alone(b"", f"huetree does not edit {kind}", strip)
     if file.format in CONTAINERS:
-        may_lose = _has_many_colors(file) and not file.name.lower().endswith(NINE_PATCH_SUFFIX)
+        is_exact = quality == 100 or file.name.lower().endswith(NINE_PATCH_SUFFIX)
+        may_lose = _has_many_colors(file, count=not is_exact)
     else:
         _check_undamaged(file)
     try:
@@ -65,11 +66,10 @@ def smallest_file(
         return data, Shrunk(b"", account.how, removed=removed, note=f"not recompressed: {error}")
 
     lossy = None
-    if may_lose and quality < 100 and container.takes_palette:
+    if may_lose and container.takes_palette:
         lossy = _palette_file(container, file, quality, removed, threads)
     most_bytes = len(lossy[0]) / (1 - LEAST_SAVING) if lossy else math.inf
-    pieces = container.recompressed(most_bytes, threads)
-    if pieces and len(packed := Spooled(pieces)) < len(data):
+    if packed := _recompressed(container, len(data), most_bytes, threads):
         data, account = packed, Shrunk(b"", "lossless", removed=removed)
     return lossy if lossy and len(data) > most_bytes else (data, account)
 
@@ -88,14 +88,15 @@ def _check_undamaged(file: ImageFile) -> None:
             raise
 
 
-def _has_many_colors(file: ImageFile) -> bool:
-    """Whether over 256 colours of 8 bits show. It decodes every image, so damage is reported."""
+def _has_many_colors(file: ImageFile, count: bool) -> bool:
+    """Whether over 256 colours of 8 bits show, if asked to `count`."""
+    # Every image is decoded in any case, so that damage is reported.
     seen: set[bytes] = set()
     many = False
     file.stand_in()
     for picture, _ in file.frames():
         pixels = picture.pixels
-        if many or pixels.dtype != np.uint8:
+        if many or not count or pixels.dtype != np.uint8:
             continue
         if picture.has_alpha and not pixels[..., -1].all():
             pixels = pixels[pixels[..., -1] > 0][None]
@@ -105,6 +106,18 @@ def _has_many_colors(file: ImageFile) -> bool:
     return many
 
 
+def _recompressed(
+    container: "Container", size: int, most_bytes: float, threads: int | None
+) -> FileBytes | None:
+    """A version of under `size` bytes, on which a second run cannot gain."""
+    pieces = container.recompressed(most_bytes, threads)
+    if not pieces or len(packed := Spooled(pieces)) >= size:
+        return None
+    if container.may_gain_again:
+        return _recompressed(type(container)(packed), len(packed), math.inf, threads) or packed
+    return packed
+
+
 def _palette_file(
     container: "Container",
     file: ImageFile,
@@ -112,13 +125,22 @@ def _palette_file(
     removed: tuple[str, ...],
     threads: int | None,
 ) -> Version | None:
+    """A palette version, which a second run neither reduces again nor compresses further."""
     from huetree.shrinking.lossy import palette_version
 
-    with open_image(Spooled(container.unturned()).open(), file.max_pixels, file.name) as stored:
-        found = palette_version(stored, quality, threads)
-    if found is None:
-        return None
-    result, score = found
-    pieces = container.with_pixels(result, threads)
-    colors = max(map(len, getattr(result, "palettes", None) or [result.palette]))
-    return (Spooled(pieces), Shrunk(b"", "palette", colors, score, removed)) if pieces else None
+    for may_cut in (True, False) if file.format == "gif" else (False,):
+        with open_image(Spooled(container.unturned()).open(), file.max_pixels, file.name) as stored:
+            found = palette_version(stored, quality, may_cut, threads)
+        if found is None or not (pieces := container.with_pixels(found[0], threads)):
+            return None
+        result, score = found
+        data: FileBytes = Spooled(pieces)
+        palettes = getattr(result, "palettes", None) or [result.palette]
+        # Scenes that are too short would not be known for a result.
+        if (reduced := type(container)(data)).takes_palette and len(palettes) > 1:
+            continue
+        # A still PNG's palette version has had the very same compression.
+        if file.format != "png" or file.decoder.animated:
+            data = _recompressed(reduced, len(data), math.inf, threads) or data
+        return data, Shrunk(b"", "palette", max(map(len, palettes)), score, removed)
+    return None

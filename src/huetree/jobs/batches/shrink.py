@@ -1,15 +1,23 @@
 """Shrinking files and folders."""
 
+import io
 import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from huetree.core.checks import check_choice, check_number, check_used
+from huetree.core.file_bytes import FileBytes, spooled
 from huetree.formats.atomic import PathLike
 from huetree.formats.metadata.privacy import DAMAGED, UnsafeEditError
 from huetree.formats.metadata.raw import has_raw_signature
-from huetree.formats.metadata.stripping import STRIPS, Strip, strip_metadata, unedited_kind
+from huetree.formats.metadata.stripping import (
+    STRIPS,
+    Strip,
+    strip_file,
+    strip_metadata,
+    unedited_kind,
+)
 from huetree.formats.reading import MAX_PIXELS, SIGNATURE_BYTES, identify, open_binary, open_image
 from huetree.formats.writing import FORMATS
 from huetree.jobs.batches.inputs import (
@@ -28,7 +36,7 @@ from huetree.jobs.batches.running import Runner
 from huetree.jobs.batches.tasks import Job, Product, Task, plan, plan_in_place
 from huetree.jobs.batches.walks.ignore_rules import Exclude
 from huetree.jobs.batches.walks.listing import Listing
-from huetree.jobs.shrink import shrink
+from huetree.jobs.shrink import shrink_to_file
 from huetree.shrinking.shrunk import Shrunk
 from huetree.shrinking.smallest import CONTAINERS, NINE_PATCH_SUFFIX, left_alone
 
@@ -111,9 +119,9 @@ class _Shrink(Job):
             start = file.read(SIGNATURE_BYTES)
         if start.startswith(LFS_POINTER):
             raise ValueError(LFS_NOTE)
-        if item.ignored and identify(start) in CONTAINERS:
-            return self._only_stripped(item, strip)
-        result = shrink(
+        if item.ignored and (format := identify(start) or "") in CONTAINERS:
+            return self._only_stripped(item, format, strip)
+        result, account = shrink_to_file(
             item.source(),
             # Under another name, a link may lead to a nine-patch.
             quality=100
@@ -123,10 +131,12 @@ class _Shrink(Job):
             max_pixels=self.max_pixels,
             threads=threads,
         )
-        before, after = item.size(), len(result)
-        if 100 * (before - after) < self.threshold * before and not result.removed:
-            return self._as_it_is(item, Shrunk(b"", note=result.note))
-        return None if self.only_checks else result, self._figures(item, after, result)
+        before, after = item.size(), result.seek(0, io.SEEK_END)
+        result.seek(0)
+        if 100 * (before - after) < self.threshold * before and not account.removed:
+            result.close()
+            return self._as_it_is(item, Shrunk(b"", note=account.note))
+        return result, self._figures(item, after, account)
 
     def pass_through(self, task: Task) -> Product | None:
         item, path, strip = task.input, Path(task.input.name), self._strip_for(task)
@@ -159,15 +169,14 @@ class _Shrink(Job):
     def _strip_for(self, task: Task) -> Strip:
         return self.strip or ("none" if task.in_place else "location")
 
-    def _only_stripped(self, item: Input, strip: Strip) -> Product:
+    def _only_stripped(self, item: Input, format: str, strip: Strip) -> Product:
         with open_binary(item.source()) as file:
-            data = file.read()
-        try:
-            data, removed = strip_metadata(data, identify(data) or "", strip)
-        except UnsafeEditError as error:
-            return self._as_it_is(item, left_alone(b"", str(error), strip))
-        account = Shrunk(b"", "lossless" if removed else "original", removed=removed)
-        return data, self._figures(item, len(data), account)
+            try:
+                data, removed = strip_file(FileBytes(file), format, strip)
+            except UnsafeEditError as error:
+                return self._as_it_is(item, left_alone(b"", str(error), strip))
+            account = Shrunk(b"", "lossless" if removed else "original", removed=removed)
+            return spooled(data.pieces()), self._figures(item, len(data), account)
 
     def _as_it_is(self, item: Input, account: Shrunk) -> Product:
         return None, self._figures(item, item.size(), account)

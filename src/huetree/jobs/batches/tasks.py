@@ -4,14 +4,15 @@ import io
 import os
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from functools import partial, reduce
+from functools import reduce
 from itertools import zip_longest
 from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeAlias
 
 from huetree.core.checks import check_integer
+from huetree.core.file_bytes import pieces_of
 from huetree.jobs.batches.inputs import STANDARD_STREAM, Input, identity
 from huetree.jobs.batches.outputs import output_folder
 from huetree.jobs.batches.walks.listing import BY_PATTERN, Listing
@@ -135,15 +136,13 @@ def holds(path: Path, data: bytes | IO[bytes]) -> bool:
     """Whether a file has just this content."""
     other = io.BytesIO(data) if isinstance(data, bytes) else data
     with path.open("rb") as file:
-        is_same = all(mine == theirs for mine, theirs in zip_longest(_pieces(file), _pieces(other)))
+        is_same = all(
+            mine == theirs for mine, theirs in zip_longest(pieces_of(file), pieces_of(other))
+        )
     other.seek(0)
     return is_same
 
 
 def _checksum(path: Path) -> bytes:
     with path.open("rb") as file:
-        return b"%08x" % reduce(lambda total, piece: zlib.crc32(piece, total), _pieces(file), 0)
-
-
-def _pieces(file: IO[bytes]) -> Iterator[bytes]:
-    return iter(partial(file.read, 1 << 20), b"")
+        return b"%08x" % reduce(lambda total, piece: zlib.crc32(piece, total), pieces_of(file), 0)
