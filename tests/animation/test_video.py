@@ -26,10 +26,12 @@ def numbers(frames):
     return [round((int(frame.pixels[4, 4, 0]) - 20) / 16) for frame in frames]
 
 
-def clip(frames, container="mp4", codec="mpeg4", rate=10, times=None, turn=None, **settings):
+def clip(
+    frames, container="mp4", codec="mpeg4", rate=10, times=None, turn=None, muxing=None, **settings
+):
     file = io.BytesIO()
-    with av.open(file, "w", format=container) as output:
-        stream = output.add_stream(codec, rate, options={"qmax": "2"})
+    with av.open(file, "w", format=container, options=muxing) as output:
+        stream = output.add_stream(codec, rate, options={} if "vpx" in codec else {"qmax": "2"})
         stream.height, stream.width = frames[0].shape[:2]
         stream.pix_fmt = "yuv420p"
         if turn:
@@ -79,6 +81,46 @@ def test_a_video_is_cropped_or_padded_to_a_size():
     assert padded[:, 0, 0].clip(30).tolist() == [255] * 4 + [30] * 16 + [255] * 4
     with pytest.raises(ValueError, match="over the limit"):
         list(load(data, resize="1x100000:fill"))
+
+
+@pytest.mark.parametrize(
+    ("container", "codec", "options"),
+    [
+        ("mpegts", "mpeg2video", {}),
+        ("mpegts", "mpeg2video", {"mpegts_m2ts_mode": "1"}),
+        ("ogg", "libvpx", {"page_duration": "1"}),
+        ("mp4", "mpeg4", {"movflags": "frag_every_frame+empty_moov"}),
+    ],
+)
+def test_a_cut_is_refused_where_no_length_is_stated(container, codec, options):
+    data = clip(steps(), container, codec, rate=25, muxing=options)
+    assert numbers(load(data)) == list(range(12))
+    for share in (0.55, 0.7):
+        with pytest.raises(ht.ImageError, match="damaged or cut short"):
+            len(load(data[: int(len(data) * share) | 1]))
+
+
+@pytest.mark.parametrize("codec", ["libvpx", "libvpx-vp9"])
+def test_the_alpha_of_a_webm_is_kept(codec):
+    pixels, file = np.full((32, 48, 4), 255, np.uint8), io.BytesIO()
+    pixels[:, :16, 3] = 0
+    with av.open(file, "w", format="webm") as output:
+        stream = output.add_stream(codec, 10, options={"auto-alt-ref": "0"})
+        stream.height, stream.width, stream.pix_fmt = 32, 48, "yuva420p"
+        output.mux([*stream.encode(av.VideoFrame.from_ndarray(pixels, "rgba")), *stream.encode()])
+    assert np.array_equal(
+        next(iter(load(file.getvalue()))).pixels[..., 3] > 128, pixels[..., 3] > 0
+    )
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_damage_in_the_last_frame_is_found_by_any_number_of_threads(threads):
+    data = bytearray(clip([noise(32, 48, 3, seed=seed) for seed in range(8)], codec="libx264"))
+    with av.open(io.BytesIO(data)) as container:
+        last = [packet.pos for packet in container.demux() if packet.size][-1]
+    data[last : last + 4] = b"\x7f" * 4
+    with pytest.raises(ht.ImageError, match="damaged"):
+        len(load(bytes(data), threads=threads))
 
 
 def test_a_part_is_taken_at_another_rate_and_size():

@@ -1,19 +1,20 @@
 """The frames of a video file, as a player shows them."""
 
-import io
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import IO, Any, TypeAlias
 
 import numpy as np
 
+from huetree.core.file_bytes import FileBytes
 from huetree.core.threads import available_cores
 from huetree.formats.errors import ImageError
 from huetree.formats.extras import import_extra
 from huetree.formats.picture import Picture, Tags, upright
 from huetree.formats.reading import MAX_FRAMES
+from huetree.formats.video.endings import is_cut_short
 
 # From the width and height at which a frame is shown to those that are wanted.
 Sizing: TypeAlias = Callable[[float, float], tuple[int, int]]
@@ -38,6 +39,8 @@ ORIENTATIONS = {
 }
 # A whole file may end so many seconds before the time that it states.
 SLACK = 0.25
+# FFmpeg's own decoders skip the alpha of a WebM.
+ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 # Each thread of a decoder holds frames of its own.
 MOST_THREADS = 4
 
@@ -58,7 +61,7 @@ class Clip:
 
     def shots(self, file: IO[bytes], start: float) -> Generator[tuple[Shot, float, float]]:
         """Each frame with its start and end in milliseconds, from some frame before `start` on."""
-        size = file.seek(0, io.SEEK_END)
+        data = FileBytes(file)
         with self._opened(file) as (container, stream):
             from av.video.reformatter import VideoReformatter
 
@@ -70,7 +73,7 @@ class Clip:
             convert = partial(_picture, VideoReformatter(), VideoReformatter(), aspect)
             usual = 1000 / float(stream.guessed_rate or 10)
             last, began, lasts = None, 0.0, 0.0
-            for frame in self._decoded(container, stream, size):
+            for frame in self._decoded(container, stream, data):
                 stamp = None if frame.pts is None else (frame.pts - origin) * tick
                 time = began + lasts if stamp is None or (last and stamp <= began) else stamp
                 if last:
@@ -92,24 +95,23 @@ class Clip:
                 if stream.codec_context is None:
                     raise ImageError(f"{self.name}: PyAV has no decoder for this video's codec")
                 self._admit(stream.codec_context)
-                stream.codec_context.options = {"err_detect": "explode"}
-                stream.thread_type = "AUTO"
-                stream.thread_count = min(self.threads or available_cores(), MOST_THREADS)
                 yield container, stream
         except av.FFmpegError as error:
             raise self._damaged(error.strerror) from error
 
-    def _decoded(self, container: Any, stream: Any, size: int) -> Iterator[Any]:
+    def _decoded(self, container: Any, stream: Any, data: FileBytes) -> Iterator[Any]:
         """The frames in order. FFmpeg takes a cut for the end, so the end is checked."""
-        seconds, read, count = 0.0, size, 0
+        seconds, read, count = 0.0, len(data), 0
+        decoder, awaited, reached = self._decoder(stream), 0, 0
         for packet in container.demux():
             if packet.pts is not None:
                 seconds = max(seconds, (packet.pts + (packet.duration or 0)) * packet.time_base)
                 read = (packet.pos or 0) + packet.size
             if packet.stream.index != stream.index:
                 continue
-            for frame in packet.decode():
-                count += 1
+            awaited = max(awaited, 0 if packet.is_discard else packet.pts or 0)
+            for frame in decoder.decode(packet):
+                count, reached = count + 1, max(reached, frame.pts or 0)
                 if frame.is_corrupt:
                     raise self._damaged(f"frame {count} has errors")
                 if count > MAX_FRAMES:
@@ -123,13 +125,31 @@ class Clip:
                 yield frame
             if packet.is_corrupt:
                 raise self._damaged(f"data is missing after frame {count}")
+        if reached < awaited and self.threads != 1:
+            # PyAV drops an error in the frames that threads hold at the end. One thread finds it.
+            for _ in replace(self, threads=1).shots(data.open(), 0):
+                pass
         stated = (container.duration or 0) / 1e6
         if self.demuxer == "avi":  # Its duration is scaled to the bytes that are left.
             stated = float(stream.frames * stream.time_base)
         if seconds < stated - SLACK:
             raise self._damaged(f"it ends at {float(seconds):.1f} of {stated:.1f} seconds")
-        if self.demuxer == "yuv4mpegpipe" and read < size:
+        if self.demuxer == "yuv4mpegpipe" and read < len(data):
             raise self._damaged(f"it ends within frame {count + 1}")
+        if is_cut_short(data, self.demuxer):
+            raise self._damaged(f"its end is missing, after frame {count}")
+
+    def _decoder(self, stream: Any) -> Any:
+        decoder = stream.codec_context
+        tags = {name.lower(): text for name, text in stream.metadata.items()}
+        if tags.get("alpha_mode") == "1" and decoder.name in ALPHA_DECODERS:
+            from av import CodecContext
+
+            decoder = CodecContext.create(ALPHA_DECODERS[decoder.name], "r")
+        decoder.options = {"err_detect": "explode"}
+        decoder.thread_type = "AUTO"
+        decoder.thread_count = min(self.threads or available_cores(), MOST_THREADS)
+        return decoder
 
     def _admit(self, frame: Any) -> None:
         if (pixels := frame.width * frame.height) > self.max_pixels:
