@@ -59,15 +59,15 @@ def picture(data):
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_never_larger_never_visibly_worse_and_no_worse_the_second_time(name):
+def test_never_larger_never_visibly_worse_and_the_same_the_second_time(name):
     data = FILES[name]
     once = shrink(data)
     twice = shrink(once)
-    assert len(twice) <= len(once) <= len(data)
+    assert len(once) <= len(data)
     assert identify(once) == identify(data)
     assert picture(once).tags == picture(data).tags
     assert perceptual_score(picture(data).pixels, picture(once).pixels) >= 80
-    assert np.array_equal(shown(twice), shown(once))
+    assert (twice, twice.how) == (once, "original")
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
     for outcome in shrinkable if args.quiet else ():
         say(f"{outcome.input}: {_describe(outcome.figures, is_batch)}")
     if shrinkable:
-        say(f"huetree: {_files(len(shrinkable))} to shrink: use --in-place instead of --check")
+        say(f"huetree: {_files(len(shrinkable))} to shrink: run huetree shrink with --in-place")
     return finish(records_of(outcomes), args) or int(bool(shrinkable))
 
 

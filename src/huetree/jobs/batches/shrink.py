@@ -121,6 +121,7 @@ class _Shrink(Job):
             raise ValueError(LFS_NOTE)
         if item.ignored and (format := identify(start) or "") in CONTAINERS:
             return self._only_stripped(item, format, strip)
+        before = item.size()
         result, account = shrink_to_file(
             item.source(),
             # Under another name, a link may lead to a nine-patch.
@@ -131,7 +132,7 @@ class _Shrink(Job):
             max_pixels=self.max_pixels,
             threads=threads,
         )
-        before, after = item.size(), result.seek(0, io.SEEK_END)
+        after = result.seek(0, io.SEEK_END)
         result.seek(0)
         if 100 * (before - after) < self.threshold * before and not account.removed:
             result.close()

@@ -20,7 +20,7 @@ LONGEST_PERIOD = cython.declare(cython.const[cython.int], 8)
 # A match is tried a little short, and one of over CUT_FROM bytes by up to MOST_CUT.
 CUT_FROM = cython.declare(cython.const[cython.int], 12)
 MOST_CUT = cython.declare(cython.const[cython.int], 24)
-NEVER = cython.declare(cython.const[cython.ulonglong], 0xFFFFFFFFFFFFFFFF)
+NEVER = cython.declare(cython.const[cython.ulonglong], 0x7FFFFFFFFFFFFFFF)
 # The mark on the first match of each place.
 FIRST = cython.declare(cython.const[cython.uint], 0x80000000)
 ONES = cython.declare(cython.const[cython.ulonglong], 0x0101010101010101)

@@ -12,7 +12,8 @@ UP = cython.declare(cython.const[cython.int], 2)
 AVERAGE = cython.declare(cython.const[cython.int], 3)
 PAETH = cython.declare(cython.const[cython.int], 4)
 FILTERS = cython.declare(cython.const[cython.int], 5)
-GOLDEN_RATIO = cython.declare(cython.const[cython.ulonglong], 0x9E3779B97F4A7C15)
+# Odd, and of mixed bits, to hash by multiplication.
+MIXER = cython.declare(cython.const[cython.ulonglong], 0x61C8864680B583EB)
 # Deflate's window of 32 kB, on a coarse clock.
 TICK_BYTES = cython.declare(cython.const[cython.int], 64)
 WINDOW_TICKS = cython.declare(cython.const[cython.uint], 512)
@@ -115,7 +116,7 @@ def filter_rows(
 @cython.exceptval(check=False)
 def is_new(table: cython.p_uint, key: cython.ulonglong, now: cython.uint) -> cython.int:
     """Whether a key is missing from deflate's window. An entry has 14 bits of it, and a time."""
-    mixed: cython.uint = key * GOLDEN_RATIO >> 32
+    mixed: cython.uint = key * MIXER >> 32
     entry: cython.uint = mixed << 18 | now
     age: cython.uint = entry - table[mixed >> 18]
     table[mixed >> 18] = entry
