@@ -7,7 +7,7 @@ from pictures import light, noise, photo, ramp
 from PIL import Image
 
 import huetree as ht
-from huetree.kernels.palettes.dithers.patterns import toggle_dots
+from huetree.kernels.palettes.dithers.patterns import move_dots
 from huetree.palettes.dithers.thresholds import bayer_matrix, blue_noise_matrix
 
 BLACK_AND_WHITE = ["#000000", "#ffffff"]
@@ -35,7 +35,8 @@ def test_void_and_cluster_agrees_with_the_plain_search():
         expected.append(energies.argmin() if move else energies.argmax())
         dots[expected[-1]] = move
     places = np.empty_like(moves)
-    toggle_dots(np.tile(bell, (2, 2)), *np.zeros((2, 64), np.int32), moves, places)
+    bell[0, 0] = 1 << 20
+    move_dots(np.tile(bell, (2, 2)), np.zeros((8, 8), np.int32), 2 * moves - 1, places)
     assert places.tolist() == expected
 
 
@@ -120,3 +121,10 @@ def test_greys_take_no_dull_ink_and_a_repeated_ink_goes_unused(dither):
     inks = [*MEASURED[:4], MEASURED[0], *MEASURED[4:]]
     assert ht.remap(ramp(), inks, dither=dither).indices.max() == 1
     assert 4 not in ht.remap(photo(), inks, dither=dither).indices
+
+
+@pytest.mark.parametrize("grey", [100, 160, 190])
+@pytest.mark.parametrize("dither", [None, "blue-noise"])
+def test_a_grey_takes_as_much_ink_on_dull_paper_as_on_white(grey, dither):
+    paper = ht.remap(np.full((64, 64), grey, np.uint8), MEASURED, dither=dither).indices == 1
+    assert paper.mean() == pytest.approx(float(light(grey)), abs=0.03 if dither else 0.07)

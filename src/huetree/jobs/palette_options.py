@@ -92,7 +92,8 @@ def check_plan(
         check_threads(threads),
     )
     if len(options.locked) > colors:
-        raise ValueError(f"{len(options.locked)} colours are locked: raise `colors` from {colors}")
+        reserved = " and one is transparent" * (len(options.locked) > len(fixed))
+        raise ValueError(f"{len(fixed)} colours are locked{reserved}: raise `colors` from {colors}")
     asked = {"effort": effort != "normal", "locked": fixed[:, 3].any(), "weights": weighted}
     for option, given in asked.items():
         if given and option not in method.takes:

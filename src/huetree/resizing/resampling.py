@@ -12,7 +12,12 @@ from huetree.core.threads import spans, spread
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.errors import ImageError
 from huetree.formats.picture import Picture, Tags, contiguous
-from huetree.kernels.resizing.resampling import average_blocks, encode_columns, filter_lines
+from huetree.kernels.resizing.resampling import (
+    SHORTEST_LINE,
+    average_blocks,
+    encode_columns,
+    filter_lines,
+)
 from huetree.resizing.layout import Axis, Layout
 
 LANCZOS_LOBES = 3
@@ -66,10 +71,11 @@ class Filter(NamedTuple):
     def apply(self, samples: NDArray[np.float32]) -> NDArray[np.float32]:
         """Filter `(N, M, 4)` samples along their first axis."""
         lines = samples.reshape(len(samples), -1)
-        bounds = np.empty((2, lines.shape[1]), np.float32)
+        if (length := lines.shape[1]) < SHORTEST_LINE:
+            lines = np.pad(lines, ((0, 0), (0, SHORTEST_LINE - length)))
         filtered = np.empty((len(self.taps), lines.shape[1]), np.float32)
-        filter_lines(lines, self.taps, self.weights, self.nearest, bounds, filtered)
-        return filtered.reshape(len(filtered), -1, 4)
+        filter_lines(lines, self.taps, self.weights, self.nearest, filtered)
+        return np.ascontiguousarray(filtered[:, :length]).reshape(len(filtered), -1, 4)
 
 
 def resampled(
@@ -85,8 +91,7 @@ def resampled(
         own, rows = down.part(band)
         source, left = pixels[rows.start * down.block :], columns.start * across.block
         samples = np.empty((rows.stop - rows.start, columns.stop - columns.start, 4), np.float32)
-        sums = np.empty(pixels[0].size, np.float32)
-        average_blocks(source, light, left, down.block, across.block, sums, samples)
+        average_blocks(source, light, left, down.block, across.block, samples)
         samples = across.apply(contiguous(own.apply(samples).swapaxes(0, 1)))
         encode_columns(samples, values, scaled[band])
 

@@ -33,7 +33,9 @@ def output_folder(inputs: Sequence[str], output: str | None) -> str | None:
     if output is None or is_folder(output):
         return output
     several = len(inputs) != 1 or Path(inputs[0]).is_dir()
-    looks_like_a_file = Path(output).suffix.lower() in SUFFIXES or Path(output).is_file()
+    looks_like_a_file = (
+        Path(output).suffix.lower() in (*SUFFIXES, ".bin", ".h") or Path(output).is_file()
+    )
     if several and (output == STANDARD_STREAM or looks_like_a_file):
         raise ValueError(f"several inputs need a folder as their output, not {output}")
     return output if several else None

@@ -1,17 +1,22 @@
 # cython: infer_types=True
-"""Resampling in linear light. A sample is four floats: red, green and blue times alpha, and alpha.
+"""Resampling in linear light.
 
-A grey picture uses the first and the last.
+A sample is four floats: red, green and blue times alpha, and alpha.
 """
 
 import cython
 from cython.cimports.libc.math import sqrtf
+from cython.cimports.libc.string import memset
 
 # A transparent pixel weighs this little, so that its colour lasts where nothing visible is near.
 FAINT = cython.declare(cython.const[cython.float], 1e-6)
+# So many values are filtered at a time, which keeps their sums in registers.
+RUN = cython.declare(cython.const[cython.int], 32)
+SHORTEST_LINE = RUN
 # Cython would widen plain numbers to doubles.
 FULL = cython.declare(cython.const[cython.float], 255.0)
 ONE = cython.declare(cython.const[cython.float], 1.0)
+ZERO = cython.declare(cython.const[cython.float], 0.0)
 HALF = cython.declare(cython.const[cython.float], 0.5)
 
 
@@ -23,20 +28,33 @@ def add_row(
     row: cython.p_const_uchar,
     width: cython.Py_ssize_t,
     channels: cython.int,
+    block: cython.Py_ssize_t,
+    share: cython.float,
     light: cython.p_const_float,
-    sums: cython.p_float,
+    sample: cython.p_float,
 ) -> cython.void:
-    """Add each value of a row to its column's sum, as light that is weighted by alpha."""
-    if channels % 2:
-        for at in range(width * channels):
-            sums[at] += light[row[at]]
-        return
-    for x in range(width):
-        last = (x + 1) * channels - 1
-        alpha: cython.float = row[last] * (ONE / FULL) + FAINT
-        for at in range(last + 1 - channels, last):
-            sums[at] += alpha * light[row[at]]
-        sums[last] += alpha
+    """Add a `share` of the mean of each `block` of pixels to its sample."""
+    green_at, blue_at = (1, 2) if channels > 2 else (0, 0)
+    whole: cython.float = share / block
+    start: cython.Py_ssize_t = 0
+    while start < width:
+        stop = min(start + block, width)
+        red = green = blue = total = ZERO
+        for x in range(start, stop):
+            pixel: cython.p_const_uchar = row + x * channels
+            alpha: cython.float = (
+                ONE if channels % 2 else pixel[channels - 1] * (ONE / FULL) + FAINT
+            )
+            red += alpha * light[pixel[0]]
+            green += alpha * light[pixel[green_at]]
+            blue += alpha * light[pixel[blue_at]]
+            total += alpha
+        weight: cython.float = whole if stop - start == block else share / (stop - start)
+        sample[0] += weight * red
+        sample[1] += weight * green
+        sample[2] += weight * blue
+        sample[3] += weight * total
+        start, sample = stop, sample + 4
 
 
 def average_blocks(
@@ -45,38 +63,30 @@ def average_blocks(
     left: cython.Py_ssize_t,
     block_height: cython.Py_ssize_t,
     block_width: cython.Py_ssize_t,
-    sums: cython.float[::1],
     samples: cython.float[:, :, ::1],
 ) -> None:
     """Fill `samples` with the means of blocks of pixels, from the column `left` on.
 
-    `light` has the light of each value. `sums` is room for one row of pixels.
+    `light` has the light of each value.
     """
     channels: cython.int = pixels.shape[2]
-    colors: cython.int = 3 if channels > 2 else 1
     width = min(samples.shape[1] * block_width, pixels.shape[1] - left)
     table: cython.p_const_float = cython.address(light[0])
     with cython.nogil:
         for y in range(samples.shape[0]):
+            line: cython.p_float = cython.address(samples[y, 0, 0])
+            memset(line, 0, samples.strides[0])
             top = y * block_height
             rows = min(block_height, pixels.shape[0] - top)
-            for at in range(width * channels):
-                sums[at] = 0
-            for row in range(top, top + rows):
-                first: cython.p_const_uchar = cython.address(pixels[row, left, 0])
-                if channels == 4:  # A constant lets the compiler unroll.
-                    add_row(first, width, 4, table, cython.address(sums[0]))
+            for number in range(top, top + rows):
+                row: cython.p_const_uchar = cython.address(pixels[number, left, 0])
+                # With constants, the compiler makes a shorter loop for the commonest cases.
+                if channels == 3 and block_width == 1:
+                    add_row(row, width, 3, 1, ONE / rows, table, line)
+                elif channels == 3:
+                    add_row(row, width, 3, block_width, ONE / rows, table, line)
                 else:
-                    add_row(first, width, channels, table, cython.address(sums[0]))
-            for x in range(samples.shape[1]):
-                start, stop = x * block_width, min((x + 1) * block_width, width)
-                share: cython.float = ONE / (rows * (stop - start))
-                samples[y, x, 1], samples[y, x, 2], samples[y, x, 3] = 0, 0, 1
-                for channel in range(channels):
-                    total: cython.float = 0
-                    for column in range(start, stop):
-                        total += sums[column * channels + channel]
-                    samples[y, x, channel if channel < colors else 3] = total * share
+                    add_row(row, width, channels, block_width, ONE / rows, table, line)
 
 
 def filter_lines(
@@ -84,35 +94,36 @@ def filter_lines(
     taps: cython.const[cython.int][:, ::1],
     weights: cython.const[cython.float][:, ::1],
     nearest: cython.const[cython.int][:, ::1],
-    bounds: cython.float[:, ::1],
     filtered: cython.float[:, ::1],
 ) -> None:
     """Fill each line of `filtered` with the sum of the lines that its `taps` name, by `weights`.
 
-    No value leaves the range of those in its `nearest` lines, so edges do not ring. `bounds` is
-    room for two lines.
+    No value leaves the range of those in its `nearest` lines, so edges do not ring. A line has at
+    least `SHORTEST_LINE` values.
     """
-    length = lines.shape[1]
-    least: cython.p_float = cython.address(bounds[0, 0])
-    most: cython.p_float = cython.address(bounds[1, 0])
+    total = cython.declare(cython.float[32])
+    least = cython.declare(cython.float[32])
+    most = cython.declare(cython.float[32])
     line: cython.p_const_float
+    at: cython.Py_ssize_t
     with cython.nogil:
         for number in range(filtered.shape[0]):
-            total: cython.p_float = cython.address(filtered[number, 0])
-            line = cython.address(lines[nearest[number, 0], 0])
-            for at in range(length):
-                total[at], least[at], most[at] = 0, line[at], line[at]
-            for near in range(nearest[number, 0] + 1, nearest[number, 1] + 1):
-                line = cython.address(lines[near, 0])
-                for at in range(length):
-                    least[at], most[at] = min(least[at], line[at]), max(most[at], line[at])
-            for tap in range(taps.shape[1]):
-                line = cython.address(lines[taps[number, tap], 0])
-                weight: cython.float = weights[number, tap]
-                for at in range(length):
-                    total[at] += weight * line[at]
-            for at in range(length):
-                total[at] = min(max(total[at], least[at]), most[at])
+            for run in range((lines.shape[1] + RUN - 1) // RUN):
+                start = min(run * RUN, lines.shape[1] - RUN)
+                line = cython.address(lines[nearest[number, 0], start])
+                for at in range(RUN):
+                    total[at], least[at], most[at] = 0, line[at], line[at]
+                for near in range(nearest[number, 0] + 1, nearest[number, 1] + 1):
+                    line = cython.address(lines[near, start])
+                    for at in range(RUN):
+                        least[at], most[at] = min(least[at], line[at]), max(most[at], line[at])
+                for tap in range(taps.shape[1]):
+                    line = cython.address(lines[taps[number, tap], start])
+                    weight: cython.float = weights[number, tap]
+                    for at in range(RUN):
+                        total[at] += weight * line[at]
+                for at in range(RUN):
+                    filtered[number, start + at] = min(max(total[at], least[at]), most[at])
 
 
 def encode_columns(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.core.color import linear_to_srgb
+from huetree.core.color import LUMINANCE, linear_table, linear_to_srgb
 from huetree.kernels.palettes.dithers.mixing import NODE_SPACING
 from huetree.palettes.dithers.greys import Greys
 from huetree.palettes.histogram import Histogram
@@ -43,9 +43,10 @@ class FlatMixes:
         flats = flats[flats.samples[:, 3] == 255]
         colors = flats.samples[np.argsort(-flats.weights, kind="stable")[:MOST_COLORS]]
         entries = place(palette, "oklab")[:, :3]
-        points = _drawn_to_inks(colors, reachable, entries)
-        distances = _squared_distances(points, entries)
         is_grey = np.ptp(colors[:, :3], axis=1) == 0
+        shown = _as_shown(colors, reachable, entries, is_grey & greys.is_ink_on_paper)
+        points = place(shown, "oklab")[:, :3]
+        distances = _squared_distances(points, entries)
         barred = (palette[:, 3] < 255) | (is_grey[:, None] & (greys.is_vivid > 0))
         distances = np.where(barred, np.inf, distances)
         # An entry that is barred stands for the nearest, which makes any pair with it a single.
@@ -61,22 +62,29 @@ class FlatMixes:
         is_near, rows = costs[:, 0] <= NEAR**2, np.arange(len(colors))
         best = np.where(is_near, 0, costs.argmin(axis=1))
         found = is_near | (costs[rows, best] <= NEAR_AS_PAIR**2)
-        return cls(
-            colors[found], pairs[rows, best][found], parts[rows, best][found].astype(np.intp)
-        )
+        # Oklab tells which pair looks quiet, but its entries mix as light does.
+        pairs, light = pairs[rows, best][found], linear_table(256)
+        first, second = light[palette[pairs.T, :3]]
+        along = (second - first) * LUMINANCE
+        shares = ((light[shown[found]] - first) * along).sum(axis=1)
+        shares /= ((second - first) * along).sum(axis=1) + 1e-12
+        return cls(colors[found], pairs, np.rint(PARTS * shares.clip(0, 1)).astype(np.intp))
 
 
-def _drawn_to_inks(
-    colors: NDArray[np.uint8], reachable: NDArray[np.float32], entries: NDArray[np.float32]
-) -> NDArray[np.float32]:
-    """The colours in Oklab. One that is far from all entries but is mapped to one goes there."""
+def _as_shown(
+    colors: NDArray[np.uint8],
+    reachable: NDArray[np.float32],
+    entries: NDArray[np.float32],
+    is_scaled: NDArray[np.bool_],
+) -> NDArray[np.uint8]:
+    """The RGB colours, of which those that are scaled, or are drawn to a far entry, are mapped."""
     nodes = np.rint(colors[:, :3] / NODE_SPACING).astype(np.intp)
-    light = reachable[*nodes.T][:, :3].clip(0, 1)
-    mapped = place(np.rint(255 * linear_to_srgb(light)).astype(np.uint8), "oklab")[:, :3]
-    points = place(colors, "oklab")[:, :3]
-    is_far = _squared_distances(points, entries).min(axis=1) > NEAR**2
-    is_ink = _squared_distances(mapped, entries).min(axis=1) <= NEAR_ONCE_MAPPED**2
-    return np.where((is_far & is_ink)[:, None], mapped, points)
+    mapped = np.rint(255 * linear_to_srgb(reachable[*nodes.T][:, :3].clip(0, 1))).astype(np.uint8)
+    before, after = (
+        _squared_distances(place(each, "oklab"), entries).min(axis=1) for each in (colors, mapped)
+    )
+    is_mapped = ((after <= NEAR_ONCE_MAPPED**2) & (before > NEAR**2)) | (is_scaled & (before > 0))
+    return np.where(is_mapped[:, None], mapped, colors[:, :3])
 
 
 def _squared_distances(points: NDArray[np.float32], entries: NDArray[np.float32]) -> NDArray[Any]:

@@ -25,6 +25,8 @@ DIMMINGS, SATURATION_WEIGHT = (1, 0.45, 0.2, 0.1), 1.4
 SAME_HUE, FAR_OUT = (10, 30), (0.1, 0.4)
 # It has the hue in so far as keeping that leaves this share of the saturation to be had without.
 SATURATION_SHARES, LEAST_SATURATION = (0.4, 0.8), 0.05
+# A pure colour that lands within so much light of an entry takes it, and so gets no stray dots.
+ALL_BUT_AN_INK = 0.01
 
 
 def reachable_colors(colors: NDArray[np.uint8]) -> NDArray[np.float32]:
@@ -37,13 +39,14 @@ def _reachable(table: bytes) -> NDArray[np.float32]:
     colors, light = np.frombuffer(table, np.uint8).reshape(-1, 4), linear_table(256).astype(float)
     steps, entries = light[::NODE_SPACING], light[colors[:, :3]]
     nodes = np.stack(np.meshgrid(steps, steps, steps, indexing="ij"), axis=-1)
-    wanted, corners, ends = nodes.reshape(-1, 3), entries @ _AXES.T, entries[Greys.of(colors).ends]
+    greys = Greys.of(colors)
+    wanted, corners, ends = nodes.reshape(-1, 3), entries @ _AXES.T, entries[greys.ends]
     saturation, hues = np.ptp(wanted, axis=1), wanted @ _AXES[1:].T
     hues[saturation == 0] = 1, 0  # for a grey, any direction will do
     hues /= np.hypot(*hues.T)[:, None]
     # A palette without a white and a black still has its range of luminance.
     extremes = np.outer([corners[:, 0].min(), corners[:, 0].max()], np.ones(3))
-    wanted = _adapted(wanted, *(ends if len(ends) else extremes)) @ _AXES.T
+    wanted = _adapted(wanted, *(ends if len(ends) else extremes), greys.is_ink_on_paper) @ _AXES.T
     mixes = _nearest_mixes(corners, wanted, hues, GIVING_UP_HUE)
     if len(ends):
         wanted, hues = _towards_inks(corners, wanted, hues, mixes)
@@ -55,16 +58,24 @@ def _reachable(table: bytes) -> NDArray[np.float32]:
     cube[..., :3] = (mixes @ np.linalg.inv(_AXES).T).reshape(nodes.shape)
     if len(ends):
         cube[0, 0, 0, :3], cube[-1, -1, -1, :3] = ends
+    last = len(cube) - 1
+    for primary in cube[::last, ::last, ::last]:
+        gaps = np.linalg.norm(primary[..., None, :3] - entries, axis=-1)
+        is_ink = gaps.min(axis=-1) < ALL_BUT_AN_INK
+        primary[is_ink, :3] = entries[gaps.argmin(axis=-1)[is_ink]]
     return cube
 
 
 def _adapted(
-    light: NDArray[np.float64], black: NDArray[np.float64], white: NDArray[np.float64]
+    light: NDArray[np.float64], black: NDArray[np.float64], white: NDArray[np.float64], evenly: bool
 ) -> NDArray[np.float64]:
-    """Bend the ends of the range to `black` and `white`, and as little of the rest as can be."""
+    """Bend the ends of the range to `black` and `white`, and as little of the rest as can be.
+
+    On a panel the eye takes the paper for white, so all greys scale `evenly`, and pale ones show.
+    """
     for end, own, nearness in ((0, black, 1 - light.max(axis=1)), (1, white, light.min(axis=1))):
         # With a higher power, some greys would come out in the wrong order.
-        power = 1 / max(abs(float(own @ LUMINANCE) - end), 0.01)
+        power = 1 if evenly else 1 / max(abs(float(own @ LUMINANCE) - end), 0.01)
         light = light + nearness[:, None] ** power * (own - end)
     return light
 

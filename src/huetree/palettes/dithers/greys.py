@@ -52,10 +52,15 @@ class Greys:
         costs = (levels - lightness) ** 2 + (CHROMA_STRESS * stains) ** 2
         costs[:, is_vivid | (colors[:, 3] < 255)] = np.inf
         costs[[0, -1], ends] = -1
-        by_level = costs.argmin(axis=1).astype(np.int32)
-        # Where greys have only ink and paper, even a dull ink stains them, as a panel's green does.
-        is_dull_ink = (np.minimum(stains, chroma) > VIVID / 2) & np.isin(by_level, ends).all()
-        return cls(ends, by_level, (is_vivid | is_dull_ink).view(np.uint8))
+        greys = cls(ends, costs.argmin(axis=1).astype(np.int32), is_vivid.view(np.uint8))
+        if greys.is_ink_on_paper:  # Then even a dull ink stains, as a panel's green does.
+            greys.is_vivid[np.minimum(stains, chroma) > VIVID / 2] = 1
+        return greys
+
+    @property
+    def is_ink_on_paper(self) -> bool:
+        """Whether it has a black and a white, and no grey between them."""
+        return len(self.ends) > 0 and bool(np.isin(self.by_level, self.ends).all())
 
     def replace_vivid(self, buffers: RemapBuffers) -> None:
         """Give a neutral entry to each grey pixel that has a vivid one."""

@@ -121,8 +121,8 @@ def paint_pattern(
                 for at in range(count):
                     color: cython.uint = pixels[row, start + at]
                     is_mixed: cython.ulonglong = strengths[row, start + at] > 0
-                    if is_mixed:  # to about the middle of what is dropped
-                        color = color & ~low_bits | low_bits & 0x010101
+                    if is_mixed:  # The high bits stand in for the low, so black and white stay.
+                        color = color & ~low_bits | color >> 8 - dropped & low_bits
                     slot = slot_of(color, slot_bits)
                     if known[slot] == is_mixed << 32 | color:
                         indices[row, start + at] = mixes[slot, tile_row[at & wrap]]
@@ -145,47 +145,48 @@ def paint_pattern(
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def toggle_extreme(
-    repulsion: cython.const[cython.int][:, ::1],
-    energies: cython.p_int,
-    dots: cython.p_int,
-    dot: cython.int,
+def lowest_place(
+    values: cython.p_const_int, side: cython.Py_ssize_t, flip: cython.int
 ) -> cython.Py_ssize_t:
-    """Put a `dot` of 1 in the largest void, or one of 0 in the tightest cluster. Say where."""
-    side: cython.Py_ssize_t = repulsion.shape[0] // 2
-    sign: cython.int = 2 * dot - 1
-    least: cython.int = INT_MAX
-    place: cython.Py_ssize_t
+    """The first place of the least value in a square or, if `flip` is -1, of the greatest."""
+    lowest: cython.int = INT_MAX
+    place: cython.Py_ssize_t = 0
     y: cython.Py_ssize_t
     x: cython.Py_ssize_t
-    for place in range(side * side):
-        energy: cython.int = sign * energies[place]
-        least = min(least, energy if dots[place] != dot else INT_MAX)
-    place = 0
-    while sign * energies[place] != least or dots[place] == dot:
-        place += 1
-    dots[place] = dot
     for y in range(side):
-        felt: cython.p_const_int = cython.address(repulsion[side + y - place // side, 0])
+        least: cython.int = INT_MAX
         for x in range(side):
-            energies[y * side + x] += sign * felt[side + x - place % side]
+            least = min(least, values[y * side + x] ^ flip)
+        if least < lowest:
+            lowest, place = least, y * side
+    while values[place] ^ flip != lowest:
+        place += 1
     return place
 
 
-def toggle_dots(
+def move_dots(
     repulsion: cython.const[cython.int][:, ::1],
-    energies: cython.int[::1],
-    dots: cython.int[::1],
+    energies: cython.int[:, ::1],
     moves: cython.const[cython.int][::1],
     places: cython.int[::1],
 ) -> None:
-    """The steps of void and cluster on a square torus: each of `moves` adds a dot or takes one.
+    """Void and cluster on a torus. A move of 1 adds a dot at the least energy, -1 takes one away.
 
-    `repulsion` is what a dot at the origin adds to the `energies`, tiled two by two.
+    `repulsion` is what a dot at the origin adds to the `energies`, tiled two by two. Its own place
+    gets more than all others could give it, so the greatest energy is always that of a dot.
     """
+    side: cython.Py_ssize_t = energies.shape[0]
     at: cython.Py_ssize_t
+    y: cython.Py_ssize_t
+    x: cython.Py_ssize_t
     with cython.nogil:
         for at in range(moves.shape[0]):
-            places[at] = toggle_extreme(
-                repulsion, cython.address(energies[0]), cython.address(dots[0]), moves[at]
-            )
+            sign: cython.int = moves[at]
+            places[at] = lowest_place(cython.address(energies[0, 0]), side, min(sign, 0))
+            top: cython.Py_ssize_t = side - places[at] // side
+            left: cython.Py_ssize_t = side - places[at] % side
+            for y in range(side):
+                row: cython.p_int = cython.address(energies[y, 0])
+                felt: cython.p_const_int = cython.address(repulsion[top + y, left])
+                for x in range(side):
+                    row[x] += sign * felt[x]
