@@ -1,6 +1,7 @@
 """From a JPEG to an 800×480 panel, as a call and as a command, beside Pillow and ImageMagick.
 
-The photos are resampled to 1.5 and to 24 megapixels first, as a phone would give them.
+Each photo is first saved at 1.5 and at 24 megapixels. The tone error is the mean difference in sRGB
+values from the photo, once the light of both is blurred.
 """
 
 import io
@@ -30,7 +31,8 @@ def convert(source, target, draft):
     inks.putpalette(bytes.fromhex("{"".join(INKS).replace("#", "")}"))
     if draft:
         image.draft(None, {PANEL})
-    ImageOps.fit(image, {PANEL}, Image.Resampling.LANCZOS).quantize(palette=inks).save(target, "bmp")
+    image = ImageOps.fit(image, {PANEL}, Image.Resampling.LANCZOS)
+    image.quantize(palette=inks).save(target, "bmp")
 if __name__ == "__main__":
     convert(*sys.argv[1:])
 """

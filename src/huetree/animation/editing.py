@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeVar
 
 from huetree.core.checks import check_number
+from huetree.core.progress import stage
 from huetree.formats.picture import Picture
 from huetree.resizing.framing import Framing
 from huetree.resizing.layout import Layout, check_area
@@ -46,7 +47,9 @@ class Edit:
         settled = None
         for picture, duration in frames:
             settled = settled or self.framing.like(picture)
-            yield settled.apply(picture, threads=1), duration
+            with stage(0):
+                resized = settled.apply(picture, threads=1)
+            yield resized, duration
 
     def resized_by_decoder(
         self, shots: Iterable[tuple["Shot", float]]

@@ -146,7 +146,7 @@ def load_weights(weights: ImageSource) -> NDArray[Any]:
     if (
         is_file(weights)
         or is_pil(weights)
-        or (isinstance(weights, Picture) and weights.channels > 1)
+        or (isinstance(weights, Picture) and weights.pixels.ndim > 2)
     ):
         pixels = load_for_palette(weights).pixels
         brightness = pixels[..., : 3 if pixels.shape[2] > 2 else 1].max(axis=2)

@@ -58,8 +58,9 @@ class Filter(NamedTuple):
         weights *= (taps >= 0) & (taps < count)
         weights /= weights.sum(axis=1, keepdims=True)
         nearest = np.hstack([np.floor(centres - lobe) + 1, np.ceil(centres + lobe) - 1])
-        taps, nearest = (each.clip(0, count - 1).astype(np.int32) for each in (taps, nearest))
-        return cls(block, taps, weights.astype(np.float32), nearest)
+        taps = taps.clip(0, count - 1)
+        nearest = nearest.clip(taps[:, :1], taps[:, -1:]).astype(np.int32)
+        return cls(block, taps.astype(np.int32), weights.astype(np.float32), nearest)
 
     def part(self, results: slice) -> tuple["Filter", slice]:
         """The filter of some results, and the blocks that its taps then count."""

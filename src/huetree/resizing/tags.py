@@ -9,13 +9,8 @@ from huetree.formats.picture import GeoField, Tags, geo_field, resolution, spaci
 from huetree.resizing.layout import Layout
 
 # GeoTIFF's fields, and its key whose value says that a pixel's position is that of its centre.
-PIXEL_SCALE, TIE_POINTS, TRANSFORMATION, KEY_DIRECTORY, CAMERA_MODEL = (
-    33550,
-    33922,
-    34264,
-    34735,
-    50844,
-)
+PIXEL_SCALE, TIE_POINTS, TRANSFORMATION = 33550, 33922, 34264
+KEY_DIRECTORY, CAMERA_MODEL = 34735, 50844
 RASTER_TYPE, PIXEL_IS_POINT = 1025, 2
 
 

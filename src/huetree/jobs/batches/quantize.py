@@ -9,13 +9,11 @@ from inspect import signature
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from huetree.core.checks import check_choice, check_used
+from huetree.core.progress import stage as stage_of_job
 from huetree.formats.atomic import PathLike
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.devices import DEVICE_FORMATS, Packing
-from huetree.formats.inputs import is_file, is_pil
 from huetree.formats.picture import Picture
 from huetree.formats.reading import (
     MAX_PIXELS,
@@ -30,14 +28,13 @@ from huetree.formats.writing import (
     choose_format,
 )
 from huetree.jobs.batches.inputs import STANDARD_STREAM, Input, Paths, identity, names_of
-from huetree.jobs.batches.options import checked_options
+from huetree.jobs.batches.options import checked_options, with_resized_weights
 from huetree.jobs.batches.outcomes import Outcome, Progress, Report, ignore, stage
 from huetree.jobs.batches.outputs import named_format, output_folder
 from huetree.jobs.batches.running import Runner
 from huetree.jobs.batches.tasks import Job, Product, Task, plan
 from huetree.jobs.batches.walks.ignore_rules import Exclude
 from huetree.jobs.batches.walks.listing import Listing
-from huetree.jobs.palette_options import load_weights
 from huetree.jobs.quantize import quantize
 from huetree.palettes.indexed import Indexed, nominal_palette
 from huetree.palettes.methods.base import EFFORTS
@@ -55,6 +52,8 @@ MOTION = ("fps", "start", "duration", "max_size", "palettes")
 FRAMING, PACKING = ("resize", "background"), ("bits", "bit_order", "order")
 # The share of a run that fitting a shared palette takes, roughly.
 FITTING_SHARE = 0.3
+# And the share of one file that resizing takes.
+RESIZING_SHARE = 0.4
 
 
 def quantize_files(
@@ -149,14 +148,12 @@ class _Quantize(Job):
         self.format, self.joined = format, joined
         options = dict(options)
         self.motion, self.framing = _taken(options, MOTION), _taken(options, FRAMING)
-        self.packing, self.nominal = (
-            Packing(**_taken(options, PACKING)),
-            options.pop("nominal", None),
-        )
+        self.packing = Packing(**_taken(options, PACKING))
+        self.nominal = options.pop("nominal", None)
         if not options.get("transparent_first"):
             options.pop("transparent_first", None)
         if self.framing:
-            options |= self._checked_framing(options.get("weights"))
+            options = with_resized_weights(options, self.max_pixels, **self.framing)
         if self.motion:
             from huetree.jobs.batches.animations import check_motion
 
@@ -173,20 +170,6 @@ class _Quantize(Job):
                 raise ValueError("`nominal` renames the colours of a given palette: add `palette`")
             self.nominal = nominal_palette(self.palette, self.nominal)
         self.options = checked_options(partial(self._paint, threads=1), options)
-
-    def _checked_framing(self, weights: Any) -> dict[str, Any]:
-        """Refuse a bad size or background before any work. Return the weights at the new size."""
-        from huetree.jobs.resize import resize
-        from huetree.resizing.framing import Framing
-
-        size = self.framing.get("resize")
-        Framing.of(size, self.framing.get("background"), self.max_pixels)
-        if weights is None or size is None:
-            return {}
-        if not (is_file(weights) or is_pil(weights)):
-            weights = load_weights(weights)
-            weights = weights if weights.dtype == np.uint8 else weights / (weights.max() or 1)
-        return {"weights": resize(weights, size, background="#000000", max_pixels=self.max_pixels)}
 
     def extension(self, item: Input) -> str:
         """That of `format` or of PNG. An animation keeps its format, and a map stays a TIFF."""
@@ -247,12 +230,7 @@ class _Quantize(Job):
                 return self._animate(task, format, options, effort, threads)
         check_used(self.motion, (), "it is a still image")
         if self.framing:
-            from huetree.jobs.resize import resize
-
-            size, background = map(self.framing.get, FRAMING)
-            opened = resize(
-                opened, size, background=background, max_pixels=self.max_pixels, threads=threads
-            )
+            opened = self._resized(opened, threads)
         if format in SRGB_FORMATS:
             opened = to_srgb(opened)
         result = self._paint(opened, threads=threads, **options)
@@ -265,18 +243,22 @@ class _Quantize(Job):
         )
         return data, _figures(task, data, result)
 
+    def _resized(self, picture: Picture, threads: int | None) -> Picture:
+        from huetree.resizing.framing import Framing
+
+        size, background = map(self.framing.get, FRAMING)
+        with stage_of_job(RESIZING_SHARE):
+            return Framing.of(size, background, self.max_pixels).apply(picture, threads)
+
     def _paint(self, picture: Picture, **options: Any) -> Indexed:
         if self.palette is None:
             return quantize(picture, **options)
         from huetree.jobs.remap import remap
 
         if options.get("alpha") == "binary":
-            picture = replace(picture, pixels=on_or_off(np.atleast_3d(picture.pixels)))
-        return remap(
-            picture,
-            self.palette,
-            **_only(options, "space", "dither", "transparent_first", "threads"),
-        )
+            picture = replace(picture, pixels=on_or_off(picture.pixels))
+        options = _only(options, "space", "dither", "transparent_first", "threads")
+        return remap(picture, self.palette, **options)
 
     def _animate(
         self, task: Task, format: str, options: dict[str, Any], effort: Any, threads: int | None

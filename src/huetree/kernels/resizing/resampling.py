@@ -142,4 +142,5 @@ def encode_columns(
                     root: cython.float = sqrtf(min(columns[x, y, channel] / alpha, ONE))
                     pixels[y, x, channel] = values[cython.cast(cython.int, root * last + HALF)]
                 if channels % 2 == 0:
-                    pixels[y, x, channels - 1] = cython.cast(cython.uchar, alpha * FULL + HALF)
+                    opacity: cython.float = min(alpha, ONE) * FULL + HALF
+                    pixels[y, x, channels - 1] = cython.cast(cython.uchar, opacity)

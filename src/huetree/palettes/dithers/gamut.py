@@ -46,7 +46,8 @@ def _reachable(table: bytes) -> NDArray[np.float32]:
     hues /= np.hypot(*hues.T)[:, None]
     # A palette without a white and a black still has its range of luminance.
     extremes = np.outer([corners[:, 0].min(), corners[:, 0].max()], np.ones(3))
-    wanted = _adapted(wanted, *(ends if len(ends) else extremes), greys.is_ink_on_paper) @ _AXES.T
+    black, white = ends if len(ends) else extremes
+    wanted = _adapted(wanted, black, white, greys.is_ink_on_paper) @ _AXES.T
     mixes = _nearest_mixes(corners, wanted, hues, GIVING_UP_HUE)
     if len(ends):
         wanted, hues = _towards_inks(corners, wanted, hues, mixes)
