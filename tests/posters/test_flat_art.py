@@ -9,8 +9,8 @@ from posters.drawings import INKS, disc, draw
 from skimage.measure import label
 
 import huetree as ht
-from huetree.posters.sheet import Sheet
-from huetree.posters.sheet import as_rgba as with_four_channels
+from huetree.posters.framed import FramedPicture
+from huetree.posters.framed import as_rgba as with_four_channels
 
 RING = disc(48, 48, 44) - (disc(48, 48, 37) - disc(48, 48, 35))
 DOT, STEM = disc(108.4, 30.3, 1), shapely.box(107.7, 34, 109.1, 46)
@@ -93,9 +93,9 @@ def test_a_photo_is_not_taken_for_flat_art():
 def test_contrast_is_the_greatest_step_to_an_opaque_neighbour():
     pixels = with_four_channels(noise((9, 11, 3)))
     pixels[..., 3] = 255 * (noise((9, 11), 1) > 60)
-    sheet = Sheet.of(pixels, 1)
-    framed = sheet.pixels.astype(int)
+    image = FramedPicture.of(pixels, 1)
+    framed = image.pixels.astype(int)
     neighbours = [np.roll(framed, step, axis) for step in (-1, 1) for axis in (0, 1)]
     steps = [np.abs(each - framed)[..., :3].max(axis=2) * (each[..., 3] > 0) for each in neighbours]
     opaque = as_rgba(pixels)[..., 3] > 0
-    assert np.array_equal(sheet.contrast[1:-1, 1:-1][opaque], np.max(steps, 0)[1:-1, 1:-1][opaque])
+    assert np.array_equal(image.contrast[1:-1, 1:-1][opaque], np.max(steps, 0)[1:-1, 1:-1][opaque])

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from huetree.vector.borders import find_borders
 from huetree.vector.polygons import pixel_polygons
+from huetree.vector.topology import find_topology
 
 label_images = st.builds(
     lambda shape, kinds, seed: np.random.default_rng(seed).integers(0, kinds, shape, np.int32),
@@ -35,7 +35,7 @@ def test_polygons_are_valid_and_are_the_union_of_their_pixels(labels):
 
 @given(label_images, st.booleans())
 def test_each_crack_is_on_one_arc_and_each_arc_on_the_rings_of_its_sides(labels, diagonal):
-    borders, framed = find_borders(labels, diagonal=diagonal), np.pad(labels + 1, 1)
+    borders, framed = find_topology(labels, diagonal=diagonal), np.pad(labels + 1, 1)
     cracks = sum(np.count_nonzero(np.diff(framed, axis=axis)) for axis in (0, 1))
     assert len(borders.corners) - len(borders.sides) == cracks
     owners = np.repeat(borders.ring_areas, np.diff(borders.ring_starts))
@@ -46,5 +46,5 @@ def test_each_crack_is_on_one_arc_and_each_arc_on_the_rings_of_its_sides(labels,
 
 def test_a_diagonal_line_can_be_one_area():
     labels = np.pad(np.eye(6, dtype=np.int32), 1)
-    assert find_borders(labels).labels.tolist() == [0] + [1] * 6
-    assert find_borders(labels, diagonal=True).labels.tolist() == [0, 1]
+    assert find_topology(labels).labels.tolist() == [0] + [1] * 6
+    assert find_topology(labels, diagonal=True).labels.tolist() == [0, 1]

@@ -5,7 +5,7 @@ import argparse
 from huetree.cli.hierarchies import arguments, running
 from huetree.cli.options import whole_number
 from huetree.jobs.regions.cluster import cluster
-from huetree.regions.hierarchy import USUAL_CLUSTERS
+from huetree.regions.levels import USUAL_CLUSTERS
 
 EXAMPLES = """\
   huetree cluster photo.jpg                      writes photo-12-clusters.png

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from huetree.cli.hierarchies import arguments, running
 from huetree.jobs.regions.segment import CRITERIA, segment
 from huetree.jobs.schedulers import connected
-from huetree.regions.hierarchy import USUAL_REGIONS
+from huetree.regions.levels import USUAL_REGIONS
 
 EXAMPLES = """\
   huetree segment photo.jpg                      writes photo-100-regions.png

@@ -17,10 +17,10 @@ from huetree.palettes.methods.base import Effort, Method
 from huetree.palettes.palette import Palette, PaletteLike
 from huetree.palettes.transparency import alpha_range
 from huetree.posters.flattening import flatten, flatten_art
-from huetree.posters.inks import paint_flat_art
+from huetree.posters.framed import FramedPicture, as_rgba
+from huetree.posters.inks import find_flat_art
 from huetree.posters.mixing import opaque_pixels
 from huetree.posters.poster import Poster
-from huetree.posters.sheet import Sheet, as_rgba
 
 COLORS = 12
 
@@ -81,18 +81,18 @@ def poster(
         given, _, tags = blank_buffers(picture, Palette(palette), space, threads)
         pixels, fixed = given.pixels, len(given.colors)
     source = as_rgba(pixels)
-    sheet = Sheet.of(source, threads)
+    framed = FramedPicture.of(source, threads)
     if alpha is not None:
         source[..., 3] = alpha
 
     is_free = given is None and not weighted and plan.method == METHODS["auto"]()
-    if is_free and (art := paint_flat_art(sheet, plan.options)):
-        indices, found = flatten_art(sheet, art, space, fixed, min_area)
+    if is_free and (art := find_flat_art(framed, plan.options)):
+        indices, found = flatten_art(framed, art, space, fixed, min_area)
     else:
         if given is None:
             whole = weights_for(picture, weights)
             buffers = quantize_pixels(pixels, whole, plan.method, plan.options, Nearest())
         else:
             Nearest().remap(buffers := given)
-        indices, found = flatten(sheet, buffers, fixed, min_area)
+        indices, found = flatten(framed, buffers, fixed, min_area)
     return Poster(indices, Palette(without_needless_alpha(found), tags), tags, source)

@@ -13,7 +13,8 @@ from qtpy.QtWidgets import QLabel
 from huetree.jobs.batches.outcomes import explain
 from huetree.napari.layers import placement_of, segment_layer
 from huetree.napari.worker import Worker
-from huetree.regions.hierarchy import USUAL_REGIONS, Hierarchy
+from huetree.regions.hierarchy import Hierarchy
+from huetree.regions.levels import USUAL_REGIONS
 from huetree.regions.merging.building import MAX_SMOOTHNESS
 from huetree.regions.regions import Regions
 

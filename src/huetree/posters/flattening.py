@@ -15,8 +15,8 @@ from huetree.kernels.posters.specks import Specks
 from huetree.palettes.clusters import distances_to, sum_moments
 from huetree.palettes.points import Points, colors_at, place
 from huetree.palettes.remap_buffers import RemapBuffers, index_type
-from huetree.posters.mixing import Painting, paint
-from huetree.posters.sheet import Sheet, framed_labels
+from huetree.posters.framed import FramedPicture, framed_labels
+from huetree.posters.mixing import Unmixed, unmix
 
 PIXELS_PER_TASK = 1 << 16
 # The pixels that specks may visit between two looks at Ctrl-C.
@@ -38,39 +38,39 @@ GROWING_ROUNDS = 2
 
 
 def flatten(
-    sheet: Sheet, buffers: RemapBuffers, fixed: int, min_area: int | None
+    image: FramedPicture, buffers: RemapBuffers, fixed: int, min_area: int | None
 ) -> tuple[NDArray[Any], NDArray[np.uint8]]:
     """The `(H, W)` indices and the colours of a poster. The first `fixed` colours stay."""
-    space, threads = buffers.space, sheet.threads
-    labels, points = framed_labels(buffers.indices, buffers.colors), place(sheet.pixels, space)
+    space, threads = buffers.space, image.threads
+    labels, points = framed_labels(buffers.indices, buffers.colors), place(image.pixels, space)
     colors = _refitted(points, labels, buffers.colors, fixed, space, threads)
     if min_area != 1:
-        error = _error_within(sheet, points, labels, place(colors, space))
-        painting = paint(sheet, labels, colors, math.sqrt(error))
-        labels = _cleaned(painting, points, space, min_area, threads)
-        mixes = sheet.pixels.reshape(-1, 4).take(painting.edges, axis=0)
-        points.reshape(-1, 4)[painting.edges] = place(mixes, space)
+        error = _error_within(image, points, labels, place(colors, space))
+        unmixed = unmix(image, labels, colors, math.sqrt(error))
+        labels = _cleaned(unmixed, points, space, min_area, threads)
+        mixes = image.pixels.reshape(-1, 4).take(unmixed.edges, axis=0)
+        points.reshape(-1, 4)[unmixed.edges] = place(mixes, space)
         colors = _refitted(points, labels, colors, fixed, space, threads)
     return _compacted(labels, colors, fixed)
 
 
 def flatten_art(
-    sheet: Sheet, painting: Painting, space: Space, fixed: int, min_area: int | None
+    image: FramedPicture, unmixed: Unmixed, space: Space, fixed: int, min_area: int | None
 ) -> tuple[NDArray[Any], NDArray[np.uint8]]:
     """The same for flat art, whose colours are true as they are."""
-    labels = _cleaned(painting, place(sheet.pixels, space), space, min_area, sheet.threads)
-    return _compacted(labels, painting.colors, fixed)
+    labels = _cleaned(unmixed, place(image.pixels, space), space, min_area, image.threads)
+    return _compacted(labels, unmixed.colors, fixed)
 
 
 def _cleaned(
-    painting: Painting, points: Points, space: Space, min_area: int | None, threads: int | None
+    unmixed: Unmixed, points: Points, space: Space, min_area: int | None, threads: int | None
 ) -> NDArray[np.int32]:
     """The labels with smooth borders and no specks. `points` lose their mixes."""
-    labels, entries, error = painting.labels, place(painting.colors, space), painting.noise**2
+    labels, entries, error = unmixed.labels, place(unmixed.colors, space), unmixed.noise**2
     pixels = labels[1:-1, 1:-1].size
     least_area = min(min_area or _largest_speck(pixels), pixels)
     if least_area > 1:
-        points.reshape(-1, 4)[painting.edges] = place(painting.plain, space)
+        points.reshape(-1, 4)[unmixed.edges] = place(unmixed.plain, space)
         for stride in _strides(least_area) if error > LEAST_ERROR else ():
             labels = _smoothed(points, labels, entries, stride, VOTE * error, threads)
         border = BORDER * max(error, LEAST_ERROR)
@@ -84,13 +84,13 @@ def _largest_speck(pixels: int) -> int:
 
 
 def _error_within(
-    sheet: Sheet, points: Points, labels: NDArray[np.int32], entries: Points
+    image: FramedPicture, points: Points, labels: NDArray[np.int32], entries: Points
 ) -> float:
     """The mean squared error of a sample of the pixels. Mixes on sharp edges count only in part."""
     picks = np.arange(0, labels.size, labels.size // SAMPLES | 1)
     picks = picks[labels.flat[picks] >= 0]
     errors = distances_to(entries, points.reshape(-1, 4)[picks], labels.flat[picks])
-    within = errors[sheet.contrast.flat[picks] < SHARP_EDGE]
+    within = errors[image.contrast.flat[picks] < SHARP_EDGE]
     return float(min(errors.sum() / max(len(errors), 1), 2 * within.sum() / max(len(within), 1)))
 
 

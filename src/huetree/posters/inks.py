@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from huetree.palettes.entries import in_order
 from huetree.palettes.methods.base import FitOptions
-from huetree.posters.mixing import Painting, paint
-from huetree.posters.sheet import SAMPLES, Sheet
+from huetree.posters.framed import SAMPLES, FramedPicture
+from huetree.posters.mixing import Unmixed, unmix
 
 # Flat art is flat in at least this share of its pixels.
 LEAST_FLAT = 0.3
@@ -25,44 +25,44 @@ _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _SHADES = np.float32([_LUMA, 0.25 * ((0, 0, 1) - _LUMA), 0.3 * ((1, 0, 0) - _LUMA)]).T  # type: ignore[arg-type]
 
 
-def paint_flat_art(sheet: Sheet, options: FitOptions) -> Painting | None:
+def find_flat_art(image: FramedPicture, options: FitOptions) -> Unmixed | None:
     """The pixels in their inks, or None if they are not flat art of so few colours."""
-    noise, given = sheet.ripple(), options.locked
+    noise, given = image.ripple(), options.locked
 
-    def painted(inks: NDArray[np.uint8]) -> Painting:
+    def in_inks(inks: NDArray[np.uint8]) -> Unmixed:
         colors = np.concatenate([options.locked, in_order(inks[len(options.locked) :])])
-        return paint(sheet, sheet.nearest(colors, options.space), colors, noise)
+        return unmix(image, image.nearest(colors, options.space), colors, noise)
 
-    if given[:, 3].all() and not sheet.is_opaque:
+    if given[:, 3].all() and not image.is_opaque:
         given = np.concatenate([given, np.zeros((1, 4), np.uint8)])
-    inks = _flat_inks(sheet, noise, given, options.colors)
+    inks = _flat_inks(image, noise, given, options.colors)
     if inks is None or len(inks) > options.colors or not (inks[:, 3] == 255).any():
         return None
-    painting = painted(inks)
-    if _is_pixel_art(sheet, painting, options.colors):
+    unmixed = in_inks(inks)
+    if _is_pixel_art(image, unmixed, options.colors):
         return None  # a plain fit keeps all its colours
-    more = _thin_inks(sheet, painting, inks, options.colors)
+    more = _thin_inks(image, unmixed, inks, options.colors)
     if more is None:
         return None
-    return painting if len(more) == len(inks) else painted(more)
+    return unmixed if len(more) == len(inks) else in_inks(more)
 
 
-def _is_pixel_art(sheet: Sheet, painting: Painting, most: int) -> bool:
+def _is_pixel_art(image: FramedPicture, unmixed: Unmixed, most: int) -> bool:
     """Whether there are at most so many colours, and they are not just mixes of the inks."""
-    if painting.is_aliased:
-        return len(painting.edges) > 0 and sheet.has_at_most(most)
-    if not sheet.has_at_most(min(most, FEWEST_MIXES)):
+    if unmixed.is_aliased:
+        return len(unmixed.edges) > 0 and image.has_at_most(most)
+    if not image.has_at_most(min(most, FEWEST_MIXES)):
         return False
-    inks = painting.colors[painting.labels.flat[painting.edges], :3]
-    return bool((np.abs(painting.plain - inks.astype(int)) > 2 * RADIUS).any())
+    inks = unmixed.colors[unmixed.labels.flat[unmixed.edges], :3]
+    return bool((np.abs(unmixed.plain - inks.astype(int)) > 2 * RADIUS).any())
 
 
 def _flat_inks(
-    sheet: Sheet, noise: float, given: NDArray[np.uint8], most: int
+    image: FramedPicture, noise: float, given: NDArray[np.uint8], most: int
 ) -> NDArray[np.uint8] | None:
     """The `given` RGBA and the modes of the flat pixels, or None if `most` do not describe them."""
-    stride, radius = int(np.sqrt(sheet.contrast.size / SAMPLES)) | 1, RADIUS + NOISES * noise
-    sampled, contrast = (each[1:-1:stride, 1:-1:stride] for each in (sheet.pixels, sheet.contrast))
+    stride, radius = int(np.sqrt(image.contrast.size / SAMPLES)) | 1, RADIUS + NOISES * noise
+    sampled, contrast = (each[1:-1:stride, 1:-1:stride] for each in (image.pixels, image.contrast))
     packed, opaque = sampled.view(np.uint32)[..., 0], sampled[..., 3] > 0
     flat = opaque & (contrast <= radius)
     if np.count_nonzero(flat) < LEAST_FLAT * np.count_nonzero(opaque):
@@ -70,8 +70,8 @@ def _flat_inks(
     if noise:
         # JPEG smears chroma from an edge, smoothly enough to pass for flat.
         for rows, columns in ((slice(-2), slice(1, -1)), (slice(2, None), slice(1, -1))):
-            flat &= sheet.contrast[rows, columns][::stride, ::stride] <= radius
-            flat &= sheet.contrast[columns, rows][::stride, ::stride] <= radius
+            flat &= image.contrast[rows, columns][::stride, ::stride] <= radius
+            flat &= image.contrast[columns, rows][::stride, ::stride] <= radius
     distinct, counts = _counted(packed[flat])
     if not len(distinct):
         return None
@@ -110,12 +110,12 @@ def _flat_inks(
 
 
 def _thin_inks(
-    sheet: Sheet, painting: Painting, inks: NDArray[np.uint8], most: int
+    image: FramedPicture, unmixed: Unmixed, inks: NDArray[np.uint8], most: int
 ) -> NDArray[np.uint8] | None:
     """`inks` and those that the pixels on edges still call for, or None if that is over `most`."""
-    limit = max(2 * (RADIUS + NOISES * painting.noise), LEAST_MISFIT)
-    odd = painting.misfits > limit
-    colors, misfits = sheet.pixels.reshape(-1, 4)[painting.edges[odd]], painting.misfits[odd]
+    limit = max(2 * (RADIUS + NOISES * unmixed.noise), LEAST_MISFIT)
+    odd = unmixed.misfits > limit
+    colors, misfits = image.pixels.reshape(-1, 4)[unmixed.edges[odd]], unmixed.misfits[odd]
     shades, found = colors[:, :3] @ _SHADES, list(inks)
     for _ in range(4 * most + 16):
         if not len(colors):

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from huetree.core.threads import spans, spread
 from huetree.kernels.posters.unmixing import Unmixer
-from huetree.posters.sheet import Sheet, framed_labels
+from huetree.posters.framed import FramedPicture, framed_labels
 
 EDGES_PER_TASK = 1 << 13
 # A step of this many times the noise is an edge.
@@ -18,8 +18,8 @@ _BLACK_AND_WHITE = np.array([[0, 0, 0, 255], [255, 255, 255, 255]], np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
-class Painting:
-    """A sheet in `colors`, which plain pixels miss by about `noise`.
+class Unmixed:
+    """A picture in `colors`, which plain pixels miss by about `noise`.
 
     Attributes:
         labels: framed, and -1 for the frame and where transparent.
@@ -37,12 +37,12 @@ class Painting:
     misfits: NDArray[np.uint8]
 
 
-def paint(
-    sheet: Sheet, labels: NDArray[np.int32], colors: NDArray[np.uint8], noise: float
-) -> Painting:
+def unmix(
+    image: FramedPicture, labels: NDArray[np.int32], colors: NDArray[np.uint8], noise: float
+) -> Unmixed:
     """Unmix the edges, in the framed `labels` of each pixel's nearest colour."""
-    flat, pixels = labels.reshape(-1), sheet.pixels.reshape(-1, 4)
-    edges = np.flatnonzero(sheet.contrast > min(int(EDGE * noise) + 2, 254))
+    flat, pixels = labels.reshape(-1), image.pixels.reshape(-1, 4)
+    edges = np.flatnonzero(image.contrast > min(int(EDGE * noise) + 2, 254))
     edges = edges[flat[edges] >= 0]
     exact = pixels.view(np.uint32)[edges, 0] == colors.view(np.uint32)[flat[edges], 0]
     is_aliased = bool(np.count_nonzero(exact) > ALIASED * len(edges))
@@ -52,14 +52,14 @@ def paint(
     plain, misfits = np.empty((len(edges), 3), np.uint8), np.empty(len(edges), np.uint8)
     unmixer = Unmixer(pixels, flat, colors, labels.shape[1], noise)
     tasks = spans(len(edges), EDGES_PER_TASK)
-    spread(lambda span: unmixer.doubt(edges[span], solid), tasks, sheet.threads)
+    spread(lambda span: unmixer.doubt(edges[span], solid), tasks, image.threads)
     spread(
         lambda span: unmixer.unmix(edges[span], solid, inks[span], plain[span], misfits[span]),
         tasks,
-        sheet.threads,
+        image.threads,
     )
     flat[edges] = inks
-    return Painting(labels, colors, noise, is_aliased, edges, plain, misfits)
+    return Unmixed(labels, colors, noise, is_aliased, edges, plain, misfits)
 
 
 def opaque_pixels(alpha: NDArray[np.uint8]) -> NDArray[np.bool_]:

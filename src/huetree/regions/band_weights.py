@@ -17,15 +17,15 @@ def with_band_weights(bands: Bands, given: BandWeights | None) -> Bands:
     """The bands, each multiplied by its weight or divided by its standard deviation."""
     if given is None:
         return bands
-    sheet = bands.sheet
+    flat = bands.flattened
     is_standard = isinstance(given, str) and given == "standardize"
-    weights = _standardizing(sheet) if is_standard else _checked(given, bands)
+    weights = _standardizing(flat) if is_standard else _checked(given, bands)
     # Relative weights keep the products within the range of the type.
     largest = float(weights.max())
-    values = np.empty(sheet.values.shape, np.result_type(sheet.values.dtype, np.float32))
+    values = np.empty(flat.values.shape, np.result_type(flat.values.dtype, np.float32))
     with np.errstate(invalid="ignore"):  # A masked pixel may be infinite.
-        np.multiply(sheet.values, (weights / largest).astype(values.dtype), out=values)
-    low, high = extremes(values, sheet.mask)
+        np.multiply(flat.values, (weights / largest).astype(values.dtype), out=values)
+    low, high = extremes(values, flat.mask)
     return replace(
         bands,
         values=values.reshape(bands.values.shape),
@@ -51,15 +51,15 @@ def _checked(given: object, bands: Bands) -> NDArray[np.float64]:
     return weights.astype(np.float64)
 
 
-def _standardizing(sheet: Bands) -> NDArray[np.float64]:
+def _standardizing(flat: Bands) -> NDArray[np.float64]:
     """1 over each band's standard deviation. A band without any gets 0, unless all are so."""
     # Bands may differ in scale by any factor, so each has outliers of its own.
     deviations = np.array(
-        [_deviation(sheet.values[..., [band]], sheet.mask) for band in range(sheet.values.shape[2])]
+        [_deviation(flat.values[..., [band]], flat.mask) for band in range(flat.values.shape[2])]
     )
     if not deviations.any():
         return np.ones(len(deviations))
-    return np.asarray(1 / np.where(deviations, deviations * sheet.unit, np.inf))
+    return np.asarray(1 / np.where(deviations, deviations * flat.unit, np.inf))
 
 
 def _deviation(band: NDArray[Any], mask: NDArray[np.bool_]) -> float:

@@ -71,7 +71,7 @@ class Bands:
         return stated.steps if stated else None
 
     @property
-    def sheet(self) -> Bands:
+    def flattened(self) -> Bands:
         """The same values and mask on the two axes of `picture`."""
         axes = self.mask.ndim
         return replace(self, values=as_plane(self.values, axes), mask=as_plane(self.mask, axes))

@@ -9,27 +9,28 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from huetree.core.arrays import as_plane, blocks, look_up
+from huetree.core.arrays import as_plane, look_up
 from huetree.core.checks import check_used
 from huetree.core.region_properties import brightness_ranks, region_moments
-from huetree.formats.color.depth import white_of
 from huetree.formats.masks import both
 from huetree.formats.picture import Picture, Tags
 from huetree.formats.svg import is_svg
-from huetree.formats.volumes.writing import ARRAY_FORMATS, raster_format, save_raster
+from huetree.formats.volumes.writing import label_format, raster_format, save_raster
 from huetree.formats.writing import Target, encode_pixels, write_to
 from huetree.regions.bands import Bands
-from huetree.regions.clusters.thresholds import thresholds_between
 from huetree.regions.features import Features
-from huetree.regions.preview import preview
+from huetree.regions.pictures import (
+    find_boundaries,
+    mean_colors,
+    paint_means,
+    preview,
+    with_boundaries,
+)
 from huetree.regions.tables import Columns, adjacency_table, encode_csv, region_table
 from huetree.vector.style import Outlines, Shapes, Style
 
 if TYPE_CHECKING:
     from huetree.regions.polygons import RegionPolygons
-
-# Yellow stands out on most pictures.
-BOUNDARY_COLOR = (255, 255, 0, 255)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +95,8 @@ class Regions:
         """
         if self._bands.values.shape[-1] > 1:
             return None
+        from huetree.regions.clusters.thresholds import thresholds_between
+
         band = np.atleast_3d(self._bands.picture.pixels)[..., 0]
         return thresholds_between(band, self._labels, self.count)
 
@@ -114,24 +117,14 @@ class Regions:
     def boundaries(self) -> NDArray[np.bool_]:
         """True where the next pixel along any axis has another label."""
         self._bands.require_grid("boundaries")
-        found = np.zeros(self._labels.shape, bool)
-        for axis in range(found.ndim):
-            labels = self._labels.swapaxes(0, axis)
-            found.swapaxes(0, axis)[:-1] |= labels[:-1] != labels[1:]
-        return found
+        return find_boundaries(self._labels, self._labels.ndim)
 
     def overlay(self) -> NDArray[np.uint8]:
         """The boundaries in yellow over the image, as sRGB with 3 or 4 channels last.
 
         Each plane of a volume shows the boundaries that lie within it.
         """
-        shown, labels = np.array(preview(self._bands), order="C"), self._labels
-        found = np.zeros(labels.shape, bool)
-        found[..., :-1] = labels[..., :-1] != labels[..., 1:]
-        found[..., :-1, :] |= labels[..., :-1, :] != labels[..., 1:, :]
-        channels = shown.shape[-1]
-        shown.reshape(-1, channels)[np.flatnonzero(found)] = BOUNDARY_COLOR[:channels]
-        return shown
+        return with_boundaries(preview(self._bands), self._labels)
 
     def table(self) -> Columns:
         """Columns with one row a region, as `pandas.DataFrame` takes them.
@@ -190,7 +183,7 @@ class Regions:
             raise ValueError("only the regions of a 2-D image can be SVG: save their labels")
         style = Style(outlines, shapes, outline_tolerance)
         numbers = self._numbered(np.arange(self.count + 1))
-        means = self._means_of(preview(self._bands))
+        means = mean_colors(preview(self._bands), self._labels, self.count)
         return regions_svg(self._labels, numbers, means, self.tags, style)
 
     def save(self, target: Target, format: str | None = None, **style: Any) -> None:
@@ -222,7 +215,7 @@ class Regions:
         Those are TIFF, `.npy`, NIfTI and Zarr. In a TIFF of a map or of a masked image, 0 is the
         no-data value.
         """
-        tags, mask = self.tags.without_values, self._bands.sheet.mask
+        tags, mask = self.tags.without_values, self._bands.flattened.mask
         if tags.geo or self.tags.no_data is not None or not mask.all():
             tags = replace(tags, no_data=0)
         labels = self._labels if self._numbers is None else self._numbered(self._labels)
@@ -233,6 +226,10 @@ class Regions:
         """Write `table()` as CSV."""
         write_to(target, encode_csv(self.table()), self.tags)
 
+    def save_adjacency(self, target: Target) -> None:
+        """Write `adjacency()` as CSV."""
+        write_to(target, encode_csv(self.adjacency()), self.tags)
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise ValueError("the picture of regions is painted anew each time: allow a copy")
@@ -242,14 +239,11 @@ class Regions:
         if self._labels.ndim == 1:
             return None
         shown, labels = preview(self._bands), self._labels
-        means = self._means_of(shown)
+        means = mean_colors(shown, labels, self.count)
         if labels.ndim == 3:
             shown, labels = shown[len(labels) // 2], labels[len(labels) // 2]
         painted = np.where(labels[..., None] > 0, look_up(means, labels), shown)
         return encode_pixels(painted, Tags(), "png", effort="fast")
-
-    def _means_of(self, shown: NDArray[np.uint8]) -> NDArray[np.uint8]:
-        return _as_type(region_moments(shown, self._labels, self.count)[:, 1:], shown.dtype)
 
     def _painted(self) -> Picture:
         return paint_means(self._bands, self._labels, self._moments)
@@ -268,36 +262,3 @@ class Regions:
     def _moments(self) -> NDArray[np.float64]:
         values = self._bands.picture.pixels.reshape(*self._labels.shape, -1)
         return region_moments(values, self._labels, self.count, self._bands.weights)
-
-
-def paint_means(bands: Bands, labels: NDArray[np.int32], moments: NDArray[np.float64]) -> Picture:
-    """The picture with each region in its mean colour."""
-    picture, labels = bands.picture, as_plane(labels, labels.ndim)
-    pixels, band = np.atleast_3d(picture.pixels), picture.alpha_band
-    opaque = None if band is None else white_of(picture, bands.sheet.mask)
-    painted = look_up(_as_type(moments[:, 1:], pixels.dtype), labels)
-    for block in blocks(pixels.shape):
-        masked = labels[block] == 0
-        if masked.any():
-            np.copyto(painted[block], pixels[block], where=masked[..., None])
-        if opaque and bands.alpha_masks:
-            alpha = pixels[block][..., band]
-            np.copyto(painted[block][..., band], alpha, where=alpha == opaque)
-    return replace(picture, pixels=painted.reshape(picture.pixels.shape))
-
-
-def label_format(target: Target | None, format: str | None = None) -> str:
-    """The format of a label image: only these give back the numbers as one grey channel."""
-    format = raster_format(target, format)
-    if format not in ("png", "tiff", *ARRAY_FORMATS):
-        raise ValueError(f"{format.upper()} would not keep labels as numbers: use PNG or TIFF")
-    return format
-
-
-def _as_type(means: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
-    if dtype.kind == "f":
-        return means.astype(dtype)
-    # The greatest 64-bit integers round up to a float that is out of their range.
-    top = 1 if dtype.kind == "b" else np.nextafter(np.iinfo(dtype).max + 1.0, 0)
-    rounded: NDArray[np.float64] = np.minimum(np.rint(means), top)
-    return rounded.astype(dtype)

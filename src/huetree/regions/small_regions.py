@@ -1,24 +1,62 @@
 """A least size for regions: those below it join the neighbour that adds the least error."""
 
+import warnings
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from huetree.core.arrays import look_up
 from huetree.core.moments import WEIGHT
-from huetree.core.progress import advance
+from huetree.core.progress import advance, stage
 from huetree.core.trees import Tree
 from huetree.kernels.regions import piece_moves
 from huetree.regions.features import Features
+from huetree.regions.levels import Levels
 from huetree.regions.merging.borders import Borders, borders_between
 from huetree.regions.merging.building import find_criterion
 from huetree.regions.merging.graph import Criterion, build_graph_tree, edge_rows
 from huetree.regions.merging.grid import Grid
 from huetree.regions.refine.subtree_moves import Pieces
 
+AnyLevels = TypeVar("AnyLevels", bound=Levels)
 
-def without_small_regions(
+
+def sieve(
+    levels: AnyLevels, count: int, min_area: float, keep_count: bool, max_sigma: float | None
+) -> tuple[AnyLevels, int]:
+    """Levels without small regions, and the count to cut them at in place of `count`.
+
+    To keep the count or the sigma, it starts from ever finer levels until that can be done.
+    """
+    features, layout = Features.of(levels._bands), levels._bands.layout(levels.connectivity)
+    assert layout is not None
+    level, options = count, (layout, min_area, levels.smoothness, levels._threads)
+    while True:
+        with stage(0.3):
+            labels = levels._tree.labels(level, levels._threads)
+            found = _without_small_regions(features, labels, level, *options)
+        if found is None:
+            return levels, count
+        sieved = replace(levels, _tree=found[0], _least_error=found[1])
+        most, sigma = sieved.max_count, sieved.sigma(sieved.max_count)
+        if max_sigma is not None and sigma <= max_sigma:
+            return sieved, sieved._fewest_within(max_sigma)
+        if max_sigma is None and (most >= count or not keep_count):
+            return sieved, min(count, most)
+        if level == levels.max_count:
+            asked = f"{count:,}" if keep_count else f"sigma {max_sigma:g}"
+            given = f"{most:,} regions" if keep_count else f"sigma {sigma:.4g}"
+            warnings.warn(f"giving {given}, not {asked}: lower `min_area`", stacklevel=3)
+            return sieved, most
+        # What is left over merges by least error, so objects should have little left over.
+        is_objects = levels.criterion == "objects"
+        step = max(count - most, level // 16, 1) if is_objects else level
+        level = min(level + step, levels.max_count)
+
+
+def _without_small_regions(
     features: Features,
     labels: NDArray[np.int32],
     count: int,

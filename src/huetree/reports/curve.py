@@ -1,17 +1,23 @@
 """How the error of a hierarchy falls with the count, as columns and as a plot."""
 
 import io
+import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.core.checks import check_choice
+from huetree.formats.writing import Target, write_to
 from huetree.regions.hierarchy import Hierarchy
+from huetree.regions.tables import encode_csv
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+CURVE_FORMATS = ("csv", "png", "svg", "pdf")
 # Every count is listed up to here. Beyond, the curve is smooth, and steps of about 1% follow it.
 DENSE_COUNTS = 10_000
 SPARSE_COUNTS = 1000
@@ -51,6 +57,23 @@ def plot_sigma(hierarchies: Mapping[str, Hierarchy], most: int | None = None) ->
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.3)
     return figure
+
+
+def save_curve(
+    hierarchy: Hierarchy, target: Target, format: str | None = None, name: str = "σ"
+) -> None:
+    """Write `sigma_curve` as "csv", or its plot with this `name` as "png", "svg" or "pdf".
+
+    The format is by default that of the extension, and CSV for an open file.
+    """
+    if format is None:
+        is_path = isinstance(target, str | os.PathLike)
+        format = Path(str(target)).suffix[1:].lower() if is_path else "csv"
+    if check_choice("format", format, CURVE_FORMATS) == "csv":
+        data = encode_csv(sigma_curve(hierarchy))
+    else:
+        data = encode_plot(plot_sigma({name: hierarchy}), format)
+    write_to(target, data)
 
 
 def encode_plot(figure: "Figure", format: str) -> bytes:

@@ -43,6 +43,8 @@ def explorer_page(
     True
     """
     _check(hierarchy)
+    if hasattr(hierarchy, "compute"):  # It is that of a Dask array.
+        hierarchy = hierarchy.compute()
     least, most = hierarchy.min_count, min(hierarchy.min_count + LEVELS - 1, hierarchy.max_count)
     count = min(max(count, least), hierarchy.max_count)
     finest, image = hierarchy.cut(most), hierarchy.preview()

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.kernels.vector.walking import string_rings
-from huetree.vector.borders import find_borders
+from huetree.vector.topology import find_topology
 
 
 class Polygons(NamedTuple):
@@ -34,16 +34,16 @@ def pixel_polygons(labels: NDArray[Any]) -> Polygons:
 
     The polygons are valid by the OGC's rules, and neighbours have the same vertices on a border.
     """
-    borders = find_borders(labels)
-    ring_labels = borders.labels[borders.ring_areas]
-    order = np.lexsort((borders.ring_areas, ring_labels))[np.count_nonzero(ring_labels == 0) :]
-    spans = np.column_stack([borders.ring_starts[order], borders.ring_starts[order + 1]])
-    vertices = np.empty((2 * len(borders.corners) + len(order), 2), np.int32)
+    topology = find_topology(labels)
+    ring_labels = topology.labels[topology.ring_areas]
+    order = np.lexsort((topology.ring_areas, ring_labels))[np.count_nonzero(ring_labels == 0) :]
+    spans = np.column_stack([topology.ring_starts[order], topology.ring_starts[order + 1]])
+    vertices = np.empty((2 * len(topology.corners) + len(order), 2), np.int32)
     ring_offsets = np.zeros(len(order) + 1, np.int64)
     string_rings(
-        borders.corners, borders.arc_starts, borders.turns, spans, vertices, ring_offsets[1:]
+        topology.corners, topology.arc_starts, topology.turns, spans, vertices, ring_offsets[1:]
     )
-    polygon_offsets = _runs(borders.ring_areas[order])
+    polygon_offsets = _runs(topology.ring_areas[order])
     polygon_labels = ring_labels[order[polygon_offsets[:-1]]]
     label_offsets = _runs(polygon_labels)
     return Polygons(

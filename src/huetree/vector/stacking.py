@@ -1,4 +1,7 @@
-"""Stacked shapes: each reaches under those painted after it, so no ground shows between them."""
+"""Stacked shapes: each reaches under those painted after it, so no ground shows between them.
+
+Printers call this trapping.
+"""
 
 from dataclasses import replace
 
@@ -6,40 +9,40 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.kernels.vector import layers
-from huetree.vector.borders import Borders
 from huetree.vector.chains import Chains, Ragged, starts_of
+from huetree.vector.topology import Topology
 
 # How far a shape reaches under the next: in pixels, and as a share of the picture, which is shown
 # smaller the larger it is.
 LEAST_OVERLAP, MOST_OVERLAP, OVERLAP_SHARE = 1.5, 4.0, 1 / 500
 
 
-def stacking_order(borders: Borders, visible: NDArray[np.bool_]) -> NDArray[np.int32]:
+def stacking_order(topology: Topology, visible: NDArray[np.bool_]) -> NDArray[np.int32]:
     """Each label's rank, or -1. Those whose shells enclose the most come first."""
-    x, y = borders.corners.T
+    x, y = topology.corners.T
     swept = np.append(x[:-1] * np.diff(y), 0).astype(np.int64)
-    swept[borders.arc_starts[1:] - 1] = 0
-    arcs = np.add.reduceat(swept, borders.arc_starts[:-1])
-    signed = np.concatenate([arcs, -arcs[::-1]])[borders.turns]
-    enclosed = np.add.reduceat(signed, borders.ring_starts[:-1]).clip(0)
-    totals = np.bincount(borders.labels[borders.ring_areas], enclosed, len(visible))
+    swept[topology.arc_starts[1:] - 1] = 0
+    arcs = np.add.reduceat(swept, topology.arc_starts[:-1])
+    signed = np.concatenate([arcs, -arcs[::-1]])[topology.turns]
+    enclosed = np.add.reduceat(signed, topology.ring_starts[:-1]).clip(0)
+    totals = np.bincount(topology.labels[topology.ring_areas], enclosed, len(visible))
     ranks = np.argsort(np.argsort(-totals, kind="stable")).astype(np.int32)
     return np.where(visible, ranks, np.int32(-1))
 
 
-def needless_rings(borders: Borders, ranks: NDArray[np.int32]) -> NDArray[np.bool_]:
+def needless_rings(topology: Topology, ranks: NDArray[np.int32]) -> NDArray[np.bool_]:
     """The holes that later colours paint over, and the areas that are then painted already."""
-    rings = borders.ring_areas
+    rings = topology.ring_areas
     order = np.argsort(rings, kind="stable").astype(np.int32)
     scratch, needless = np.empty((2, len(rings) + 1), np.int32), np.zeros(len(rings), np.uint8)
     layers.find_needless(
-        borders.sides,
-        borders.turns,
-        borders.ring_starts,
+        topology.sides,
+        topology.turns,
+        topology.ring_starts,
         rings,
         order,
         order[np.diff(rings[order], prepend=-1) > 0],
-        ranks[borders.labels],
+        ranks[topology.labels],
         scratch,
         needless,
     )
@@ -47,33 +50,33 @@ def needless_rings(borders: Borders, ranks: NDArray[np.int32]) -> NDArray[np.boo
 
 
 def tucked(
-    borders: Borders,
+    topology: Topology,
     arcs: Chains,
     nodes: Ragged,
     labels: NDArray[np.int32],
     ranks: NDArray[np.int32],
     drawn: NDArray[np.bool_],
-) -> tuple[Borders, Chains | None]:
+) -> tuple[Topology, Chains | None]:
     """Replace each run of arcs along later colours, in the `drawn` rings, by a chain beneath them.
 
     It follows the `nodes` that were fitted to the arcs.
     The rings that come back number those chains after the arcs.
     """
-    lengths = np.diff(borders.ring_starts)
+    lengths = np.diff(topology.ring_starts)
     rings = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
-    area_ranks = np.append(ranks[borders.labels], np.int32(-1))
-    own = area_ranks[borders.ring_areas][rings]
-    beside = np.concatenate([borders.sides[:, 1], borders.sides[::-1, 0]])[borders.turns]
+    area_ranks = np.append(ranks[topology.labels], np.int32(-1))
+    own = area_ranks[topology.ring_areas][rings]
+    beside = np.concatenate([topology.sides[:, 1], topology.sides[::-1, 0]])[topology.turns]
     hidden = (area_ranks[beside] > own) & drawn[rings]
     if not hidden.any():
-        return borders, None
+        return topology, None
 
     # Turn each ring to start on an arc that shows, so that no run goes over its end.
-    firsts = borders.ring_starts[:-1]
+    firsts = topology.ring_starts[:-1]
     places = np.arange(len(rings), dtype=np.int32) - firsts[rings]
     shown = np.minimum.reduceat(np.where(hidden, lengths[rings], places), firsts)
     order = firsts[rings] + (places + shown[rings]) % lengths[rings]
-    turns, hidden = borders.turns[order], hidden[order]
+    turns, hidden = topology.turns[order], hidden[order]
     opens = hidden & ((places == 0) | ~np.roll(hidden, 1))
 
     arcs = replace(arcs, samples=arcs.samples.copy())
@@ -88,7 +91,7 @@ def tucked(
     kept = opens | ~hidden
     ring_starts = starts_of(np.add.reduceat(kept, firsts, dtype=np.int32))
     return (
-        replace(borders, turns=turns[kept], ring_starts=ring_starts),
+        replace(topology, turns=turns[kept], ring_starts=ring_starts),
         replace(chains, samples=samples),
     )
 

@@ -9,9 +9,9 @@ from huetree.core.arrays import look_up
 from huetree.kernels.vector import edges
 from huetree.kernels.vector.path_data import PathWriter
 from huetree.vector import stacking
-from huetree.vector.borders import Borders, find_borders
 from huetree.vector.chains import Chains, Ragged, fit_splines, straighten, with_junctions_placed
 from huetree.vector.style import TOLERANCE, Style
+from huetree.vector.topology import Topology, find_topology
 
 # In pixels: the backing strays by less than it is set in.
 BACKING_INSET, BACKING_TOLERANCE = 2, 0.35
@@ -31,14 +31,14 @@ def trace(
         pixels: the RGBA picture that was labelled, whose anti-aliasing places the edges.
     """
     labels, visible = np.ascontiguousarray(labels, np.int32), colors[:, 3] > 0
-    borders = find_borders(labels, diagonal=style.outlines != "pixels")
+    topology = find_topology(labels, diagonal=style.outlines != "pixels")
     ranks = np.where(visible, np.arange(len(colors), dtype=np.int32), np.int32(-1))
-    ring_labels = borders.labels[borders.ring_areas]
+    ring_labels = topology.labels[topology.ring_areas]
     drawn, paths = visible[ring_labels], {}
     if style.shapes == "stacked":
-        ranks = stacking.stacking_order(borders, visible)
+        ranks = stacking.stacking_order(topology, visible)
         is_opaque = drawn.all()
-        drawn &= ~stacking.needless_rings(borders, ranks)
+        drawn &= ~stacking.needless_rings(topology, ranks)
         if is_opaque:
             ground = int(ring_labels[ranks[ring_labels].argmin()])
             paths[ground] = "m0 0h{1}v{0}h-{1}z".format(*labels.shape)
@@ -47,22 +47,22 @@ def trace(
         return paths
 
     if style.outlines == "pixels":
-        nodes = _bends(borders)
+        nodes = _bends(topology)
     else:
         tolerance, curved = style.outline_tolerance or TOLERANCE, style.outlines == "curves"
-        arcs = _sampled(borders, labels, colors, pixels, tolerance)
+        arcs = _sampled(topology, labels, colors, pixels, tolerance)
         lines = straighten(arcs, threads)
         arcs = with_junctions_placed(arcs, lines, *labels.shape[::-1])
         nodes = fit_splines(arcs, lines, curved, threads)
         if style.overlaps:
-            borders, under = stacking.tucked(borders, arcs, nodes, labels, ranks, drawn)
+            topology, under = stacking.tucked(topology, arcs, nodes, labels, ranks, drawn)
             if under:
                 if not paths:
                     paths = _backing(look_up(visible, labels), style, ring_labels[drawn], ranks)
                 lines = straighten(under, threads)
                 nodes = Ragged.joined([nodes, fit_splines(under, lines, curved, threads)])
     order = np.flatnonzero(drawn)[np.argsort(ranks[ring_labels[drawn]], kind="stable")]
-    for label, path in _path_data(borders, nodes, order, ring_labels[order]).items():
+    for label, path in _path_data(topology, nodes, order, ring_labels[order]).items():
         paths[label] = paths.get(label, "") + path
     return paths
 
@@ -82,13 +82,13 @@ def _backing(
 
 
 def _sampled(
-    borders: Borders,
+    topology: Topology,
     labels: NDArray[np.int32],
     colors: NDArray[np.uint8],
     pixels: NDArray[np.uint8] | None,
     tolerance: float,
 ) -> Chains:
-    corners, starts = borders.corners, borders.arc_starts
+    corners, starts = topology.corners, topology.arc_starts
     ends = corners[np.column_stack([starts[:-1], starts[1:] - 1])]
     # An arc that ends where it starts may still do so at a junction, which it has to keep.
     _, junctions, meetings = np.unique(
@@ -104,9 +104,9 @@ def _sampled(
     return Chains(samples, firsts, closed.view(np.uint8), ends.astype(np.float32))
 
 
-def _bends(borders: Borders) -> Ragged:
+def _bends(topology: Topology) -> Ragged:
     """The corners at which each arc ends or bends, as nodes."""
-    corners, starts = borders.corners, borders.arc_starts
+    corners, starts = topology.corners, topology.arc_starts
     kept = np.ones(len(corners), bool)
     kept[1:-1] = (corners[2:] != corners[:-2]).all(axis=1)
     kept[starts[:-1]] = kept[starts[1:] - 1] = True
@@ -115,16 +115,16 @@ def _bends(borders: Borders) -> Ragged:
 
 
 def _path_data(
-    borders: Borders, nodes: Ragged, rings: NDArray[np.intp], labels: NDArray[np.int32]
+    topology: Topology, nodes: Ragged, rings: NDArray[np.intp], labels: NDArray[np.int32]
 ) -> dict[int, str]:
     """The text of some rings, in one piece for each run of their labels."""
-    spans = np.column_stack([borders.ring_starts[rings], borders.ring_starts[rings + 1]])
+    spans = np.column_stack([topology.ring_starts[rings], topology.ring_starts[rings + 1]])
     opens = np.diff(labels, prepend=-1) != 0
     # No arc is written more than twice.
     text, ends = np.empty(52 * len(nodes.rows), np.uint8), np.zeros(len(rings) + 1, np.int64)
     hundredths = np.rint(nodes.rows * 100).astype(np.int32)
     PathWriter(text).write(
-        hundredths, nodes.starts, borders.turns, spans, opens.view(np.uint8), ends[1:]
+        hundredths, nodes.starts, topology.turns, spans, opens.view(np.uint8), ends[1:]
     )
     whole, cuts = str(text[: ends[-1]].data, "ascii"), ends[np.append(opens, True)].tolist()
     return {

@@ -74,7 +74,7 @@ def add_arguments(parser: argparse.ArgumentParser, noun: str, count: int) -> Any
     parser.add_argument(
         "--refine", action="store_true", help="lower the error further, at the same count"
     )
-    parser.set_defaults(default_count=count, noun=noun, min_area=None, scheduler=None)
+    parser.set_defaults(noun=noun, min_area=None, scheduler=None)
     outputs = parser.add_argument_group("outputs")
     for name, text in OUTPUTS.items():
         short = ["-o"] if name == "output" else []

@@ -6,21 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from huetree.cli.hierarchies.arguments import (
-    building_flags,
-    off_the_tree,
-)
+from huetree.cli.hierarchies.arguments import building_flags, off_the_tree
 from huetree.cli.svg_options import svg_options
 from huetree.formats.atomic import already_exists
 from huetree.formats.svg import is_svg
 from huetree.formats.volumes import zarr_stores
-from huetree.formats.volumes.writing import raster_format
+from huetree.formats.volumes.writing import label_format, raster_format
 from huetree.jobs.batches.inputs import STANDARD_STREAM
 from huetree.jobs.batches.outputs import is_folder
 from huetree.regions.hierarchy import Hierarchy
-from huetree.regions.regions import Regions, label_format
-from huetree.regions.tables import encode_csv
-from huetree.reports.curve import encode_plot, plot_sigma, sigma_curve
+from huetree.regions.regions import Regions
 
 TEXT_OUTPUTS = ("table", "adjacency", "polygons", "curve", "linkage", "html")
 SUFFIXES = {"curve": ("csv", "png", "svg", "pdf"), "html": ("html", "htm", ""), "tree": ("npz", "")}
@@ -77,20 +72,20 @@ def encode_output(
         case "table":
             regions.save_table(file)
         case "adjacency":
-            file.write(encode_csv(regions.adjacency()))
+            regions.save_adjacency(file)
         case "polygons":
             regions.polygons().save(file, format)
-        case "curve" if format in ("csv", None):
-            file.write(encode_csv(sigma_curve(hierarchy)))
         case "curve":
-            file.write(encode_plot(plot_sigma({_shown_name(args.input): hierarchy}), str(format)))
+            from huetree.reports.curve import save_curve
+
+            save_curve(hierarchy, file, format, _shown_name(args.input))
         case "linkage":
             np.savetxt(file, hierarchy.linkage(max(regions.count, 1)), "%.10g", ",")
         case "html":
             from huetree.reports.explorer import explorer_page
 
             page = explorer_page(
-                hierarchy.compute() if hasattr(hierarchy, "compute") else hierarchy,
+                hierarchy,
                 args.input,
                 building_flags(args),
                 regions.count,

@@ -10,11 +10,7 @@ from typing import Any
 
 from huetree.cli.batch import check_outputs, finish
 from huetree.cli.console import progress, say
-from huetree.cli.hierarchies.arguments import (
-    BUILDING_OPTIONS,
-    OUTPUTS,
-    off_the_tree,
-)
+from huetree.cli.hierarchies.arguments import BUILDING_OPTIONS, OUTPUTS, off_the_tree
 from huetree.cli.hierarchies.outputs import (
     RASTERS,
     TEXT_OUTPUTS,
@@ -160,7 +156,7 @@ def _cut(hierarchy: Hierarchy, args: argparse.Namespace) -> Regions:
     count = args.count
     if all(level is None for level in (count, args.max_sigma, args.max_cost, args.markers)):
         # Nobody asked for this count, so it gives way without a warning.
-        count = max(min(args.default_count, hierarchy.max_count), hierarchy.min_count, 1)
+        count = max(hierarchy.usual_count, 1)
     return hierarchy.cut(
         count,
         max_sigma=args.max_sigma,

@@ -53,13 +53,15 @@ def read_stack(file: IO[bytes], max_pixels: int, is_told: bool) -> Stack | None:
 
 def encode_stack(volume: Volume) -> bytes:
     """An ImageJ hyperstack, in the volume's own type: a page for each channel of each plane."""
-    sheet, values = volume.sheet, volume.pixels
+    picture, values = volume.picture, volume.pixels
     values = values.view(np.uint8) * np.uint8(255) if values.dtype == bool else values
-    in_color = sheet.channels == 3 and values.dtype == np.uint8 and not sheet.all_bands
-    channels = 1 if in_color else sheet.channels
+    in_color = picture.channels == 3 and values.dtype == np.uint8 and not picture.all_bands
+    channels = 1 if in_color else picture.channels
     if not in_color:
         values = np.moveaxis(values.reshape(*volume.shape, -1), 3, 1).reshape(-1, *volume.shape[1:])
-    tags = sheet.tags if sheet.channels in (1, 3) and channels == 1 else sheet.tags.without_color
+    tags = (
+        picture.tags if picture.channels in (1, 3) and channels == 1 else picture.tags.without_color
+    )
     options = options_for(tags)
     description = options.get("description", "ImageJ=1.11a\n")
     description += f"images={len(values)}\nchannels={channels}\nslices={volume.shape[0]}\n"

@@ -32,14 +32,14 @@ class LazyRaster:
     Attributes:
         pixels: a Dask array, `(H, W, C)` or `(Z, H, W, C)`.
         present: a Dask array in the same blocks, false where the source has no data.
-        sheet: what the source says of its values, with one pixel in place of them.
+        header: what the source says of its values, with one pixel in place of them.
         chunks: those that lazy results should have.
         max_pixels: the most that may be loaded at once.
     """
 
     pixels: Any
     present: Any
-    sheet: Picture
+    header: Picture
     chunks: Any
     max_pixels: int = MAX_PIXELS
 
@@ -105,21 +105,23 @@ def in_blocks(raster: Picture | Volume) -> LazyRaster:
     """An image in memory, to be sent to workers block by block."""
     from dask.array.core import from_array
 
-    sheet, shape = raster if isinstance(raster, Volume) else (raster, raster.pixels.shape[:2])
-    pixels = sheet.pixels.reshape(*shape, -1)
+    picture, shape = raster if isinstance(raster, Volume) else (raster, raster.pixels.shape[:2])
+    pixels = picture.pixels.reshape(*shape, -1)
     sides = _block_sides(shape, pixels.shape[-1] * pixels.itemsize)
-    mask = np.ones(shape, bool) if sheet.mask is None else sheet.mask.reshape(shape)
+    mask = np.ones(shape, bool) if picture.mask is None else picture.mask.reshape(shape)
     present = from_array(mask, sides, name=False)
-    one = replace(sheet, pixels=sheet.pixels[:1, :1].copy(), mask=None)
+    one = replace(picture, pixels=picture.pixels[:1, :1].copy(), mask=None)
     return LazyRaster(from_array(pixels, (*sides, -1), name=False), present, one, sides)
 
 
-def assembled(sheet: Picture, pixels: NDArray[Any], present: NDArray[np.bool_]) -> Picture | Volume:
+def assembled(
+    header: Picture, pixels: NDArray[Any], present: NDArray[np.bool_]
+) -> Picture | Volume:
     """One block, or all of them, as `load_raster` would give it."""
     plane = as_plane(np.asarray(pixels), present.ndim)
     mask = None if present.all() else as_plane(present, present.ndim)
-    sheet = replace(sheet, pixels=plane if sheet.pixels.ndim == 3 else plane[..., 0], mask=mask)
-    return sheet if present.ndim == 2 else Volume(sheet, present.shape)
+    picture = replace(header, pixels=plane if header.pixels.ndim == 3 else plane[..., 0], mask=mask)
+    return picture if present.ndim == 2 else Volume(picture, present.shape)
 
 
 def _of_store(stack: Stack, channel_axis: ChannelAxis, prefer_volume: bool) -> LazyRaster:
@@ -141,13 +143,13 @@ def _of_stack(stack: Stack, axis: int | None) -> LazyRaster:
     shape = [size if at == axis else min(size, 1) for at, size in enumerate(values.shape)]
     one = np.zeros(shape, values.dtype)
     found = stack._replace(values=one).arranged(axis, False)
-    sheet = found.sheet if isinstance(found, Volume) else found
+    picture = found.picture if isinstance(found, Volume) else found
     pixels = values[..., None] if axis is None else np.moveaxis(values, axis, -1)
     sides = _block_sides(pixels.shape[:-1], one.nbytes)
-    pixels = pixels.rechunk((*sides, -1), method="tasks").astype(sheet.pixels.dtype)
+    pixels = pixels.rechunk((*sides, -1), method="tasks").astype(picture.pixels.dtype)
     kind = np.empty((0,) * len(sides), bool)
-    present = pixels.map_blocks(_present, sheet.tags.no_data, drop_axis=len(sides), meta=kind)
-    return LazyRaster(pixels, present, replace(sheet, mask=None), sides)
+    present = pixels.map_blocks(_present, picture.tags.no_data, drop_axis=len(sides), meta=kind)
+    return LazyRaster(pixels, present, replace(picture, mask=None), sides)
 
 
 def _present(pixels: NDArray[Any], no_data: float | None) -> NDArray[np.bool_]:

@@ -59,10 +59,10 @@ def load_raster(
             )
         source = _stack_of_array(source, max_pixels)
     found = source.arranged(channel_axis, prefer_volume)
-    sheet = marked_private(found.sheet if isinstance(found, Volume) else found, image)
-    if sheet.mask is None:
-        sheet = replace(sheet, mask=has_data(sheet.pixels, sheet.tags.no_data))
-    return found._replace(sheet=sheet) if isinstance(found, Volume) else sheet
+    picture = marked_private(found.picture if isinstance(found, Volume) else found, image)
+    if picture.mask is None:
+        picture = replace(picture, mask=has_data(picture.pixels, picture.tags.no_data))
+    return found._replace(picture=picture) if isinstance(found, Volume) else picture
 
 
 def load_aligned(
@@ -76,7 +76,7 @@ def load_aligned(
     raster = load_raster(
         source, max_pixels=max_pixels, channel_axis="last", prefer_volume=len(shape) == 3
     )
-    picture, own_shape = sheet_and_shape(raster)
+    picture, own_shape = picture_and_shape(raster)
     if own_shape != shape:
         raise ValueError(f"{name} has shape {own_shape} and the image {shape}: make them the same")
     own, other = picture.tags.affine, tags.affine
@@ -85,7 +85,7 @@ def load_aligned(
     return picture
 
 
-def sheet_and_shape(raster: Picture | Volume) -> tuple[Picture, tuple[int, ...]]:
+def picture_and_shape(raster: Picture | Volume) -> tuple[Picture, tuple[int, ...]]:
     """The pixels on two axes, and the shape of their labels."""
     return raster if isinstance(raster, Volume) else (raster, raster.pixels.shape[:2])
 

@@ -24,16 +24,16 @@ from huetree.formats.reading import BANDS_PER_PIXEL
 class Volume(NamedTuple):
     """Planes one below the other in one picture, so that all code for values and masks applies.
 
-    The sheet's `channel_axis` counts the volume's axes, from 0 to 3.
+    The picture's `channel_axis` counts the volume's axes, from 0 to 3.
     """
 
-    sheet: Picture
+    picture: Picture
     shape: tuple[int, ...]
 
     @property
     def pixels(self) -> NDArray[Any]:
         """`(Z, H, W)` or `(Z, H, W, C)`."""
-        return self.sheet.pixels.reshape(*self.shape, *self.sheet.pixels.shape[2:])
+        return self.picture.pixels.reshape(*self.shape, *self.picture.pixels.shape[2:])
 
 
 class Stack(NamedTuple):
@@ -62,17 +62,17 @@ class Stack(NamedTuple):
             tags = replace(tags, spacing=spacing([self.steps[at] for at in spatial], self.unit))
         values = np.asanyarray(values, values.dtype.newbyteorder("="))
         values = values if axis is None else np.moveaxis(values, axis, -1)
-        sheet = from_array(
+        picture = from_array(
             values.reshape(-1, *values.shape[len(spatial) - 1 :]), "last", values.size
         )
-        sheet = replace(
-            sheet,
+        picture = replace(
+            picture,
             tags=tags,
             channel_axis=len(spatial) if axis is None else axis,
             # A microscope's second or fourth channel is never opacity.
             all_bands="rgb" not in self.names and not BAND_NAMES.isdisjoint(self.names),
         )
-        return sheet if len(spatial) == 2 else Volume(sheet, values.shape[:3])
+        return picture if len(spatial) == 2 else Volume(picture, values.shape[:3])
 
     def band_axis(self, given: ChannelAxis, prefer_volume: bool) -> int | None:
         """Which axis holds the bands, if any."""

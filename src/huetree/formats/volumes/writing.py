@@ -30,21 +30,29 @@ def raster_format(target: Target | None, format: str | None = None, default: str
     return found or choose_format(target, format)
 
 
+def label_format(target: Target | None, format: str | None = None) -> str:
+    """The format of a label image: only these give back the numbers as one grey channel."""
+    format = raster_format(target, format)
+    if format not in ("png", "tiff", *ARRAY_FORMATS):
+        raise ValueError(f"{format.upper()} would not keep labels as numbers: use PNG or TIFF")
+    return format
+
+
 def check_holds_volumes(format: str) -> None:
     if format not in ("tiff", *ARRAY_FORMATS):
         raise ValueError(f"{format.upper()} cannot hold a volume: use .tif, .nii.gz, .zarr or .npy")
 
 
-def save_raster(target: Target, sheet: Picture, shape: tuple[int, ...], format: str) -> None:
-    """Write the picture, or the volume of this `shape` that it is the sheet of."""
+def save_raster(target: Target, picture: Picture, shape: tuple[int, ...], format: str) -> None:
+    """Write the picture, or the volume of this `shape` whose planes it holds."""
     if len(shape) == 3:
         check_holds_volumes(format)
-    tags, values = sheet.tags, Volume(sheet, shape).pixels
+    tags, values = picture.tags, Volume(picture, shape).pixels
     if tags.affine and not format.startswith("nii"):
         message = f"{format.upper()} cannot hold the scan's affine: use .nii.gz to keep it"
         warnings.warn(message, stacklevel=3)
     if format not in ARRAY_FORMATS and len(shape) == 2:
-        return save_picture(target, sheet, format)
+        return save_picture(target, picture, format)
     warn_if_misplaced(tags, format)
     if format == "zarr":
         return zarr_stores.write(target, values, len(shape), tags)
@@ -52,10 +60,10 @@ def save_raster(target: Target, sheet: Picture, shape: tuple[int, ...], format: 
         # This format does not name its axes, so the bands go back to where they were.
         has_bands = values.ndim > len(shape)
         file = io.BytesIO()
-        np.save(file, np.moveaxis(values, -1, sheet.channel_axis) if has_bands else values)
+        np.save(file, np.moveaxis(values, -1, picture.channel_axis) if has_bands else values)
         return write_to(target, file.getbuffer(), tags)
     if format == "tiff":
         from huetree.formats.tiff.stacks import encode_stack
 
-        return write_to(target, encode_stack(Volume(sheet, shape)), tags)
+        return write_to(target, encode_stack(Volume(picture, shape)), tags)
     return write_to(target, nifti.encode(values, len(shape), tags, format.endswith("gz")), tags)

@@ -37,13 +37,13 @@ def segment_lazily(image: Any, segment: Callable[..., Hierarchy], **options: Any
     steps, threads = check_spacing(options.pop("spacing")), options["threads"]
     raster = open_lazy(image, options.pop("channel_axis"), len(steps) == 3)
     if steps:
-        tags = with_spacing(raster.sheet.tags, steps, raster.shape)
-        raster = replace(raster, sheet=replace(raster.sheet, tags=tags))
+        tags = with_spacing(raster.header.tags, steps, raster.shape)
+        raster = replace(raster, header=replace(raster.header, tags=tags))
     options["connectivity"] = check_connectivity(options["connectivity"], len(raster.shape))
     mask = _lazy_mask(options.pop("mask"), raster)
     if raster.present.npartitions > 1:
         return _segment_blocks(raster, raster.present & mask, options)
-    build = partial(_on_whole, partial(segment, **options), raster.sheet)
+    build = partial(_on_whole, partial(segment, **options), raster.header)
     task = delayed(build, "segment")(raster.pixels, raster.present, mask)
     return LazyHierarchy(run_tasks([task], threads)[0], raster, threads)
 
@@ -70,12 +70,14 @@ def _segment_blocks(raster: LazyRaster, mask: Any, options: dict[str, Any]) -> H
         top, leaves = build_top(blocks, threads)
 
     options["band_weights"] = sample.band_weights
-    load = partial(_on_whole, partial(load_bands, **options), raster.sheet)
+    load = partial(_on_whole, partial(load_bands, **options), raster.header)
     return ChunkedHierarchy(top, leaves, blocks, sample, smoothness, threads, load)
 
 
-def _on_whole(job: Callable[..., Any], sheet: Picture, pixels: Any, present: Any, mask: Any) -> Any:
-    return job(assembled(sheet, pixels, present), mask=mask)
+def _on_whole(
+    job: Callable[..., Any], header: Picture, pixels: Any, present: Any, mask: Any
+) -> Any:
+    return job(assembled(header, pixels, present), mask=mask)
 
 
 def _lazy_mask(mask: Any, raster: LazyRaster) -> Any:
@@ -91,7 +93,7 @@ def _lazy_mask(mask: Any, raster: LazyRaster) -> Any:
         shapes = f"the mask has shape {found.shape} and the image {raster.shape}"
         raise ValueError(f"{shapes}: make them the same")
     return dask.array.map_blocks(
-        partial(_mask_block, found.sheet, raster.sheet.tags),
+        partial(_mask_block, found.header, raster.header.tags),
         found.pixels.rechunk((*chunks, -1), method="tasks"),
         found.present.rechunk(chunks, method="tasks")[..., None],
         drop_axis=len(chunks),
@@ -99,6 +101,6 @@ def _lazy_mask(mask: Any, raster: LazyRaster) -> Any:
     )
 
 
-def _mask_block(sheet: Picture, tags: Tags, pixels: Any, present: Any) -> NDArray[np.bool_]:
+def _mask_block(header: Picture, tags: Tags, pixels: Any, present: Any) -> NDArray[np.bool_]:
     shape = pixels.shape[:-1]
-    return load_mask(assembled(sheet, pixels, present[..., 0]), shape, tags).reshape(shape)
+    return load_mask(assembled(header, pixels, present[..., 0]), shape, tags).reshape(shape)

@@ -21,7 +21,7 @@ from huetree.formats.picture import (
     Tags,
     contiguous,
 )
-from huetree.formats.volumes.reading import load_aligned, load_raster, sheet_and_shape
+from huetree.formats.volumes.reading import load_aligned, load_raster, picture_and_shape
 from huetree.formats.volumes.stack import Volume
 from huetree.regions.band_weights import BandWeights, with_band_weights
 from huetree.regions.bands import Bands, check_size, find_bands
@@ -45,7 +45,7 @@ def load_bands(
         raise TypeError(f"alpha must be True, False or None, not {alpha!r}")
     steps = check_spacing(spacing)
     raster = load_raster(image, channel_axis=channel_axis, prefer_volume=len(steps) == 3)
-    picture, shape = sheet_and_shape(raster)
+    picture, shape = picture_and_shape(raster)
     check_size(picture.pixels.shape)
     if steps:
         picture = replace(picture, tags=with_spacing(picture.tags, steps, shape))

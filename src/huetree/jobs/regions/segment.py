@@ -12,8 +12,9 @@ from huetree.formats.volumes.lazy import is_lazy
 from huetree.jobs.regions.inputs import check_connectivity, load_bands
 from huetree.regions.band_weights import BandWeights
 from huetree.regions.bands import check_edges
+from huetree.regions.features import Features
 from huetree.regions.hierarchy import Hierarchy
-from huetree.regions.merging.building import MAX_SMOOTHNESS, build_tree
+from huetree.regions.merging.building import MAX_SMOOTHNESS, build_grid_tree
 from huetree.regions.merging.grid import Grid
 
 CRITERIA = ("error", "objects")
@@ -85,11 +86,11 @@ def segment(
         bands = load_bands(image, **reading)
         connectivity = check_connectivity(connectivity, bands.mask.ndim)
         check_edges(bands.mask.shape, connectivity)
+        features, grid = Features.of(bands), Grid(bands.mask.ndim, connectivity, bands.spacing)
         with stage(0.85 if for_objects else 1):
-            tree = build_tree(bands, bands.mask, connectivity, smoothness, threads)
+            tree = build_grid_tree(features, bands.mask, grid, smoothness, threads)
         if for_objects:
             from huetree.regions.objects.grouping import follow_objects
 
-            grid = Grid(bands.mask.ndim, connectivity, bands.spacing)
-            tree = follow_objects(tree, bands, grid, threads)
+            tree = follow_objects(tree, bands, features, grid, threads)
         return Hierarchy(tree, bands, connectivity, smoothness, _threads=threads)

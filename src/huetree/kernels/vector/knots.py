@@ -13,6 +13,7 @@ from cython.cimports.huetree.kernels.vector.plane import (
     dot,
     left_of,
     moved,
+    place_of,
     point,
     toward,
 )
@@ -66,11 +67,11 @@ class Knots:
             self.last = self.first + self.knot_count
             self.suggest(way, length, lines, count, True)
         else:
-            self.add_knot(place_of(ends), heading_of(lines), heading_of(lines), True)
+            self.add_knot(place_of(ends, 0), heading_of(lines), heading_of(lines), True)
             self.suggest(way, length, lines, count, False)
             self.last = self.knot_count
             heading: Point = heading_of(lines + 5 * (count - 1))
-            self.add_knot(place_of(ends + 2), heading, heading, True)
+            self.add_knot(place_of(ends + 2, 0), heading, heading, True)
         return length
 
     @cython.cfunc
@@ -96,8 +97,8 @@ class Knots:
             has_after: cython.bint = closed or at < count - 1
             own: cython.p_const_float = way + 3 * first
             if has_before:
-                gap = toward(place_of(own), place_of(way + 3 * ((first + length - 1) % length)))
-                self.add_corner(before, line, moved(place_of(own), gap, 0.5), own[2])
+                gap = toward(place_of(own, 0), place_of(way, (first + length - 1) % length))
+                self.add_corner(before, line, moved(place_of(own, 0), gap, 0.5), own[2])
             # A long stretch may be a line that runs smoothly into a bend, from a little within.
             lead: cython.int = self.run_in(size, before[4]) if has_before else 0
             tail: cython.int = self.run_in(size, after[4]) if has_after else 0
@@ -109,16 +110,16 @@ class Knots:
             turns: cython.bint = dot(heading_of(before), heading_of(after)) < 0.5
             is_tip: cython.bint = has_before and has_after and size <= 4 and turns
             if is_tip and dot(heading, heading_of(after)) > 0.95:
-                self.add_corner(before, after, place_of(own), own[2])
+                self.add_corner(before, after, place_of(own, 0), own[2])
             self.add_marks(own, 0, low, 1)
             if lead:
                 self.add_on_line(line, own + 3 * lead)
             self.add_marks(own, low, middle, parts)
             if is_tip:
-                self.add_corner(before, after, place_of(line), own[2])
+                self.add_corner(before, after, place_of(line, 0), own[2])
             smooth = self.knots + self.knot_count
             if self.curved:
-                self.add_knot(place_of(line), heading, heading, False)
+                self.add_knot(place_of(line, 0), heading, heading, False)
             self.add_marks(own, middle, high, parts)
             if self.curved and size >= 8:
                 # In a bend, the middle of a stretch lies outside its mean.
@@ -128,7 +129,7 @@ class Knots:
                 self.add_on_line(line, own + 3 * high)
             self.add_marks(own, high, size, 1)
             if is_tip and dot(heading, heading_of(before)) > 0.95:
-                self.add_corner(before, after, place_of(own + 3 * (size - 1)), own[2])
+                self.add_corner(before, after, place_of(own, size - 1), own[2])
             first += size
 
     @cython.cfunc
@@ -182,8 +183,10 @@ class Knots:
     def add_on_line(self, line: cython.p_const_float, sample: cython.p_const_float) -> cython.void:
         """Add a smooth knot on the line, between a sample and the one before."""
         heading: Point = heading_of(line)
-        near = moved(place_of(sample), toward(place_of(sample), place_of(sample - 3)), 0.5)
-        place: Point = moved(place_of(line), heading, dot(toward(place_of(line), near), heading))
+        near = moved(place_of(sample, 0), toward(place_of(sample, 0), place_of(sample, -1)), 0.5)
+        place: Point = moved(
+            place_of(line, 0), heading, dot(toward(place_of(line, 0), near), heading)
+        )
         self.add_knot(place, heading, heading, False)
 
     @cython.cfunc
@@ -202,7 +205,7 @@ class Knots:
             mark = self.marks + self.mark_count
             mark.place, mark.weight, mark.slack = point(0, 0), high - low, 0
             for at in range(low, high):
-                mark.place = moved(mark.place, place_of(way + 3 * at), 1 / mark.weight)
+                mark.place = moved(mark.place, place_of(way, at), 1 / mark.weight)
                 mark.slack += way[3 * at + 2] / mark.weight
             mark.slack *= 1 + LONE / mark.weight
             mark.along = 0
@@ -234,14 +237,6 @@ class Knots:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def place_of(row: cython.p_const_float) -> Point:
-    return point(row[0], row[1])
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
 def heading_of(line: cython.p_const_float) -> Point:
     return point(line[2], line[3])
 
@@ -252,7 +247,7 @@ def heading_of(line: cython.p_const_float) -> Point:
 def meeting(one: cython.p_const_float, other: cython.p_const_float, near: Point) -> Point:
     """Where two lines meet, drawn a little towards `near` so that parallel lines meet too."""
     m, n = left_of(heading_of(one)), left_of(heading_of(other))
-    u, v = dot(toward(near, place_of(one)), m), dot(toward(near, place_of(other)), n)
+    u, v = dot(toward(near, place_of(one, 0)), m), dot(toward(near, place_of(other, 0)), n)
     pull: Point = moved(moved(point(0, 0), m, u), n, v)
     xs: Point = point(m.x**2 + n.x**2 + 0.02, m.x * m.y + n.x * n.y)
     ys: Point = point(xs.y, m.y**2 + n.y**2 + 0.02)

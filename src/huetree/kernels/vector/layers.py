@@ -8,7 +8,7 @@ from cython.cimports.huetree.kernels.vector.plane import (
     distance,
     left_of,
     moved,
-    point,
+    place_of,
     toward,
     unit,
 )
@@ -172,14 +172,6 @@ def tuck_under(
                 # Beside its ends a fit takes liberties, which would open a gap here.
                 is_end: cython.bint = not closed[chain] and min(at, count - 1 - at) < 2
                 out[3 * at + 2] = 0.03 + (0.2 if is_end else 0.4) * depth
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def place_of(way: cython.p_const_float, at: cython.int) -> Point:
-    return point(way[3 * at], way[3 * at + 1])
 
 
 @cython.cfunc

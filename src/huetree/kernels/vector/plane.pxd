@@ -13,6 +13,11 @@ cdef inline Point point(double x, double y) noexcept nogil:
     return made
 
 
+cdef inline Point place_of(const float* rows, int at) noexcept nogil:
+    """The x and y that begin one of some rows of three numbers."""
+    return point(rows[3 * at], rows[3 * at + 1])
+
+
 cdef inline Point toward(Point start, Point end) noexcept nogil:
     return point(end.x - start.x, end.y - start.y)
 

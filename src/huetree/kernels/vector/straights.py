@@ -3,7 +3,7 @@
 
 import cython
 import numpy as np
-from cython.cimports.huetree.kernels.vector.plane import Point, dot, point, toward, unit
+from cython.cimports.huetree.kernels.vector.plane import Point, dot, place_of, point, toward, unit
 from cython.cimports.libc.math import INFINITY, sqrt
 
 # The price of a stretch, in squared errors of a sample that strays as far as it may.
@@ -129,7 +129,7 @@ class Straights:
         self, way: cython.p_const_float, first: cython.int, end: cython.int
     ) -> cython.double:
         # A straight staircase advances by √½ a crack. One that does not has turned back.
-        span: Point = toward(sample_at(way, first), sample_at(way, end - 1))
+        span: Point = toward(place_of(way, first), place_of(way, end - 1))
         if end - first > 1 and dot(span, span) < 0.4 * (end - first - 1.8) ** 2:
             return INFINITY
         cost: cython.double = PRICE + self.error_of(first, end)
@@ -161,11 +161,11 @@ class Straights:
     ) -> cython.void:
         first: cython.int = self.previous[end]
         error: cython.double = self.error_of(first, end)
-        heading: Point = toward(sample_at(way, first), sample_at(way, end - 1))
+        heading: Point = toward(place_of(way, first), place_of(way, end - 1))
         if end - first == 1:
             before = (first + count - 1) % count if closed else max(first - 1, 0)
             after = end % count if closed else min(end, count - 1)
-            heading = toward(sample_at(way, before), sample_at(way, after))
+            heading = toward(place_of(way, before), place_of(way, after))
         else:
             # The covariance less its least eigenvalue maps any direction onto the line's.
             heading = point(
@@ -175,11 +175,3 @@ class Straights:
         heading = unit(heading)
         line[0], line[1] = way[0] + self.mean.x, way[1] + self.mean.y
         line[2], line[3], line[4] = heading.x, heading.y, end - first
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def sample_at(way: cython.p_const_float, at: cython.int) -> Point:
-    return point(way[3 * at], way[3 * at + 1])

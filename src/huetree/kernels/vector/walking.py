@@ -39,7 +39,7 @@ def link_diagonals(areas: cython.const[cython.int][:, ::1], links: cython.uchar[
 @cython.final
 @cython.cclass
 class Walk:
-    """Fills the arrays of `huetree.vector.borders.Borders`, which have room enough."""
+    """Fills the arrays of `huetree.vector.topology.Topology`, which have room enough."""
 
     areas: cython.const[cython.int][::1]
     links: cython.const[cython.uchar][::1]

@@ -17,7 +17,7 @@ from huetree.formats.masks import without_nan
 from huetree.formats.picture import Picture
 from huetree.formats.volumes.lazy import LazyRaster
 from huetree.regions.bands import Bands
-from huetree.regions.regions import paint_means
+from huetree.regions.pictures import paint_means
 
 # Enough to know a variance within a percent or so.
 SAMPLED_VALUES = 1 << 20
@@ -79,7 +79,7 @@ class Conversion(NamedTuple):
 
 def sample_pixels(raster: LazyRaster, mask: Any, threads: int | None) -> Picture:
     """A row of pixels from all over the mask, among them the least and most of each band."""
-    rate, alpha = SAMPLED_VALUES / raster.pixels.size, raster.sheet.alpha_band
+    rate, alpha = SAMPLED_VALUES / raster.pixels.size, raster.header.alpha_band
     tasks = [
         delayed(_sample)(pixels, keep, rate, alpha)
         for _, (pixels, keep) in raster.blocks(raster.pixels, mask)
@@ -88,8 +88,8 @@ def sample_pixels(raster: LazyRaster, mask: Any, threads: int | None) -> Picture
     # Only the whole image's extremes, as those of each block would swell the variance.
     row = np.concatenate([drawn, _extremes(ends, alpha)])[None]
     if not row.size:
-        return replace(raster.sheet, mask=np.zeros((1, 1), bool))
-    return replace(raster.sheet, pixels=row if raster.sheet.pixels.ndim == 3 else row[..., 0])
+        return replace(raster.header, mask=np.zeros((1, 1), bool))
+    return replace(raster.header, pixels=row if raster.header.pixels.ndim == 3 else row[..., 0])
 
 
 def _sample(pixels: Any, mask: Any, rate: float, alpha: int | None) -> tuple[Any, Any]:

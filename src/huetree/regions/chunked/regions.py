@@ -43,7 +43,7 @@ class LazyRegions(Regions):
         return dask.array.from_array(self._found.labels, self._raster.chunks, name=False)
 
     def to_array(self) -> Any:
-        painted, axis = self._found.to_array(), self._raster.sheet.channel_axis
+        painted, axis = self._found.to_array(), self._raster.header.channel_axis
         chunks = list(self._raster.chunks)
         chunks[axis:axis] = [-1] * (painted.ndim - len(chunks))
         return dask.array.from_array(painted, tuple(chunks), name=False)
@@ -84,7 +84,7 @@ class BlockRegions(LazyRegions):
 
     @property
     def tags(self) -> Tags:
-        return self._raster.sheet.tags
+        return self._raster.header.tags
 
     @property
     def format(self) -> str:
@@ -93,10 +93,10 @@ class BlockRegions(LazyRegions):
 
     def to_array(self) -> Any:
         painted = self._means_in_blocks().rechunk((*self._raster.chunks, -1), method="tasks")
-        sheet = self._raster.sheet
-        if sheet.pixels.ndim == 2:
+        header = self._raster.header
+        if header.pixels.ndim == 2:
             return painted[..., 0]
-        return np.moveaxis(painted, -1, sheet.channel_axis)
+        return np.moveaxis(painted, -1, header.channel_axis)
 
     def table(self) -> Columns:
         columns = table_columns(self._blocks.convert.bands, *self._measures)
@@ -109,7 +109,7 @@ class BlockRegions(LazyRegions):
         if style or is_svg(target, format) or raster_format(target, format) != "zarr":
             return self._whole("a picture in this format").save(target, format, **style)
         painted = self._means_in_blocks()
-        is_flat = self._raster.sheet.pixels.ndim == 2
+        is_flat = self._raster.header.pixels.ndim == 2
         self._store(target, painted[..., 0] if is_flat else painted)
 
     def save_labels(self, target: Target, format: str | None = None) -> None:

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from huetree.core.progress import stage
 from huetree.core.threads import spread
 from huetree.core.trees import Tree, TreeBuilder
-from huetree.regions.bands import Bands
 from huetree.regions.features import Features
 from huetree.regions.merging.graph import Criterion, RegionGraph, Workspace, merge_graph
 from huetree.regions.merging.grid import (
@@ -38,22 +37,10 @@ VOLUME_TILE_FACTOR = 4
 VALUES_PER_TILE = 1 << 21
 
 
-def build_tree(
-    bands: Bands,
-    labels: NDArray[Any],
-    connectivity: int,
-    smoothness: float,
-    threads: int | None,
-) -> Tree:
-    """Merge neighbours until each connected part of each label is one. Label 0 is left out."""
-    grid = Grid(labels.ndim, connectivity, bands.spacing)
-    return build_grid_tree(Features.of(bands), labels, grid, smoothness, threads)
-
-
 def build_grid_tree(
     features: Features, labels: NDArray[Any], grid: Grid, smoothness: float, threads: int | None
 ) -> Tree:
-    """As `build_tree`, for features that need not be a picture's."""
+    """Merge neighbours until each connected part of each label is one. Label 0 is left out."""
     builder = TreeBuilder(labels.shape)
     criterion, softness = find_criterion(features, grid, smoothness)
     cuts = cut_tiles(features)

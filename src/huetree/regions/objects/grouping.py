@@ -22,14 +22,15 @@ from huetree.regions.objects.weights import TERMS, weights_at
 SUPERPIXELS = 400
 
 
-def follow_objects(tree: Tree, bands: Bands, grid: Grid, threads: int | None) -> Tree:
+def follow_objects(
+    tree: Tree, bands: Bands, features: Features, grid: Grid, threads: int | None
+) -> Tree:
     """The tree with its superpixels merged anew. It takes over the arrays of `tree`.
 
     Its `strengths` are the chances that its first splits part two objects.
     """
     if len(tree.starts) == tree.roots:
         return replace(tree, strengths=np.ones(0, np.float32))
-    features = Features.of(bands)
     labels, count, graph = find_superpixels(tree, bands, features, grid, threads)
     pairs, odds = merge_superpixels(graph, weights_at(graph.colorfulness))
     top = _tree_of(graph.labels[pairs] - 1, features.moments(labels, count)[1:], bands.light_bands)

@@ -75,7 +75,10 @@ def grow_markers(
     else:
         pieces, parents, owners = _divide_shared(pieces, owners, marked, seeds, layout)
         first, second, lengths = borders_between(layout, pieces, len(owners) - 1, threads).pairs()
-        pairs, moments = np.column_stack([first, second]), _looks(features, bands, pieces, owners)
+        pairs, moments = (
+            np.column_stack([first, second]),
+            _appearance(features, bands, pieces, owners),
+        )
         splits = parting_splits(tree, count, np.sort(parents[pairs], axis=1)).clip(1, least)
         pulls = lengths * splits**TREE_POWER / np.sqrt(_apart(moments, first, second) + PIECE_FLOOR)
         borders = Borders.of_pairs(pairs, pulls, len(owners) - 1)
@@ -126,17 +129,18 @@ def _flood_grid(pieces: Labels, seeds: Labels, grid: Grid) -> Labels:
     framed, grown = FramedLabels.empty(pieces.shape), FramedLabels.empty(pieces.shape)
     framed.inside[...], grown.inside[...] = pieces, seeds
     steps = grid.steps(framed.shape)[0]
-    growing.flood_grid(framed.flat, np.append(steps, -steps), np.empty_like(grown.flat), grown.flat)
+    queue = np.empty_like(grown.flat)
+    growing.flood(framed.flat, steps[:0], np.append(steps, -steps), queue, grown.flat)
     return grown.inside
 
 
 def _flood_graph(pieces: Labels, seeds: Labels, links: Borders) -> Labels:
     pieces, grown = np.insert(pieces, 0, 0), np.insert(seeds, 0, 0)
-    growing.flood_graph(pieces, links.starts, links.neighbours, np.empty_like(grown), grown)
+    growing.flood(pieces, links.starts, links.neighbours, np.empty_like(grown), grown)
     return grown[1:]
 
 
-def _looks(features: Features, bands: Bands, pieces: Labels, owners: Labels) -> Moments:
+def _appearance(features: Features, bands: Bands, pieces: Labels, owners: Labels) -> Moments:
     """The area, colour and roughness of each piece, scaled so that the colours' variance is 1."""
     moments = features.moments(pieces, len(owners) - 1)
     areas, means = moments[:, WEIGHT], moments[:, CHANNELS][:, : bands.values.shape[-1]]
@@ -146,8 +150,8 @@ def _looks(features: Features, bands: Bands, pieces: Labels, owners: Labels) -> 
     colors[:, 1:] *= CHROMA_WEIGHT
     errors = region_errors(features.values, pieces, len(owners) - 1, features.weights)
     roughness = np.divide(np.insert(errors, 0, 0), np.where(areas, areas, 1))[:, None] ** 0.25
-    looks = _standardized(colors, areas), ROUGHNESS_WEIGHT * _standardized(roughness, areas)
-    return moment_rows(areas, np.hstack(looks))
+    columns = _standardized(colors, areas), ROUGHNESS_WEIGHT * _standardized(roughness, areas)
+    return moment_rows(areas, np.hstack(columns))
 
 
 def _standardized(values: NDArray[np.float64], areas: NDArray[np.float64]) -> Any:

@@ -35,54 +35,32 @@ def find_contested(
             stack[top] = place
 
 
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(check=False)
-def enqueue(seeds: cython.int[::1], queue: cython.int[::1]) -> cython.Py_ssize_t:
-    queued: cython.Py_ssize_t = 0
-    for at in range(seeds.shape[0]):
-        if seeds[at]:
-            queue[queued] = at
-            queued += 1
-    return queued
-
-
-def flood_grid(
-    pieces: cython.const[cython.int][::1],
-    steps: cython.const[cython.int][::1],
-    queue: cython.int[::1],
-    seeds: cython.int[::1],
-) -> None:
-    """Spread the `seeds` above 0 over their own pieces, breadth first, in framed arrays."""
-    with cython.nogil:
-        queued = enqueue(seeds, queue)
-        for done in range(queue.shape[0]):
-            if done == queued:
-                break
-            pixel = queue[done]
-            for side in range(steps.shape[0]):
-                other = pixel + steps[side]
-                if not seeds[other] and pieces[other] == pieces[pixel]:
-                    seeds[other], queue[queued] = seeds[pixel], other
-                    queued += 1
-
-
-def flood_graph(
+def flood(
     pieces: cython.const[cython.int][::1],
     starts: cython.const[cython.int][::1],
     neighbours: cython.const[cython.int][::1],
     queue: cython.int[::1],
     seeds: cython.int[::1],
 ) -> None:
-    """As `flood_grid`, along adjacency lists."""
+    """Spread the `seeds` above 0 over their own pieces, breadth first, along adjacency lists.
+
+    On a framed grid, `starts` is empty and `neighbours` are the steps from any pixel to its own.
+    """
+    on_grid: cython.bint = starts.shape[0] == 0
+    done: cython.Py_ssize_t = 0
+    queued: cython.Py_ssize_t = 0
     with cython.nogil:
-        queued = enqueue(seeds, queue)
-        for done in range(queue.shape[0]):
-            if done == queued:
-                break
+        for at in range(seeds.shape[0]):
+            if seeds[at]:
+                queue[queued] = at
+                queued += 1
+        while done < queued:
             node = queue[done]
-            for edge in range(starts[node], starts[node + 1]):
-                other = neighbours[edge]
+            first: cython.Py_ssize_t = 0 if on_grid else starts[node]
+            stop: cython.Py_ssize_t = neighbours.shape[0] if on_grid else starts[node + 1]
+            for edge in range(first, stop):
+                other = neighbours[edge] + node * on_grid
                 if not seeds[other] and pieces[other] == pieces[node]:
                     seeds[other], queue[queued] = seeds[node], other
                     queued += 1
+            done += 1

@@ -24,7 +24,7 @@ FAINT, FAINT_SHARES = 12, (0.2, 0.45)
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class FramedPicture:
     """RGBA `pixels` in a frame of one pixel, which spares kernels all tests for the picture's edge.
 
     Alpha is on or off. `contrast` is each pixel's greatest step to a neighbour, in one channel.
@@ -35,7 +35,7 @@ class Sheet:
     threads: int | None
 
     @classmethod
-    def of(cls, rgba: NDArray[np.uint8], threads: int | None) -> "Sheet":
+    def of(cls, rgba: NDArray[np.uint8], threads: int | None) -> "FramedPicture":
         framed = np.pad(rgba.view(np.uint32)[..., 0], 1, mode="edge").view(np.uint8)
         contrast = np.zeros((len(framed), framed.shape[1] // 4), np.uint8)
         spread(

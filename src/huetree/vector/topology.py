@@ -11,7 +11,7 @@ from huetree.kernels.vector import walking
 
 
 @dataclass(frozen=True, eq=False)
-class Borders:
+class Topology:
     """An area is a connected set of equal labels. An arc parts two areas, between two junctions.
 
     Attributes:
@@ -33,7 +33,7 @@ class Borders:
     ring_areas: NDArray[np.int32]
 
 
-def find_borders(labels: NDArray[Any], *, diagonal: bool = False) -> Borders:
+def find_topology(labels: NDArray[Any], *, diagonal: bool = False) -> Topology:
     """The borders of `(H, W)` labels that are not negative.
 
     Areas are 4-connected, and no ring touches itself. With `diagonal`, equal pixels that touch at
@@ -62,7 +62,7 @@ def find_borders(labels: NDArray[Any], *, diagonal: bool = False) -> Borders:
     walk = walking.Walk(areas.reshape(-1), links.reshape(-1), width)
     arc_count, ring_count = walk.run(seen, known, corners, arcs, turns, rings)
     arcs, rings = arcs[:arc_count], rings[:ring_count]
-    return Borders(
+    return Topology(
         area_labels,
         corners[: arcs[-1, 0]],
         np.append(np.int32(0), arcs[:, 0]),
