@@ -8,7 +8,7 @@ unknown length never runs past its end. Where nobody listens, all of these do no
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -60,16 +60,44 @@ class _Listener:
 
 
 # The listener, and where the current stage starts and ends. Other threads see None.
-_Stage: TypeAlias = tuple[_Listener, float, float] | None
-_stage: ContextVar[_Stage] = ContextVar("stage", default=None)
+_Stage: TypeAlias = tuple[_Listener, float, float]
+_stage: ContextVar[_Stage | None] = ContextVar("stage", default=None)
+# On a small image, a generator for each stage would take a tenth of the time.
+_UNHEARD = nullcontext()
+
+
+def reporting(progress: Progress | None) -> AbstractContextManager[None]:
+    """Report the block to `progress`, from 0 to 1. With None, it is part of any enclosing job."""
+    return _UNHEARD if progress is None else _reported(progress)
+
+
+def stage(share: float) -> AbstractContextManager[None]:
+    """Give the block this share of what is left of the enclosing stage."""
+    current = _stage.get()
+    return _UNHEARD if current is None else _staged(current, share)
+
+
+def advance(share: float = 0.0, step: str = "") -> None:
+    """Say that this share of the current stage is done. Any call is a chance to cancel."""
+    if current := _stage.get():
+        listener, start, end = current
+        listener.step = step or listener.step
+        listener.reach(start + share * (end - start))
+
+
+def is_heard() -> bool:
+    """Whether anyone listens to the progress of this thread."""
+    return _stage.get() is not None
+
+
+def silently(call: Callable[..., Any], *arguments: object) -> Any:
+    """Make a call that is no part of any stage."""
+    with _entered(None):
+        return call(*arguments)
 
 
 @contextmanager
-def reporting(progress: Progress | None) -> Iterator[None]:
-    """Report the block to `progress`, from 0 to 1. With None, it is part of any enclosing job."""
-    if progress is None:
-        yield
-        return
+def _reported(progress: Progress) -> Iterator[None]:
     if not callable(progress):
         raise TypeError(f"progress must be a function of the share done, not {progress!r}")
     listener = _Listener(progress)
@@ -85,34 +113,15 @@ def reporting(progress: Progress | None) -> Iterator[None]:
 
 
 @contextmanager
-def stage(share: float) -> Iterator[None]:
-    """Give the block this share of what is left of the enclosing stage."""
-    current = _stage.get()
-    if current is None:
-        yield
-        return
+def _staged(current: _Stage, share: float) -> Iterator[None]:
     listener, _, end = current
     with _entered((listener, listener.done, listener.done + share * (end - listener.done))):
         yield
         advance(1.0)
 
 
-def advance(share: float = 0.0, step: str = "") -> None:
-    """Say that this share of the current stage is done. Any call is a chance to cancel."""
-    if current := _stage.get():
-        listener, start, end = current
-        listener.step = step or listener.step
-        listener.reach(start + share * (end - start))
-
-
-def silently(call: Callable[..., Any], *arguments: object) -> Any:
-    """Make a call that is no part of any stage."""
-    with _entered(None):
-        return call(*arguments)
-
-
 @contextmanager
-def _entered(current: _Stage) -> Iterator[None]:
+def _entered(current: _Stage | None) -> Iterator[None]:
     token = _stage.set(current)
     try:
         yield

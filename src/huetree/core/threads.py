@@ -13,7 +13,7 @@ from contextvars import copy_context
 from functools import partial
 from typing import TypeVar
 
-from huetree.core.progress import advance, silently, stage
+from huetree.core.progress import advance, is_heard, silently, stage
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
@@ -28,6 +28,8 @@ def available_cores() -> int:
 
 def spans(length: int, size: int) -> list[slice]:
     """Cut `range(length)` into near-equal slices of at most `size`."""
+    if 0 < length <= size:
+        return [slice(0, length)]
     count = -(-length // max(size, 1))
     return [slice(length * part // count, length * (part + 1) // count) for part in range(count)]
 
@@ -40,6 +42,8 @@ def spread(
     The caller's thread works too, so Ctrl-C is seen after one task: keep tasks short. For
     `progress`, the tasks are a `stage` of this `share`.
     """
+    if len(tasks) == 1 and not is_heard():
+        return [work(tasks[0])]
     outcomes: dict[int, Outcome] = {}
     failures: list[BaseException] = []
     waiting = iter(range(len(tasks)))

@@ -1,6 +1,5 @@
 """A binary tree over any leaves, held as flat arrays. Regions and palettes both build on it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,8 +47,9 @@ class Tree:
         end = len(positions) + 1
         bounds = np.append(np.sort(self.starts[:count]), np.int32(end))
         shift = (end // (len(bounds) * GUESSES_PER_CLUSTER)).bit_length()
-        blocks = np.diff((bounds + ((1 << shift) - 1)) >> shift, prepend=0)
-        guesses = np.repeat(np.arange(len(bounds), dtype=np.int32), blocks)
+        blocks = (bounds + ((1 << shift) - 1)) >> shift
+        blocks[1:] -= blocks[:-1].copy()
+        guesses = np.arange(len(bounds), dtype=np.int32).repeat(blocks)
         labels = np.empty(len(positions), np.int32)
         spread(
             lambda span: leaf_order.label_leaves(
@@ -129,7 +129,7 @@ class TreeBuilder:
         Returns the slot of each of their leaves.
         """
         slots = np.zeros(len(merges) + len(nodes), np.int32)
-        firsts = first_slot + np.cumsum(nodes[:, LEAVES]) - nodes[:, LEAVES]
+        firsts = first_slot + nodes[:, LEAVES].cumsum() - nodes[:, LEAVES]
         slots[nodes[:, FIRST_LEAF]] = firsts
         nodes[:, FIRST_LEAF] = firsts
         leaf_order.place_leaves(merges, slots, True, self._keys, self._costs)
@@ -141,13 +141,13 @@ class TreeBuilder:
         roots = merges[merges[:, FIRST] < 0]
         roots = roots[stable_order(roots[:, COST])]
         places = np.zeros(len(keys), np.int32)
-        places[roots[:, SECOND]] = 1 + np.cumsum(roots[:, OFFSET]) - roots[:, OFFSET]
+        places[roots[:, SECOND]] = 1 + roots[:, OFFSET].cumsum() - roots[:, OFFSET]
         leaf_order.place_leaves(merges, places, False, keys, costs)
         leaf_order.continue_runs(places)
 
         _sort(keys, threads)
         # Merges inside uniform areas have level 0. They are never undone.
-        keys = keys[: np.searchsorted(keys, 0)]
+        keys = keys[: keys.searchsorted(0)]
         starts, gains = np.empty(len(keys), np.int32), np.empty(len(keys), np.float32)
 
         def fill(span: slice) -> None:
@@ -161,13 +161,13 @@ class TreeBuilder:
 
 def _sort(keys: NDArray[np.int64], threads: int | None) -> None:
     """Sort in place, in pieces that are short enough to share out and to interrupt."""
-
-    def halve(piece: NDArray[np.int64]) -> Sequence[NDArray[np.int64]]:
-        middle = len(piece) // 2
-        piece.partition(middle)
-        return piece[:middle], piece[middle:]
-
     pieces = [keys]
     while len(pieces[0]) > LEAVES_PER_TASK and len(pieces) < MOST_SORT_PIECES:
-        pieces = [half for halves in spread(halve, pieces, threads) for half in halves]
+        pieces = [half for halves in spread(_halve, pieces, threads) for half in halves]
     spread(np.ndarray.sort, pieces, threads, 0.5)
+
+
+def _halve(piece: NDArray[np.int64]) -> list[NDArray[np.int64]]:
+    middle = len(piece) // 2
+    piece.partition(middle)
+    return [piece[:middle], piece[middle:]]

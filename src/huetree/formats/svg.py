@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from html import escape
 from pathlib import Path
 
 from huetree.formats.picture import Tags
@@ -21,6 +20,8 @@ def encode_svg(
     shape: tuple[int, ...], tags: Tags, layers: Iterable[tuple[str, bytes, str]], *, crisp: bool
 ) -> str:
     """A group for each layer, which is a name, sRGB with alpha, and path data in pixels."""
+    from html import escape
+
     height, width = shape
     size = f'width="{width}" height="{height}"'
     if tags.dpi:

@@ -64,7 +64,7 @@ def remap_to_nearest(buffers: RemapBuffers, *, roughly: bool = False) -> None:
         buffers.indices.reshape(-1),
     )
     entries, curve = place(buffers.colors, buffers.space), curve_of(buffers.space)
-    cache_size = 1 << min(len(pixels).bit_length(), MOST_CACHE_BITS)
+    cache_size = 1 << min((len(pixels) // 8 + 1).bit_length(), MOST_CACHE_BITS)
     mine = threading.local()
 
     def remap_span(span: slice) -> None:

@@ -111,6 +111,8 @@ def _compacted(
             kept.append(color)
         numbers[entry] = kept.index(color)
     table = np.frombuffer(b"".join(kept), np.uint8).reshape(-1, 4)
+    if len(kept) == len(colors):
+        return indices, table
     return look_up(numbers.astype(index_type(len(kept))), indices), table
 
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.core.arrays import look_up
 from huetree.core.color import Space
 from huetree.core.threads import spans, spread
 from huetree.formats.color.distinct import AS_COLOR, distinct_colors
@@ -36,7 +35,12 @@ class FramedPicture:
 
     @classmethod
     def of(cls, rgba: NDArray[np.uint8], threads: int | None) -> "FramedPicture":
-        framed = np.pad(rgba.view(np.uint32)[..., 0], 1, mode="edge").view(np.uint8)
+        words = np.empty([side + 2 for side in rgba.shape[:2]], np.uint32)
+        words[1:-1, 1:-1] = rgba.view(np.uint32)[..., 0]
+        words[0], words[-1] = words[1], words[-2]
+        words[:, 0], words[:, -1] = words[:, 1], words[:, -2]
+        # A picture of one task is done sooner than other threads can start.
+        framed, threads = words.view(np.uint8), threads if words.size > PIXELS_PER_TASK else 1
         contrast = np.zeros((len(framed), framed.shape[1] // 4), np.uint8)
         spread(
             lambda rows: measure_contrast(framed, rows.start, contrast[rows]),
@@ -78,8 +82,9 @@ class FramedPicture:
 def framed_labels(indices: NDArray[Any], colors: NDArray[np.uint8]) -> NDArray[np.int32]:
     """The indices in a frame. The frame and transparent pixels are -1."""
     labels = np.full([side + 2 for side in indices.shape], -1, np.int32)
-    numbers = np.where(colors[:, 3] > 0, np.arange(len(colors), dtype=np.int32), np.int32(-1))
-    labels[1:-1, 1:-1] = indices if colors[:, 3].all() else look_up(numbers, indices)
+    labels[1:-1, 1:-1] = indices
+    for clear in np.flatnonzero(colors[:, 3] == 0).tolist():
+        np.copyto(labels[1:-1, 1:-1], -1, where=indices == clear)
     return labels
 
 

@@ -1,6 +1,5 @@
 """NIfTI, through nibabel. Axes stay in the file's order, which its affine refers to."""
 
-import gzip
 import zlib
 from dataclasses import replace
 from typing import IO, Any
@@ -30,6 +29,8 @@ def is_nifti(file: IO[bytes]) -> bool:
 
 
 def read(file: IO[bytes], max_pixels: int) -> Stack:
+    import gzip
+
     nibabel = import_extra("nibabel", "volumes", "NIfTI")
     kind = getattr(nibabel, f"Nifti{_version_of(file)}Image")
     is_gzipped = file.read(len(GZIP_SIGNATURE)) == GZIP_SIGNATURE
@@ -61,6 +62,8 @@ def from_image(image: Any, max_pixels: int) -> Stack:
 
 def encode(values: NDArray[Any], dimensions: int, tags: Tags, compress: bool) -> bytes:
     """A file of values whose bands, if any, follow so many axes."""
+    import gzip
+
     nibabel = import_extra("nibabel", "volumes", "NIfTI")
     if values.ndim > dimensions == 2:
         values = values[:, :, None]

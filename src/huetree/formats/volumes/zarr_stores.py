@@ -2,7 +2,7 @@
 
 import errno
 import os
-import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -110,7 +110,7 @@ def new_store(target: Any, dimensions: int, tags: Tags, like: Any) -> Iterator[P
         with uninterrupted():
             new.mkdir()
             if path.exists():
-                shutil.copymode(path, new)
+                new.chmod(stat.S_IMODE(path.stat().st_mode))
             if source := tags.private_source:
                 new.chmod(new.stat().st_mode & allowed_by(source, new.stat().st_gid))
             zarr.create_array(new, dimension_names=names, attributes=notes, **layout)

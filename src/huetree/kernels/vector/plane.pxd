@@ -40,7 +40,8 @@ cdef inline double distance(Point a, Point b) noexcept nogil:
 
 cdef inline Point unit(Point way) noexcept nogil:
     cdef double length = sqrt(dot(way, way))
-    return point(way.x / length, way.y / length) if length > 1e-9 else point(1, 0)
+    cdef Point scaled = point(way.x / length, way.y / length)
+    return point(scaled.x if length > 1e-9 else 1, scaled.y if length > 1e-9 else 0)
 
 
 cdef inline Point left_of(Point way) noexcept nogil:

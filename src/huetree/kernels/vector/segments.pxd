@@ -21,6 +21,20 @@ ctypedef struct Knot:
     # The first mark after it.
     int mark
 
+# A curve as start + a t + b t² + c t³.
+ctypedef struct Cubic:
+    Point a
+    Point b
+    Point c
+
+# The marks that a curve is fitted to, in columns, so that loops over them vectorise.
+ctypedef struct Picks:
+    double[17] x, y, slack, weight, trust
+    # Where the curve is nearest, and its error there.
+    double[17] time, error
+    # How the distance changes with each of the handles' four moves, and then minus the distance.
+    double[5][17] slopes
+
 
 cdef double line_error(const Knot* start, const Knot* end, const Mark* marks) noexcept nogil
 cdef double cubic_error(

@@ -1,3 +1,4 @@
+# build: avx2
 # cython: infer_types=True
 """Fitting one line or one cubic Bézier curve to the marks between two knots.
 
@@ -17,7 +18,7 @@ from cython.cimports.huetree.kernels.vector.plane import (
     toward,
     unit,
 )
-from cython.cimports.huetree.kernels.vector.segments import Knot, Mark
+from cython.cimports.huetree.kernels.vector.segments import Cubic, Knot, Mark, Picks
 from cython.cimports.libc.math import INFINITY
 
 # A line may leave a smooth knot's heading by this many radians, or pixels over its length.
@@ -91,13 +92,12 @@ def cubic_error(
     A handle moves along its knot's heading, and at a corner across it too. The fit is given up
     once its error is unlikely to fall below `budget`.
     """
-    times = cython.declare(cython.double[17])
+    picks = cython.declare(Picks)
     system = cython.declare(cython.double[20])
-    slopes = cython.declare(cython.double[5])
+    descent = cython.declare(cython.double[4])
     at: cython.int
     step: cython.int
     row: cython.int
-    column: cython.int
     span: cython.int = end.mark - start.mark
     if span < 1:
         return INFINITY
@@ -105,53 +105,30 @@ def cubic_error(
     first, last = marks + start.mark, marks + end.mark - 1
     lead: cython.double = distance(start.place, first.place) - first.along
     length: cython.double = lead + last.along + distance(last.place, end.place) + 1e-9
+    for at in range(count):
+        mark = first + (at if count == span else (2 * at + 1) * span // (2 * count))
+        picks.x[at], picks.y[at], picks.slack[at] = mark.place.x, mark.place.y, mark.slack
+        picks.weight[at], picks.trust[at] = mark.weight, trust_in(mark, start, end)
+        picks.time[at] = (lead + mark.along) / length
     handles[0] = moved(start.place, start.leaving, length / 3)
     handles[1] = moved(end.place, end.arriving, -length / 3)
     total: cython.double = 0
     worst: cython.double = 0
     for step in range(STEPS + 1):
-        for at in range(20):
-            system[at] = 0
-        # The curve is start + a t + b t² + c t³.
-        a: Point = moved(point(0, 0), toward(start.place, handles[0]), 3)
-        b: Point = moved(point(-a.x, -a.y), toward(handles[0], handles[1]), 3)
-        c: Point = moved(moved(toward(start.place, end.place), a, -1), b, -1)
-        weights: cython.double = 0
+        curve: Cubic = cubic_through(start.place, handles, end.place)
+        project(cython.address(picks), count, curve, start[0], end[0])
         worst = total = 0
         for at in range(count):
-            mark = first + (2 * at + 1) * span // (2 * count)
-            t: cython.double = times[at] if step else (lead + mark.along) / length
-            offset: Point = moved(toward(mark.place, start.place), moved(a, moved(b, c, t), t), t)
-            speed: Point = moved(a, moved(b, c, 1.5 * t), 2 * t)
-            t = min(max(t - dot(offset, speed) / (dot(speed, speed) + 1e-9), 0), 1)
-            times[at] = t
-            offset = moved(toward(mark.place, start.place), moved(a, moved(b, c, t), t), t)
-            normal: Point = left_of(unit(moved(a, moved(b, c, 1.5 * t), 2 * t)))
-            trust: cython.double = trust_in(mark, start, end)
-            error = (dot(offset, normal) ** 2 + cross(offset, normal) ** 2 / 4) * trust
-            worst, total = max(worst, error), total + mark.weight * error
-            if step == STEPS:
-                continue
-            near, far = 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t)
-            slopes[0], slopes[2] = (
-                near * dot(normal, start.leaving),
-                far * dot(normal, end.arriving),
-            )
-            slopes[1] = near * dot(normal, left_of(start.leaving)) * start.is_corner
-            slopes[3] = far * dot(normal, left_of(end.arriving)) * end.is_corner
-            slopes[4] = -dot(offset, normal)
-            weights += mark.weight * trust
-            for row in range(4):
-                for column in range(5):
-                    system[5 * row + column] += mark.weight * trust * slopes[row] * slopes[column]
+            worst, total = max(worst, picks.error[at]), total + picks.weight[at] * picks.error[at]
         if step == STEPS:
             break
+        weights = normal_equations(cython.address(picks), count, system)
         for row in range(4):
-            slopes[row] = system[5 * row + 4]
+            descent[row] = system[5 * row + 4]
         solve(system, DAMPING * weights)
         gain: cython.double = 0
         for row in range(4):
-            gain += slopes[row] * system[5 * row + 4]
+            gain += descent[row] * system[5 * row + 4]
         if worst <= 1 and gain < 0.2 * total + 0.3:
             break
         if (total - gain * 1.05) * span / count > 1.5 * min(budget, length):
@@ -168,16 +145,96 @@ def cubic_error(
     # Nor may it wander off between two marks.
     last_place, last_time = start.place, 0.0
     for at in range(count + 1):
-        mark = first + min((2 * at + 1) * span // (2 * count), span - 1)
-        place: Point = mark.place if at < count else end.place
-        time: cython.double = times[at] if at < count else 1
-        t = (last_time + time) / 2
-        offset = moved(start.place, moved(a, moved(b, c, t), t), t)
+        place: Point = point(picks.x[at], picks.y[at]) if at < count else end.place
+        time: cython.double = picks.time[at] if at < count else 1
+        slack: cython.double = picks.slack[at] if at < count else last.slack
+        between: Point = advanced(start.place, curve, (last_time + time) / 2)
         middle: Point = moved(place, toward(place, last_place), 0.5)
-        if distance(offset, middle) > mark.slack + 0.25 * distance(place, last_place):
+        if distance(between, middle) > slack + 0.25 * distance(place, last_place):
             return INFINITY
         last_place, last_time = place, time
     return total * span / count
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def cubic_through(start: Point, handles: cython.pointer[Point], end: Point) -> Cubic:
+    curve = cython.declare(Cubic)
+    curve.a = moved(point(0, 0), toward(start, handles[0]), 3)
+    curve.b = moved(point(-curve.a.x, -curve.a.y), toward(handles[0], handles[1]), 3)
+    curve.c = moved(moved(toward(start, end), curve.a, -1), curve.b, -1)
+    return curve
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def advanced(start: Point, curve: Cubic, t: cython.double) -> Point:
+    return moved(start, moved(curve.a, moved(curve.b, curve.c, t), t), t)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def speed_at(curve: Cubic, t: cython.double) -> Point:
+    return moved(curve.a, moved(curve.b, curve.c, 1.5 * t), 2 * t)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def project(
+    picks: cython.pointer[Picks], count: cython.int, curve: Cubic, start: Knot, end: Knot
+) -> cython.void:
+    """Move each time towards the curve's point nearest its mark, and measure the error there."""
+    at: cython.int
+    for at in range(count):
+        origin: Point = toward(point(picks.x[at], picks.y[at]), start.place)
+        t: cython.double = picks.time[at]
+        offset, speed = advanced(origin, curve, t), speed_at(curve, t)
+        picks.time[at] = min(max(t - dot(offset, speed) / (dot(speed, speed) + 1e-9), 0), 1)
+    for at in range(count):
+        t = picks.time[at]
+        offset = advanced(toward(point(picks.x[at], picks.y[at]), start.place), curve, t)
+        normal: Point = left_of(unit(speed_at(curve, t)))
+        apart: cython.double = dot(offset, normal) ** 2 + cross(offset, normal) ** 2 / 4
+        picks.error[at] = apart * picks.trust[at]
+        near, far = 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t)
+        picks.slopes[0][at] = near * dot(normal, start.leaving)
+        picks.slopes[1][at] = near * dot(normal, left_of(start.leaving)) * start.is_corner
+        picks.slopes[2][at] = far * dot(normal, end.arriving)
+        picks.slopes[3][at] = far * dot(normal, left_of(end.arriving)) * end.is_corner
+        picks.slopes[4][at] = -dot(offset, normal)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def normal_equations(
+    picks: cython.pointer[Picks], count: cython.int, system: cython.p_double
+) -> cython.double:
+    """Fill four rows of five with the least-squares problem of a step. Return its weight."""
+    at: cython.int
+    row: cython.int
+    column: cython.int
+    weights: cython.double = 0
+    for at in range(20):
+        system[at] = 0
+    for at in range(count):
+        weight = picks.weight[at] * picks.trust[at]
+        weights += weight
+        for row in range(4):
+            for column in range(5):
+                system[5 * row + column] += (
+                    weight * picks.slopes[row][at] * picks.slopes[column][at]
+                )
+    return weights
 
 
 @cython.cfunc

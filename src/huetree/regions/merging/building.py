@@ -1,5 +1,7 @@
 """Building a grid's tree of connected regions: tiles on threads, then what remains of them."""
 
+from __future__ import annotations
+
 import math
 from itertools import accumulate, product
 from typing import Any

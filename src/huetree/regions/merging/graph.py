@@ -1,6 +1,5 @@
 """The region graph that every hierarchy of connected regions is built on."""
 
-import math
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -15,6 +14,7 @@ from huetree.kernels.regions import merging
 
 # Values visited between two looks at Ctrl-C: about a tenth of a second.
 WORK_PER_CALL = 1 << 25
+WORKSPACE_TYPES = tuple(map(np.dtype, ("f8", "i8", "i4", "i4", "i4", "i4")))
 
 
 class Criterion(NamedTuple):
@@ -54,13 +54,10 @@ class Workspace(NamedTuple):
         """Arrays in one block, which the allocator reuses. Apart, each is paged in afresh."""
         shapes = [(regions, width), (2, regions), (regions, NODE_COLUMNS)]
         shapes += [(edges, merging.EDGE_COLUMNS), (regions, MERGE_COLUMNS), (2, regions)]
-        types = [np.dtype(code) for code in ("f8", "i8", "i4", "i4", "i4", "i4")]
-        sizes = [
-            math.prod(shape) * dtype.itemsize for shape, dtype in zip(shapes, types, strict=True)
-        ]
-        block = np.empty(sum(sizes), np.uint8)
-        parts = zip(shapes, types, accumulate(sizes[:-1], initial=0), strict=True)
-        return cls(*(np.ndarray(shape, dtype, block, start) for shape, dtype, start in parts))
+        parts = list(zip(shapes, WORKSPACE_TYPES, strict=True))
+        *starts, size = accumulate((a * b * dtype.itemsize for (a, b), dtype in parts), initial=0)
+        block = np.empty(size, np.uint8)
+        return cls(*(np.ndarray(*part, block, at) for part, at in zip(parts, starts, strict=True)))
 
     @classmethod
     def joining(cls, graphs: Sequence[RegionGraph], seams: NDArray[np.int32]) -> "Workspace":

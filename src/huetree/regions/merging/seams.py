@@ -27,22 +27,15 @@ def seam_edges(
 ) -> NDArray[np.int32]:
     """The edges across `cuts`, given each tile's rim and its count of regions, in reading order."""
     found = [edge_rows(np.empty(0), np.empty(0))]
+    if len(rims) == 1:
+        return found[0]
     for axis, regions in _regions_beside_seams(labels.shape, cuts, rims).items():
         starts = np.array([span.start for span in cuts[axis][1:]])
         layers = np.stack([starts - 1, starts])
         parts = labels.swapaxes(0, axis)[layers]
         values = features.values.swapaxes(0, axis)[layers] if softness else parts
         for offset, length in _crossings(grid, axis):
-            before: tuple[Any, ...] = (
-                0,
-                slice(None),
-                *(HAVE_NEIGHBOUR[step] for step in offset[1:]),
-            )
-            after: tuple[Any, ...] = (
-                1,
-                slice(None),
-                *(HAVE_NEIGHBOUR[-step] for step in offset[1:]),
-            )
+            before, after = _with_neighbours(0, offset, 1), _with_neighbours(1, offset, -1)
             linked = (parts[before] == parts[after]) & (parts[before] != 0)
             for earlier in range(axis):
                 # A diagonal through a corner of tiles belongs to the first seam that it crosses.
@@ -56,6 +49,11 @@ def seam_edges(
             edges[:, 0], edges[:, 1] = regions[before][linked], regions[after][linked]
             found.append(edges)
     return _added_up(np.concatenate(found)) if softness else np.concatenate(found)
+
+
+def _with_neighbours(layer: int, offset: list[int], sign: int) -> tuple[Any, ...]:
+    """The index of the pixels in one layer of all seams that have a neighbour that way."""
+    return layer, slice(None), *(HAVE_NEIGHBOUR[sign * step] for step in offset[1:])
 
 
 def _added_up(edges: NDArray[np.int32]) -> NDArray[np.int32]:
