@@ -97,3 +97,13 @@ def test_smooth_edges_leave_no_sliver_of_a_third_ink(given):
     result = ht.poster(pixels, palette=inks if given else None)
     assert len(areas_of(result.indices)) == 5
     assert np.array_equal(distinct(result), distinct(inks[None]))
+
+
+def test_progress_rises_to_one_and_can_cancel():
+    shares = []
+    ht.poster(photo(), 4, progress=shares.append)
+    assert (shares[0], shares[-1]) == (0, 1)
+    assert shares == sorted(shares)
+    assert len(set(shares)) > 3
+    with pytest.raises(ZeroDivisionError):
+        ht.poster(photo(), 4, progress=lambda share: share > 0.3 and 1 / 0)

@@ -27,6 +27,7 @@ from huetree.jobs.regions import chunks
 from huetree.regions.chunked import remains
 from huetree.regions.merging.graph import Criterion
 from huetree.regions.merging.grid import Grid
+from huetree.reports.explorer import explorer_page
 
 SIDE = 64
 
@@ -322,3 +323,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_regions(tmp_path):
     assert regions.sigma == expected.sigma and len(shares) > 3
     for name in ("call.zarr", "command.zarr"):
         assert np.array_equal(zarr.open(tmp_path / name)[...], labels)
+
+
+def test_the_explorer_takes_a_hierarchy_in_chunks():
+    tree = ht.segment(da.from_array(clouds((70, 20, 3))))
+    assert explorer_page(tree) == explorer_page(tree.compute())

@@ -9,6 +9,7 @@ from huetree.cli.console import print_json, progress, say
 from huetree.cli.options import add_common, whole_number
 from huetree.cli.svg_options import add_svg_options, svg_options
 from huetree.core.checks import check_used
+from huetree.core.progress import reporting, stage
 from huetree.formats.inputs import load_for_palette
 from huetree.formats.writing import FORMATS
 from huetree.jobs.batches.inputs import single_input
@@ -59,9 +60,10 @@ def run(args: argparse.Namespace) -> int:
     style = svg_options(args, format) | ({"threads": args.threads} if format == "svg" else {})
     check_outputs([output, *map(str, layers_in(args.layers) if args.layers else ())], args)
 
-    with progress("poster"):
+    with progress("poster") as advance, reporting(advance):
         picture = load_for_palette(item.source(), page=args.page, max_pixels=args.max_pixels)
-        result = poster(picture, **options, min_area=args.min_area, threads=args.threads)
+        with stage(0.6 if format == "svg" else 0.9):
+            result = poster(picture, **options, min_area=args.min_area, threads=args.threads)
         file = io.BytesIO()
         result.save(file, format, **style)
         write_output(output, file.getvalue(), text=format == "svg")

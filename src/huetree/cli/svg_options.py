@@ -33,5 +33,5 @@ def svg_options(args: argparse.Namespace, format: str | None) -> dict[str, Any]:
     style = given(args, ("outlines", "shapes", "outline_tolerance"))
     if format != "svg":
         check_used(style, (), "only SVG has outlines")
-    Style(**style)
+    Style(**style).checked()
     return style

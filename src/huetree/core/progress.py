@@ -10,7 +10,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 # It is called on the caller's thread with the share done, and cancels the job by raising.
@@ -33,14 +32,13 @@ class Share(float):
         return share
 
 
-@dataclass
 class _Listener:
-    progress: Progress
-    done: float = 0.0
-    told: float = 0.0
-    told_at: float = 0.0
+    done = told = told_at = 0.0
     cancellation: BaseException | None = None
-    step: str = ""
+    step = ""
+
+    def __init__(self, progress: Progress) -> None:
+        self.progress = progress
 
     def reach(self, done: float) -> None:
         self.done = max(self.done, done)

@@ -6,9 +6,11 @@ import numpy as np
 
 from huetree.core.checks import check_integer
 from huetree.core.color import Space
+from huetree.core.progress import Progress, reporting, stage
 from huetree.formats.color.distinct import without_needless_alpha
 from huetree.formats.inputs import ImageSource
-from huetree.jobs.palette_options import check_plan, weights_for
+from huetree.formats.picture import Picture
+from huetree.jobs.palette_options import Plan, check_plan, weights_for
 from huetree.jobs.remap import blank_buffers
 from huetree.palettes.dithers import Nearest
 from huetree.palettes.fitting import quantize_pixels
@@ -38,6 +40,7 @@ def poster(
     weights: ImageSource | None = None,
     seed: int = 0,
     threads: int | None = None,
+    progress: Progress | None = None,
 ) -> Poster:
     """Reduce an image to at most `colors` flat colours, without specks and ready to be traced.
 
@@ -69,7 +72,18 @@ def poster(
             "a palette is used as it is: drop colors, method, effort, locked and weights"
         )
 
-    picture, space = plan.load(image), plan.options.space
+    with reporting(progress):
+        return _poster(plan.load(image), plan, palette, weights, min_area)
+
+
+def _poster(
+    picture: Picture,
+    plan: Plan,
+    palette: PaletteLike | None,
+    weights: ImageSource | None,
+    min_area: int | None,
+) -> Poster:
+    space, threads, fixed = plan.options.space, plan.options.threads, len(plan.options.locked)
     alpha = picture.pixels[..., -1] if alpha_range(picture.pixels)[0] < 255 else None
     if alpha is not None:
         # Hairlines would be strings of islands under a given `min_area`.
@@ -85,14 +99,15 @@ def poster(
     if alpha is not None:
         source[..., 3] = alpha
 
-    is_free = given is None and not weighted and plan.method == METHODS["auto"]()
+    is_free = given is None and weights is None and plan.method == METHODS["auto"]()
     if is_free and (art := find_flat_art(framed, plan.options)):
         indices, found = flatten_art(framed, art, space, fixed, min_area)
     else:
-        if given is None:
-            whole = weights_for(picture, weights)
-            buffers = quantize_pixels(pixels, whole, plan.method, plan.options, Nearest())
-        else:
-            Nearest().remap(buffers := given)
+        with stage(0.4):
+            if given is None:
+                whole = weights_for(picture, weights)
+                buffers = quantize_pixels(pixels, whole, plan.method, plan.options, Nearest())
+            else:
+                Nearest().remap(buffers := given)
         indices, found = flatten(framed, buffers, fixed, min_area)
     return Poster(indices, Palette(without_needless_alpha(found), tags), tags, source)

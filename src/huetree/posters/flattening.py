@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from huetree.core.arrays import look_up
 from huetree.core.color import Space
+from huetree.core.progress import advance
 from huetree.core.threads import spans, spread
 from huetree.kernels.core import components
 from huetree.kernels.posters import smoothing
@@ -135,6 +136,7 @@ def _smoothed(
         lambda rows: smoothing.vote(points, labels, entries, stride, worth, rows.start, out[rows]),
         spans(len(labels), PIXELS_PER_TASK // labels.shape[1]),
         threads,
+        0.15,
     )
     return out
 
@@ -170,6 +172,7 @@ def _remove_specks(
             seeds = firsts[small[first : np.searchsorted(sizes[small], below)]]
             for span in spans(len(seeds), WORK_PER_STEP // (16 * below)):
                 changes += specks.remove(seeds[span], min(4 * below, least_area), may_grow)
+                advance()
         rounds += 1
 
 
@@ -195,7 +198,7 @@ def _refitted(
         return moments
 
     size = max(PIXELS_PER_TASK, 16 * len(colors))
-    totals = np.sum(spread(add_up, spans(labels.size, size), threads), axis=0)[1:]
+    totals = np.sum(spread(add_up, spans(labels.size, size), threads, 0.2), axis=0)[1:]
     counts, exact = totals[:, [0, 4]].T
     means = np.zeros((len(colors), 4), np.float32)
     means[:, :3] = totals[:, 1:4] / np.maximum(counts, 1)[:, None]

@@ -1,7 +1,6 @@
 """A picture made ready for the poster's kernels, with its edges and its noise."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,8 +21,7 @@ RIPPLE = 20
 FAINT, FAINT_SHARES = 12, (0.2, 0.45)
 
 
-@dataclass(frozen=True, eq=False)
-class FramedPicture:
+class FramedPicture(NamedTuple):
     """RGBA `pixels` in a frame of one pixel, which spares kernels all tests for the picture's edge.
 
     Alpha is on or off. `contrast` is each pixel's greatest step to a neighbour, in one channel.

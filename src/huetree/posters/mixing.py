@@ -1,6 +1,6 @@
 """Giving each anti-aliased pixel to one of the two inks that it mixes, and never to a third."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +17,7 @@ ALIASED = 0.9
 _BLACK_AND_WHITE = np.array([[0, 0, 0, 255], [255, 255, 255, 255]], np.uint8)
 
 
-@dataclass(frozen=True, eq=False)
-class Unmixed:
+class Unmixed(NamedTuple):
     """A picture in `colors`, which plain pixels miss by about `noise`.
 
     Attributes:

@@ -59,7 +59,8 @@ class Poster(Indexed):
         """
         from huetree.vector.tracing import trace
 
-        style, colors = Style(outlines, shapes, outline_tolerance), with_alpha(self.palette.colors)
+        style = Style(outlines, shapes, outline_tolerance).checked()
+        colors = with_alpha(self.palette.colors)
         paths = trace(self.indices, colors, style, self._source, check_threads(threads))
         shown = with_alpha(self.palette.to_srgb().colors)
         layers = [

@@ -181,7 +181,7 @@ class Regions:
 
         if self._labels.ndim != 2:
             raise ValueError("only the regions of a 2-D image can be SVG: save their labels")
-        style = Style(outlines, shapes, outline_tolerance)
+        style = Style(outlines, shapes, outline_tolerance).checked()
         numbers = self._numbered(np.arange(self.count + 1))
         means = mean_colors(preview(self._bands), self._labels, self.count)
         return regions_svg(self._labels, numbers, means, self.tags, style)

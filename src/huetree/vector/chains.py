@@ -1,7 +1,7 @@
 """Chains of samples along edges, and the lines and curves that are fitted to them."""
 
-from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,7 @@ from huetree.kernels.vector.straights import Straights
 SAMPLES_PER_TASK = 1 << 11
 
 
-@dataclass(frozen=True, eq=False)
-class Chains:
+class Chains(NamedTuple):
     """Rows of x, y and slack, cut at `starts`. A chain is `closed`, or runs between its `ends`."""
 
     samples: NDArray[np.float32]
@@ -27,8 +26,7 @@ class Chains:
         return [slice(*pair) for pair in pairwise(sorted({*cuts, len(self.closed)}))]
 
 
-@dataclass(frozen=True, eq=False)
-class Ragged:
+class Ragged(NamedTuple):
     """Rows, and how many of them belong to each chain."""
 
     rows: NDArray[np.float32]
@@ -40,7 +38,7 @@ class Ragged:
 
     @classmethod
     def joined(cls, parts: list["Ragged"]) -> "Ragged":
-        rows, counts = zip(*((part.rows, part.counts) for part in parts), strict=True)
+        rows, counts = zip(*parts, strict=True)
         return cls(np.concatenate(rows), np.concatenate(counts))
 
 
@@ -84,7 +82,7 @@ def with_junctions_placed(chains: Chains, lines: Ragged, width: int, height: int
     steps /= (across * down - xy**2)[:, None]
     is_inside = (corners > 0) & (corners < (width, height))
     ends = (corners + steps.clip(-1, 1) * is_inside).astype(np.float32)
-    return replace(chains, ends=ends.reshape(-1, 2, 2))
+    return chains._replace(ends=ends.reshape(-1, 2, 2))
 
 
 def fit_splines(chains: Chains, lines: Ragged, curved: bool, threads: int | None) -> Ragged:
@@ -106,4 +104,4 @@ def fit_splines(chains: Chains, lines: Ragged, curved: bool, threads: int | None
         )
         return Ragged(nodes[:filled].copy(), counts)
 
-    return Ragged.joined(spread(fit, chains.tasks(), threads))
+    return Ragged.joined(spread(fit, chains.tasks(), threads, 0.6))

@@ -1,6 +1,5 @@
 """A label image as SVG, for labels that have no anti-aliasing to go by."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,7 @@ def regions_svg(
     colors = with_alpha(means[:, AS_COLOR[means.shape[1]]])
     colors[0] = 0
     if (colors[:, 3] % 255).any():
-        style = replace(style, shapes="cutout")  # An overlap would show through.
+        style = style._replace(shapes="cutout")  # An overlap would show through.
     paths = trace(labels, colors, style)
     layers = (
         (f"region-{numbers[label]}", colors[label].tobytes(), paths[label]) for label in paths

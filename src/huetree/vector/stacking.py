@@ -3,8 +3,6 @@
 Printers call this trapping.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -79,7 +77,7 @@ def tucked(
     turns, hidden = topology.turns[order], hidden[order]
     opens = hidden & ((places == 0) | ~np.roll(hidden, 1))
 
-    arcs = replace(arcs, samples=arcs.samples.copy())
+    arcs = arcs._replace(samples=arcs.samples.copy())
     layers.retrace(nodes.rows, nodes.starts, arcs.starts, arcs.samples)
     chains = _strung(arcs, turns[hidden], opens[hidden], (shown == lengths)[rings[opens]])
     depth = np.clip(OVERLAP_SHARE * max(labels.shape), LEAST_OVERLAP, MOST_OVERLAP)
@@ -91,8 +89,8 @@ def tucked(
     kept = opens | ~hidden
     ring_starts = starts_of(np.add.reduceat(kept, firsts, dtype=np.int32))
     return (
-        replace(topology, turns=turns[kept], ring_starts=ring_starts),
-        replace(chains, samples=samples),
+        topology._replace(turns=turns[kept], ring_starts=ring_starts),
+        chains._replace(samples=samples),
     )
 
 

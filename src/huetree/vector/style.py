@@ -1,7 +1,6 @@
 """The options of tracing."""
 
-from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from huetree.core.checks import check_choice, check_number
 
@@ -12,15 +11,14 @@ TOLERANCE = 0.2
 LEAST_TOLERANCE, MOST_TOLERANCE = 0.01, 100
 
 
-@dataclass(frozen=True)
-class Style:
+class Style(NamedTuple):
     """How to draw the areas. `outline_tolerance` is in pixels, and None for the default."""
 
     outlines: Outlines = "curves"
     shapes: Shapes = "stacked"
     outline_tolerance: float | None = None
 
-    def __post_init__(self) -> None:
+    def checked(self) -> "Style":
         check_choice("outlines", self.outlines, get_args(Outlines))
         check_choice("shapes", self.shapes, get_args(Shapes))
         if self.outline_tolerance is not None:
@@ -29,6 +27,7 @@ class Style:
             )
             if self.outlines == "pixels":
                 raise ValueError('`outlines="pixels"` is exact: drop `outline_tolerance`')
+        return self
 
     @property
     def overlaps(self) -> bool:

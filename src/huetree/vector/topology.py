@@ -1,7 +1,6 @@
 """The borders of a label image, as arcs that neighbours share and rings made of them."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +9,7 @@ from huetree.kernels.core import components
 from huetree.kernels.vector import walking
 
 
-@dataclass(frozen=True, eq=False)
-class Topology:
+class Topology(NamedTuple):
     """An area is a connected set of equal labels. An arc parts two areas, between two junctions.
 
     Attributes:

@@ -56,7 +56,7 @@ def trace(
         nodes = fit_splines(arcs, lines, curved, threads)
         if style.overlaps:
             topology, under = stacking.tucked(topology, arcs, nodes, labels, ranks, drawn)
-            if under:
+            if under is not None:
                 if not paths:
                     paths = _backing(look_up(visible, labels), style, ring_labels[drawn], ranks)
                 lines = straighten(under, threads)

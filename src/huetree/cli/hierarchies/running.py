@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from huetree.cli.batch import check_outputs, finish
 from huetree.cli.console import progress, say
@@ -26,14 +26,16 @@ from huetree.core.checks import check_number
 from huetree.core.progress import reporting, stage
 from huetree.formats.reading import open_binary
 from huetree.formats.volumes import zarr_stores
-from huetree.formats.volumes.lazy import LazyRaster, in_blocks, is_lazy, open_lazy
-from huetree.formats.volumes.reading import load_raster
+from huetree.formats.volumes.reading import is_lazy, load_raster
 from huetree.formats.volumes.writing import check_holds_volumes
 from huetree.jobs.batches.inputs import Input, single_input
 from huetree.jobs.batches.outputs import write_output
 from huetree.jobs.regions.inputs import check_spacing
 from huetree.regions.hierarchy import Hierarchy
 from huetree.regions.regions import Regions
+
+if TYPE_CHECKING:
+    from huetree.formats.volumes.lazy import LazyRaster
 
 # With pictures and labels as Zarr, these need no whole image in memory.
 LAZY_OUTPUTS = ("table", "curve", "linkage")
@@ -120,6 +122,8 @@ def _hierarchy(
     axis, steps = options.pop("channel_axis", "auto"), check_spacing(options.get("spacing"))
     raster: Any
     if args.noun == "regions" and args.page is None and is_lazy(item.name):
+        from huetree.formats.volumes.lazy import open_lazy
+
         raster = replace(open_lazy(item.name, axis, len(steps) == 3), max_pixels=args.max_pixels)
         _check_fits(raster, args, formats)
     else:
@@ -127,6 +131,8 @@ def _hierarchy(
             item.source(), page=args.page, channel_axis=axis, prefer_volume=len(steps) == 3
         )
         if args.scheduler:
+            from huetree.formats.volumes.lazy import in_blocks
+
             raster = replace(in_blocks(raster), max_pixels=args.max_pixels)
     if is_volume := len(getattr(raster, "shape", ())) == 3:
         for format in filter(None, map(formats.get, RASTERS)):
@@ -136,7 +142,7 @@ def _hierarchy(
     return build(raster, threads=args.threads, **options)
 
 
-def _check_fits(raster: LazyRaster, args: argparse.Namespace, formats: dict[str, Any]) -> None:
+def _check_fits(raster: "LazyRaster", args: argparse.Namespace, formats: dict[str, Any]) -> None:
     """Refuse, before the long work, what cannot be done block by block."""
     for flag in off_the_tree(args):
         raster.check_fits(flag)

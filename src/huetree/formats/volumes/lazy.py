@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
 from itertools import accumulate, pairwise, product
 from typing import Any
 
@@ -10,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.core.arrays import as_plane
-from huetree.formats.arrays import ChannelAxis, is_instance, no_data_of, tags_of_labelled
-from huetree.formats.inputs import is_dask
+from huetree.formats.arrays import ChannelAxis, no_data_of, tags_of_labelled
 from huetree.formats.masks import both, has_data
 from huetree.formats.picture import Picture, Tags
 from huetree.formats.reading import MAX_PIXELS, blaming, name_of
@@ -70,14 +68,6 @@ class LazyRaster:
                 f"{what} needs the image in memory, and its {math.prod(self.shape):,} pixels are "
                 f"over the limit of {self.max_pixels:,}: keep to tables and .zarr, or take a part"
             )
-
-
-def is_lazy(image: Any) -> bool:
-    """Whether this is a Dask array, an xarray of one or, given Dask, a Zarr store."""
-    if is_instance(image, "xarray", "DataArray"):
-        return is_dask(image.data)
-    is_store = zarr_stores.is_store(image)
-    return is_dask(image) or isinstance(image, LazyRaster) or bool(is_store and find_spec("dask"))
 
 
 def open_lazy(image: Any, channel_axis: ChannelAxis, prefer_volume: bool) -> LazyRaster:

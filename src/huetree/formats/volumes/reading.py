@@ -1,6 +1,7 @@
 """Any input of `segment` and `cluster` as a picture or a volume."""
 
 from dataclasses import replace
+from importlib.util import find_spec
 from typing import IO, Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from huetree.core.checks import check_integer
 from huetree.formats.arrays import BAND_NAMES, DEPTH_NAMES, ChannelAxis, is_instance, no_data_of
 from huetree.formats.errors import ImageError
-from huetree.formats.inputs import ImageSource, is_file, load, load_file
+from huetree.formats.inputs import ImageSource, is_dask, is_file, load, load_file
 from huetree.formats.masks import has_data
 from huetree.formats.picture import Picture, Tags
 from huetree.formats.reading import (
@@ -118,6 +119,15 @@ def _is_volume(source: Any, channel_axis: ChannelAxis, prefer_volume: bool) -> b
     return axes > 3 or (
         axes == 3 and (channel_axis is None or (channel_axis in ("auto", "last") and is_deep))
     )
+
+
+def is_lazy(image: Any) -> bool:
+    """Whether this is a Dask array, an xarray of one or, given Dask, a Zarr store."""
+    if is_instance(image, "xarray", "DataArray"):
+        return is_dask(image.data)
+    is_opened = is_instance(image, "huetree.formats.volumes.lazy", "LazyRaster")
+    is_store = zarr_stores.is_store(image)
+    return is_dask(image) or is_opened or bool(is_store and find_spec("dask"))
 
 
 def names_of(source: Any) -> tuple[str, ...]:

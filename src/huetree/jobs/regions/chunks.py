@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from huetree.core.dask_runs import run_tasks
 from huetree.core.progress import stage
 from huetree.formats.picture import Picture, Tags
-from huetree.formats.volumes.lazy import LazyRaster, assembled, in_blocks, is_lazy, open_lazy
-from huetree.formats.volumes.reading import load_raster
+from huetree.formats.volumes.lazy import LazyRaster, assembled, in_blocks, open_lazy
+from huetree.formats.volumes.reading import is_lazy, load_raster
 from huetree.jobs.regions.inputs import (
     check_connectivity,
     check_spacing,

@@ -8,7 +8,7 @@ from huetree.core.color import Space
 from huetree.core.progress import Progress, reporting, stage
 from huetree.formats.arrays import ChannelAxis
 from huetree.formats.inputs import ImageSource
-from huetree.formats.volumes.lazy import is_lazy
+from huetree.formats.volumes.reading import is_lazy
 from huetree.jobs.regions.inputs import check_connectivity, load_bands
 from huetree.regions.band_weights import BandWeights
 from huetree.regions.bands import check_edges

@@ -1,7 +1,6 @@
 """A grid of pixels in any dimension, as a source of region graphs."""
 
 import math
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import product
 from typing import Any, NamedTuple
@@ -19,8 +18,7 @@ Offset = tuple[int, ...]
 Window = tuple[slice, ...]
 
 
-@dataclass(frozen=True)
-class Grid:
+class Grid(NamedTuple):
     """Which pixels are neighbours, and how much border lies between two.
 
     Attributes:
