@@ -20,10 +20,12 @@ CHANGE_COST = 0.6
 # So many bytes of rows are measured by one thread.
 BAND_BYTES = 1 << 20
 # Trials then weigh those filters against one for all rows, which has to win by a margin.
+# For colour, the estimate is better than a trial of a few stripes.
 PLAIN_FILTERS = png.NO_FILTER, png.SUB, png.UP, png.PAETH
-MARGIN, SAMPLE_MARGIN = 1.01, 1.04
-# A filter gets no trial if its estimate is this many times that of the best.
-HOPELESS = 1.3
+MARGIN, SAMPLE_MARGIN = 1.01, 1.08
+# A filter gets no trial if its estimate is this many times that of the best. Estimates miss
+# the cost of what is copied, which is put at so many bits a byte.
+HOPELESS, COPY_BITS = 1.3, 0.25
 # A trial takes as long as its output. It gets this many bytes of rows, or if more, those that
 # come to this share of all, compressed.
 TRIAL_BYTES, TRIAL_SHARE, TRIAL_LEVEL = 1 << 16, 0.03, 6
@@ -57,7 +59,7 @@ class Layout(NamedTuple):
     def compress(self, threads: int | None) -> bytes:
         """The smallest stream found. The same rows always give the same one."""
         costs = self._row_bits(threads)
-        row_bits, totals = costs.min(axis=1).mean(), costs.sum(axis=0)
+        row_bits, totals = costs.min(axis=1).mean(), costs.sum(axis=0) + COPY_BITS * self.rows.size
         methods = np.empty(len(costs), np.uint8)
         scanlines.cheapest_filters(costs, CHANGE_COST * row_bits, methods)
 
@@ -68,7 +70,7 @@ class Layout(NamedTuple):
         sizes = spread(
             lambda each: png.trial_size(*self, each, TRIAL_LEVEL, budget), rivals, threads
         )
-        margin = MARGIN if budget >= self.rows.size else SAMPLE_MARGIN
+        margin = MARGIN if budget >= self.rows.size or self.step < 3 else SAMPLE_MARGIN
         best = int(np.argmin([sizes[0] / margin, *sizes[1:]]))
         filtered = png.filter_rows(*self, rivals[best])
         if filtered.size <= TINY_BYTES:

@@ -19,11 +19,12 @@ MATCH_SIZES = np.array([3, 4, 6, 8, 12, 16, 24, 32, 48, 64], np.int32)
 # A thread takes a part that comes to about this many bytes, within these limits on its input.
 PACKED_PART_BYTES, PART_LIMITS = 1 << 18, (1 << 18, 1 << 21)
 # The first passes only settle the costs, and take this share of the matches, from the middle.
-SAMPLE_PASSES, SAMPLE_SHARE, PASSES = 4, 0.15, 2
+SAMPLE_PASSES, SAMPLE_SHARE, PASSES = 3, 0.12, 2
 # A symbol that the sample lacks must not be priced out of the rest.
 SAMPLE_BITS = 0.5, 11
 # Before anything is known: the bits of a length or a distance, and a literal's above its entropy.
-FIRST_SYMBOL_BITS, FIRST_LITERAL_BITS = 5, 2.5
+# A photo settles either on few matches or on many, so there is a start for each.
+FIRST_SYMBOL_BITS, LITERAL_SURCHARGES = 5, (0, 3)
 # Blocks are joined from at most so many runs, of at least so many tokens.
 MOST_RUNS, LEAST_RUN = 128, 128
 # Costs are whole sixteenths of a bit, in the upper half of 64 bits.
@@ -91,17 +92,22 @@ def _best_tokens(data: NDArray[np.uint8], start: int) -> tuple[NDArray[np.uint32
     # The first match of each place is negative as a signed number.
     edges = [int(len(matches) * (1 + side * SAMPLE_SHARE) / 2) for side in (-1, 1)]
     sample = np.array([np.count_nonzero(matches[:at].view(np.int32) < 0) for at in edges])
-    bits: NDArray[np.float64] = np.full((1, SYMBOLS), float(FIRST_SYMBOL_BITS))
-    literals = np.bincount(data[start:-PADDING:7], minlength=256)
-    bits[:, :256] = _information(literals[None]) + FIRST_LITERAL_BITS
-    for number in range(SAMPLE_PASSES if sample[0] < sample[1] else 0):
-        tokens = parse(sample, bits, edges[1])
-        found = _bits(_blocks(tokens, 1).histograms)
-        # The costs creep towards their limit, so they are pushed on (over-relaxation).
-        bits = (found + (0 < number < SAMPLE_PASSES - 1) * (found - bits).clip(-1, 1)).clip(
-            *SAMPLE_BITS
-        )
+    literal_bits = _information(np.bincount(data[start:-PADDING:7], minlength=256)[None])
 
+    def settled(surcharge: float) -> tuple[float, NDArray[np.float64]]:
+        """The bits that the sample comes to from one start, and those of each symbol."""
+        total = 0.0
+        bits: NDArray[np.float64] = np.full((1, SYMBOLS), float(FIRST_SYMBOL_BITS))
+        bits[:, :256] = literal_bits + surcharge
+        for number in range(SAMPLE_PASSES if sample[0] < sample[1] else 0):
+            histogram = _blocks(parse(sample, bits, edges[1]), 1).histograms
+            found = _bits(histogram)
+            total = (histogram * (found + EXTRA_BITS)).sum()
+            # The costs creep towards their limit, so they are pushed on (over-relaxation).
+            bits = (found + (number > 0) * (found - bits).clip(-1, 1)).clip(*SAMPLE_BITS)
+        return total, bits
+
+    bits = min(map(settled, LITERAL_SURCHARGES), key=lambda start: start[0])[1]
     bounds = np.array([0, size])
     for _ in range(PASSES):
         tokens = parse(bounds, bits, len(matches))
