@@ -11,13 +11,14 @@ cdef class Mixer:
     cdef const float[:, :, :, ::1] reachable
     cdef const int[::1] grey_entries
     cdef unsigned char[::1] greys
+    cdef float[256] shares  # how far each sRGB value lies from the node below it, in light
 
     cdef void prepare(
         self, const unsigned int* colors, const float* strengths, Py_ssize_t count, Batch* wanted
     ) noexcept nogil
     cdef void choose(self, Batch* targets, Py_ssize_t count, int* chosen) noexcept nogil
     cdef void map_to_gamut(
-        self, unsigned int color, float strength, Batch* wanted, Py_ssize_t at
+        self, const unsigned int* colors, const float* strengths, Py_ssize_t count, Batch* wanted
     ) noexcept nogil
     cdef void choose_greys(self, Batch* targets, Py_ssize_t count, int* chosen) noexcept nogil
     cdef float encoded(self, float light) noexcept nogil

@@ -12,6 +12,8 @@ FARTHEST = cython.declare(cython.const[cython.float], 500.0)
 # The gamut is mapped at every so many sRGB values.
 SPACING = cython.declare(cython.const[cython.int], 15)
 NODE_SPACING = SPACING
+# Cython would widen a plain number to a double.
+ONE = cython.declare(cython.const[cython.float], 1.0)
 
 
 @cython.cfunc
@@ -24,6 +26,23 @@ def is_grey(color: cython.uint) -> cython.bint:
     green: cython.int = color >> 8 & 255
     blue: cython.int = color >> 16 & 255
     return (max(red, green, blue) - min(red, green, blue) <= 6) & (color >> 24 == 255)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def node_below(value: cython.int) -> cython.int:
+    return (value - (value == 255)) // SPACING
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def along(red: cython.int, green: cython.int, blue: cython.int, side: cython.int) -> cython.int:
+    """How far apart two nodes lie in a cube's floats, with so many steps between them."""
+    return 4 * ((red * side + green) * side + blue)
 
 
 @cython.final
@@ -53,6 +72,11 @@ class Mixer:
         self.reachable, self.encoding = reachable, encoding
         self.in_light = reachable.shape[0] > 0
         self.greys = bytearray(BATCH)
+        for value in range(256):
+            below: cython.int = SPACING * node_below(value)
+            self.shares[value] = (curve[value] - curve[below]) / (
+                curve[below + SPACING] - curve[below]
+            )
 
     def prepare(
         self,
@@ -66,9 +90,10 @@ class Mixer:
         if not self.in_light:
             to_space(wanted, count, self.space)
             return
+        self.map_to_gamut(colors, strengths, count, wanted)
+        greys: cython.p_uchar = cython.address(self.greys[0])
         for at in range(count):
-            self.map_to_gamut(colors[at], strengths[at], wanted, at)
-            self.greys[at] = is_grey(colors[at]) and strengths[at] > 0
+            greys[at] = is_grey(colors[at]) & (strengths[at] > 0)
 
     def choose(
         self, targets: cython.pointer[Batch], count: cython.Py_ssize_t, chosen: cython.p_int
@@ -97,36 +122,56 @@ class Mixer:
 
     def map_to_gamut(
         self,
-        color: cython.uint,
-        strength: cython.float,
+        colors: cython.p_const_uint,
+        strengths: cython.p_const_float,
+        count: cython.Py_ssize_t,
         wanted: cython.pointer[Batch],
-        at: cython.Py_ssize_t,
     ) -> cython.void:
         """Asking for a colour out of reach would pile up error, and smear it over the neighbours.
 
-        The interpolation is tetrahedral, so a grey depends on grey nodes alone.
+        The interpolation is tetrahedral, so a grey depends on grey nodes alone. Each step has its
+        own loop, so that all but the look-ups vectorise.
         """
-        shares = cython.declare(cython.float[3])
-        strides = cython.declare(cython.Py_ssize_t[3])
-        side = self.reachable.shape[0]
-        strides[0], strides[1], strides[2] = 4 * side * side, 4 * side, 4
-        first: cython.p_const_float = cython.address(self.reachable[0, 0, 0, 0])
-        for axis in range(3):
-            node: cython.int = min(color >> 8 * axis & 255, 254) // SPACING
-            low, high = self.curve[SPACING * node], self.curve[SPACING * (node + 1)]
-            shares[axis] = (wanted.axis[axis][at] - low) / (high - low)
-            first += node * strides[axis]
-        most, least = max(shares[0], shares[1], shares[2]), min(shares[0], shares[1], shares[2])
-        middle = shares[0] + shares[1] + shares[2] - most - least
-        leading: cython.Py_ssize_t = 0 if shares[0] == most else 1 if shares[1] == most else 2
-        trailing: cython.Py_ssize_t = 2 if shares[2] == least else 1 if shares[1] == least else 0
-        last: cython.p_const_float = first + strides[0] + strides[1] + strides[2]
-        second: cython.p_const_float = first + strides[leading]
-        third: cython.p_const_float = last - strides[trailing]
-        for axis in range(3):
-            mapped: cython.float = (1 - most) * first[axis] + (most - middle) * second[axis]
-            mapped += (middle - least) * third[axis] + least * last[axis]
-            wanted.axis[axis][at] += strength * (mapped - wanted.axis[axis][at])
+        weights = cython.declare(Batch)
+        corners = cython.declare(cython.int[BATCH][3])
+        mapped = cython.declare(cython.float[4][BATCH])
+        side: cython.int = self.reachable.shape[0]
+        for at in range(count):
+            for axis in range(3):
+                weights.axis[axis][at] = self.shares[colors[at] >> 8 * axis & 255]
+        for at in range(count):
+            red, green, blue = weights.axis[0][at], weights.axis[1][at], weights.axis[2][at]
+            most, least = max(red, green, blue), min(red, green, blue)
+            middle = red + green + blue - most - least
+            weights.axis[0][at], weights.axis[1][at] = ONE - most, most - middle
+            weights.axis[2][at], weights.axis[3][at] = middle - least, least
+            first: cython.int = along(
+                node_below(colors[at] & 255),
+                node_below(colors[at] >> 8 & 255),
+                node_below(colors[at] >> 16 & 255),
+                side,
+            )
+            # The path to the opposite node takes the axes in the order of their shares.
+            red_beats: cython.int = (red >= green) + (red >= blue)
+            green_beats: cython.int = (green > red) + (green >= blue)
+            blue_beats: cython.int = 3 - red_beats - green_beats
+            corners[0][at] = first
+            corners[1][at] = first + along(red_beats > 1, green_beats > 1, blue_beats > 1, side)
+            corners[2][at] = first + along(red_beats > 0, green_beats > 0, blue_beats > 0, side)
+        nodes: cython.p_const_float = cython.address(self.reachable[0, 0, 0, 0])
+        for at in range(count):
+            a, b, c = nodes + corners[0][at], nodes + corners[1][at], nodes + corners[2][at]
+            d = a + along(1, 1, 1, side)
+            for axis in range(4):
+                mapped[at][axis] = (
+                    weights.axis[0][at] * a[axis]
+                    + weights.axis[1][at] * b[axis]
+                    + weights.axis[2][at] * c[axis]
+                    + weights.axis[3][at] * d[axis]
+                )
+        for at in range(count):
+            for axis in range(3):
+                wanted.axis[axis][at] += strengths[at] * (mapped[at][axis] - wanted.axis[axis][at])
 
     def choose_greys(
         self, targets: cython.pointer[Batch], count: cython.Py_ssize_t, chosen: cython.p_int
