@@ -11,7 +11,7 @@ cdef class Mixer:
     cdef const float[:, :, :, ::1] reachable
     cdef const int[::1] grey_entries
     cdef unsigned char[::1] greys
-    cdef float[256] shares  # how far each sRGB value lies from the node below it, in light
+    cdef float[::1] shares  # how far each sRGB value lies from the node below it, in light
 
     cdef void prepare(
         self, const unsigned int* colors, const float* strengths, Py_ssize_t count, Batch* wanted

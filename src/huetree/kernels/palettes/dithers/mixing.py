@@ -2,6 +2,8 @@
 # cython: infer_types=True
 """What diffusion and patterns share: the space in which entries mix, and choosing among them."""
 
+from array import array
+
 import cython
 from cython.cimports.huetree.kernels.palettes.batches import BATCH, RGB, Batch, index
 from cython.cimports.huetree.kernels.palettes.conversion import decode, premultiply, to_space
@@ -72,6 +74,7 @@ class Mixer:
         self.reachable, self.encoding = reachable, encoding
         self.in_light = reachable.shape[0] > 0
         self.greys = bytearray(BATCH)
+        self.shares = array("f", [0]) * 256
         for value in range(256):
             below: cython.int = SPACING * node_below(value)
             self.shares[value] = (curve[value] - curve[below]) / (
