@@ -164,6 +164,24 @@ def test_a_quiet_block_amid_motion_is_not_held():
 
 
 def test_flicker_has_its_price_when_bytes_have_none():
-    frames = scene(60, 80) // 2 + np.arange(4, dtype=np.uint8)[:, None, None, None]
-    result = ht.quantize_animation(frames, 64, dither=ht.dithers.Perceptual(price=0)).to_array()
-    assert (np.abs(np.diff(1.0 * result, axis=0)).max(axis=3) > 6).mean() < 0.1
+    frames = scene(60, 80) // 4 + np.arange(4, dtype=np.uint8)[:, None, None, None]
+    result = ht.quantize_animation(frames, dither=ht.dithers.Perceptual(price=0)).to_array()
+    assert (np.abs(np.diff(1.0 * result, axis=0)).max(axis=3) > 6).mean() < 0.03
+
+
+def test_a_cross_fade_in_few_colours_leaves_no_ghost():
+    first, last = scene(64, 96), scene(64, 96)[::-1, :, ::-1]
+    frames = np.linspace(first, last, 60).round().astype(np.uint8)
+    animation = ht.quantize_animation(frames, 32)
+    fresh = ht.quantize_animation(frames[-1:], palette=animation.palette)
+    faded, direct = (
+        np.square(each.frames[-1].to_array() - 1.0 * last).mean() for each in (animation, fresh)
+    )
+    assert faded < 1.3 * direct
+
+
+def test_what_stays_is_stored_as_runs_of_holes():
+    frames = np.repeat(noise(60, 128, 3)[None] // 2, 2, axis=0)
+    frames[1, :, ::32] += 99
+    one, both = (len(ht.quantize_animation(frames[:n], 8).encode("gif")) for n in (1, 2))
+    assert both < 1.3 * one

@@ -60,7 +60,7 @@ class Reduction:
         if isinstance(dither, Perceptual) and level < 0:
             # The dearer a bit, the more a wider search saves.
             dither = Perceptual(
-                min(2 * dither.sweeps, 100), min(dither.price * 2 ** (-level / 2), 1000)
+                min(2 * dither.sweeps, 100), min(dither.price * 2 ** (-level / 3), 1000)
             )
             painting = replace(painting, dither=dither)
         elif isinstance(dither, Perceptual):

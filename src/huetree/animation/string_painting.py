@@ -19,6 +19,7 @@ from huetree.palettes.dithers import Perceptual
 from huetree.palettes.perceptual.masking import Masking
 from huetree.palettes.perceptual.objective import Objective
 from huetree.palettes.perceptual.tile import Pins
+from huetree.palettes.perceptual.tuning import BIT_PRICE
 from huetree.palettes.remap_buffers import RemapBuffers
 from huetree.palettes.remapping import remap_to_nearest
 
@@ -26,8 +27,10 @@ from huetree.palettes.remapping import remap_to_nearest
 PIXELS_PER_BAND = 80_000
 # What a code costs, in bits of a still picture.
 BITS_PER_CODE = 14.0
-# What a level of flicker costs, and the most that it can, in typical errors.
-FLICKER_PRICE, MOST_FOR_FLICKER = 380.0, 58.0
+# What a level of flicker costs, in typical errors.
+FLICKER_PRICE = 380.0
+# At the usual price, this squared error is worse than any flicker. With more, fades leave ghosts.
+MOST_FOR_FLICKER = 25.0
 # One pixel's error of chroma counts so many times more than in a still picture, and its blur no
 # more. With a single sweep, specks of another hue would not be balanced.
 CHROMA_STRESS = 2
@@ -75,8 +78,8 @@ class StringBrush:
         typical = self.objective.typical_error(
             pixels, Masking.of(pixels, 1).fine, self._anchors(sample), entries
         )
-        prices = dither.price * BITS_PER_CODE, FLICKER_PRICE, MOST_FOR_FLICKER
-        self.prices = [typical * price for price in prices]
+        most = MOST_FOR_FLICKER * max(dither.price / BIT_PRICE, 1)
+        self.prices = typical * dither.price * BITS_PER_CODE, typical * FLICKER_PRICE, most
         # There is one sweep, and more effort goes into a wider search.
         self.beam = dither.sweeps + 1
         self._idle: list[StringPainter] = []

@@ -23,6 +23,8 @@ LANES = cython.declare(cython.const[cython.int], 8)
 STRETCH = cython.declare(cython.const[cython.int], 64)
 # The levels by which a channel can jump between frames unseen.
 UNSEEN_JUMP = cython.declare(cython.const[cython.float], 6.0)
+# In codes. A hole wins over the entry that it shows, so that the table learns runs of holes.
+HOLE_BONUS = cython.declare(cython.const[cython.float], 0.01)
 # Literals would be doubles.
 PER_LEVEL = cython.declare(cython.const[cython.float], 1 / 255)
 TWO = cython.declare(cython.const[cython.float], 2.0)
@@ -226,7 +228,6 @@ class StringPainter:
             pulls[axis] = TWO * self.gains[axis] * mask * pixel.above[axis]
         # The less a pixel has changed, the more a jump of its colour shows as flicker.
         calm: cython.float = self.flicker_price / (16 + pixel.change * pixel.change * pixel.change)
-        # Without a bound, a pixel would never follow a slow fade.
         most: cython.float = ZERO if self.hole < 0 else self.most_for_flicker
         lane: cython.int
         for lane in range(LANES):
@@ -245,6 +246,7 @@ class StringPainter:
             options.costs[lane] = cost + NEVER * is_barred
         if self.hole >= 0:
             cost = NEVER * (pixel.is_pinned & (pixel.anchor != pixel.before))
+            cost -= HOLE_BONUS * self.code_price
             for axis in range(3):
                 error = old[axis * LANES] - pixel.point[axis]
                 cost += error * (weights[axis] * error + pulls[axis])
