@@ -52,14 +52,8 @@ def test_what_min_area_makes_impossible_gets_a_warning():
 
 def test_max_cost_is_a_rise_in_squared_error():
     tree = ht.segment([[0, 2, 90, 94]])
-    assert [tree.cut(max_cost=cost).count for cost in (0, 1.9, 2, 7.9, 8, 1e9)] == [
-        4,
-        4,
-        3,
-        3,
-        2,
-        1,
-    ]
+    counts = [tree.cut(max_cost=cost).count for cost in (0, 1.9, 2, 7.9, 8, 1e9)]
+    assert counts == [4, 4, 3, 3, 2, 1]
 
 
 def test_max_cost_gives_a_crop_the_grain_of_the_whole():
@@ -101,6 +95,7 @@ def test_an_even_ramp_beside_an_outlier_is_cut_evenly(count):
 def test_there_are_no_thresholds_where_none_give_the_labels():
     assert ht.cluster(scene()).cut(3).thresholds is None
     assert ht.segment([[0, 9, 9, 0]]).cut(3).thresholds is None
+    assert ht.cluster([[0, 9]]).cut(markers=[[5, 7]]).thresholds is None
 
 
 @pytest.mark.parametrize("spacing", [(1, 1), (3, 0.5), (2, 3, 0.5)])

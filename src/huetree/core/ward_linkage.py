@@ -22,7 +22,7 @@ def link_colors(
     colors: NDArray[Any],
     weights: NDArray[Any],
     light_bands: int,
-    threads: int | None = None,
+    threads: int | None,
     origin: float | None = None,
 ) -> Tree:
     """The tree of `(N, C)` distinct colours. It does not depend on their order, depth or range.
@@ -32,9 +32,8 @@ def link_colors(
     `origin` near the other colours keeps their digits.
     """
     low, high = (float(colors.min()), float(colors.max())) if len(colors) else (0, 0)
-    means = np.subtract(colors, low if origin is None else origin, dtype=np.float64) / (
-        high - low or 1
-    )
+    origin = low if origin is None else origin
+    means = np.subtract(colors, origin, dtype=np.float64) / (high - low or 1)
     # Colours on a lattice tie all the time, and ties go by the order.
     return link(moment_rows(weights, means), np.lexsort(colors.T), light_bands, threads)
 

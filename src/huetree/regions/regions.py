@@ -93,7 +93,8 @@ class Regions:
 
         So `labels == np.digitize(image, thresholds) + 1`. None if no thresholds give these labels.
         """
-        if self._bands.values.shape[-1] > 1:
+        is_renumbered = self._numbers is not None and self._numbers[-1] != self.count
+        if self._bands.values.shape[-1] > 1 or is_renumbered:
             return None
         from huetree.regions.clusters.thresholds import thresholds_between
 

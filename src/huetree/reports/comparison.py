@@ -14,7 +14,7 @@ from huetree.formats.writing import encode_indexed, encode_pixels
 from huetree.palettes.entries import in_order
 from huetree.palettes.histogram import even_grid, gather
 from huetree.reports.pages import data_url, render
-from huetree.reports.tables import FIGURES, Rows, alike_images, cells_of, mean_rows
+from huetree.reports.tables import MEASURES, Rows, alike_images, cells_of, mean_rows
 
 # All pictures share this many pixels, which keeps the page to some tens of megabytes.
 PIXELS_IN_ALL, MOST_PIXELS, LEAST_PIXELS = 120_000_000, 25_000_000, 128 * 128
@@ -79,7 +79,7 @@ class ComparisonPage:
         means = [{"images": len(group), **_figures(mean_rows(group))} for group in groups]
         page = render(
             "comparison.html",
-            figures=FIGURES,
+            figures=MEASURES,
             methods=list(dict.fromkeys(row["method"] for row in rows)),
             sizes=sorted({row["colors"] for row in rows}),
             pixels_each=self.pixels_each,

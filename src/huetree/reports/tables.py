@@ -1,4 +1,4 @@
-"""Rows of figures as aligned text or as CSV."""
+"""Rows of measures as aligned text or as CSV."""
 
 import csv
 import io
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 Rows = Sequence[Mapping[str, Any]]
 
 
-class Figure(NamedTuple):
+class Measure(NamedTuple):
     """A column of a comparison. `better` is 1 if more is, -1 if less is, and 0 if neither."""
 
     heading: str
@@ -19,15 +19,15 @@ class Figure(NamedTuple):
     meaning: str
 
 
-FIGURES = {
-    "used": Figure("used", ",.0f", 0, "The number of colours that the result really has."),
-    "mae": Figure("MAE", ".2f", -1, "The mean absolute error of a channel, from 0 to 255."),
-    "mse": Figure("MSE", ".2f", -1, "The mean squared error of a channel. Dithering raises it."),
-    "psnr": Figure("PSNR", ".2f", 1, "The peak signal-to-noise ratio: the MSE in decibels."),
-    "delta_e": Figure("ΔE", ".2f", -1, "The mean distance in CIELAB. About 2 can just be seen."),
-    "q": Figure("Q", ",.0f", -1, "Borsotti's measure, which punishes specks and dithering."),
-    "seconds": Figure("seconds", ".4f", -1, "The time of one run, without reading or saving."),
-    "score": Figure(
+MEASURES = {
+    "used": Measure("used", ",.0f", 0, "The number of colours that the result really has."),
+    "mae": Measure("MAE", ".2f", -1, "The mean absolute error of a channel, from 0 to 255."),
+    "mse": Measure("MSE", ".2f", -1, "The mean squared error of a channel. Dithering raises it."),
+    "psnr": Measure("PSNR", ".2f", 1, "The peak signal-to-noise ratio: the MSE in decibels."),
+    "delta_e": Measure("ΔE", ".2f", -1, "The mean distance in CIELAB. About 2 can just be seen."),
+    "q": Measure("Q", ",.0f", -1, "Borsotti's measure, which punishes specks and dithering."),
+    "seconds": Measure("seconds", ".4f", -1, "The time of one run, without reading or saving."),
+    "score": Measure(
         "score",
         ".1f",
         1,
@@ -35,7 +35,7 @@ FIGURES = {
         "can hardly be told from the original, and 70 is visibly different.",
     ),
 }
-HEADINGS = ["method", "colours", *(figure.heading for figure in FIGURES.values())]
+HEADINGS = ["method", "colours", *(measure.heading for measure in MEASURES.values())]
 # A spreadsheet runs a cell that begins with one of these.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
@@ -57,7 +57,7 @@ def mean_rows(images: Mapping[str, Rows]) -> list[dict[str, Any]]:
     for row in chain.from_iterable(images.values()):
         groups.setdefault((row["method"], row["colors"]), []).append(row)
     return [
-        {**group[0], **{name: fmean(row[name] for row in group) for name in FIGURES}}
+        {**group[0], **{name: fmean(row[name] for row in group) for name in MEASURES}}
         for group in groups.values()
     ]
 
@@ -68,7 +68,7 @@ def cells_of(rows: Rows) -> list[list[str]]:
         [
             row["method"],
             str(row["colors"]),
-            *(format(row[name], figure.format) for name, figure in FIGURES.items()),
+            *(format(row[name], measure.format) for name, measure in MEASURES.items()),
         ]
         for row in sorted(rows, key=lambda row: row["colors"])
     ]
@@ -87,11 +87,11 @@ def csv_table(rows: Rows) -> bytes:
     """The rows as UTF-8 CSV, in which text stays text."""
     file = io.StringIO()
     writer = csv.writer(file)
-    writer.writerow(["image", "method", "colors", *FIGURES])
+    writer.writerow(["image", "method", "colors", *MEASURES])
     for row in rows:
         names = (row["image"], row["method"])
         guarded = [
             "'" + name if name.lstrip(" ").startswith(FORMULA_STARTS) else name for name in names
         ]
-        writer.writerow([*guarded, row["colors"], *(row[name] for name in FIGURES)])
+        writer.writerow([*guarded, row["colors"], *(row[name] for name in MEASURES)])
     return file.getvalue().encode(errors="replace")

@@ -1,4 +1,4 @@
-"""Checking the names of outputs, and making their bytes."""
+"""Checking the names of outputs, and writing them."""
 
 import argparse
 import io
@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from huetree.cli.batch import check_outputs
 from huetree.cli.hierarchies.arguments import building_flags, off_the_tree
 from huetree.cli.svg_options import svg_options
 from huetree.formats.atomic import already_exists
@@ -13,7 +14,7 @@ from huetree.formats.svg import is_svg
 from huetree.formats.volumes import zarr_stores
 from huetree.formats.volumes.writing import label_format, raster_format
 from huetree.jobs.batches.inputs import STANDARD_STREAM
-from huetree.jobs.batches.outputs import is_folder
+from huetree.jobs.batches.outputs import is_folder, write_output
 from huetree.regions.hierarchy import Hierarchy
 from huetree.regions.regions import Regions
 
@@ -27,14 +28,18 @@ def is_plain_folder(name: str) -> bool:
     return is_folder(name) and Path(name).suffix.lower() != ".zarr"
 
 
-def check_stores(targets: list[str], force: bool) -> None:
-    """As `check_outputs`, for Zarr stores, which are folders."""
-    if len({Path(target).resolve() for target in targets}) < len(targets):
-        raise ValueError(f"two outputs have the same name: {', '.join(targets)}")
-    for target in targets:
-        zarr_stores.check_replaceable(target)
-        if Path(target).exists() and not force:
-            raise already_exists(target)
+def check_targets(
+    targets: dict[str, str], formats: dict[str, str | None], args: argparse.Namespace
+) -> None:
+    """As `check_outputs`, where some may be Zarr stores, which are folders."""
+    stores = [target for name, target in targets.items() if formats[name] == "zarr"]
+    if len({Path(store).resolve() for store in stores}) < len(stores):
+        raise ValueError(f"two outputs have the same name: {', '.join(stores)}")
+    for store in stores:
+        zarr_stores.check_replaceable(store)
+        if Path(store).exists() and not args.force:
+            raise already_exists(store)
+    check_outputs([target for target in targets.values() if target not in stores], args)
 
 
 def format_of(name: str, target: str) -> str | None:
@@ -58,7 +63,28 @@ def format_of(name: str, target: str) -> str | None:
     return suffix
 
 
-def encode_output(
+def write_outputs(
+    targets: dict[str, str],
+    formats: dict[str, str | None],
+    hierarchy: Hierarchy,
+    regions: Regions,
+    args: argparse.Namespace,
+) -> None:
+    """All files are made before anything is written, so that a refusal leaves nothing behind."""
+    stores = [name for name in targets if formats[name] == "zarr"]
+    files = {
+        name: _encode(name, formats[name], hierarchy, regions, args)
+        for name in targets
+        if name not in stores
+    }
+    for name in stores:
+        Path(targets[name]).parent.mkdir(parents=True, exist_ok=True)
+        getattr(regions, RASTERS[name])(targets[name], "zarr")
+    for name, data in files.items():
+        write_output(targets[name], data, text=name in TEXT_OUTPUTS)
+
+
+def _encode(
     name: str, format: str | None, hierarchy: Hierarchy, regions: Regions, args: argparse.Namespace
 ) -> memoryview:
     file = io.BytesIO()

@@ -5,19 +5,17 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from huetree.cli.batch import check_outputs, finish
+from huetree.cli.batch import finish
 from huetree.cli.console import progress, say
 from huetree.cli.hierarchies.arguments import BUILDING_OPTIONS, OUTPUTS, off_the_tree
 from huetree.cli.hierarchies.outputs import (
     RASTERS,
-    TEXT_OUTPUTS,
-    check_stores,
-    encode_output,
+    check_targets,
     format_of,
     is_plain_folder,
+    write_outputs,
 )
 from huetree.cli.options import given
 from huetree.cli.svg_options import svg_options
@@ -29,7 +27,6 @@ from huetree.formats.volumes import zarr_stores
 from huetree.formats.volumes.reading import is_lazy, load_raster
 from huetree.formats.volumes.writing import check_holds_volumes
 from huetree.jobs.batches.inputs import Input, single_input
-from huetree.jobs.batches.outputs import write_output
 from huetree.jobs.regions.inputs import check_spacing
 from huetree.regions.hierarchy import Hierarchy
 from huetree.regions.regions import Regions
@@ -48,53 +45,46 @@ def run(args: argparse.Namespace, build: Callable[..., Hierarchy]) -> int:
     targets = {name: getattr(args, name) for name in OUTPUTS if getattr(args, name) is not None}
     folder = targets.pop("output") if is_plain_folder(args.output or "") else None
     formats = {name: format_of(name, target) for name, target in targets.items()}
-    svg_options(args, formats.get("output"))
-    for name in ("max_sigma", "max_cost"):
-        if getattr(args, name) is not None:
-            check_number(name, getattr(args, name), 0)
-    stores = {name: targets[name] for name, format in formats.items() if format == "zarr"}
-    check_stores(list(stores.values()), args.force)
-    check_outputs([targets[name] for name in targets if name not in stores], args)
-    if args.linkage and (flags := off_the_tree(args)):
-        raise ValueError(f"these regions are not the leaves of --linkage: leave out {flags[0]}")
+    _check_options(args, formats.get("output"))
+    check_targets(targets, formats, args)
     item = single_input(args.input)
     with progress(item.name) as advance, reporting(advance):
         with stage(0.25 if args.refine else 0.7):
             hierarchy = _hierarchy(item, args, build, formats)
         with stage(0.9 if args.refine else 0.2):
             regions = _cut(hierarchy, args)
-        noun = "regions" if hierarchy.connectivity else "clusters"
         if folder or not targets:
             formats["output"] = regions.format
-            extension = regions.format.replace("tiff", "tif")
-            targets["output"] = _bare(item).beside(f"-{regions.count}-{noun}.{extension}", folder)
-            if extension == "zarr":
-                stores["output"] = targets["output"]
-                check_stores([targets["output"]], args.force)
-            else:
-                check_outputs([targets["output"]], args)
-        # All are made before any is written, so that a refusal leaves nothing behind.
-        names = [name for name in targets if name not in stores]
-        files = {
-            name: encode_output(name, formats[name], hierarchy, regions, args) for name in names
-        }
-        for name, target in stores.items():
-            Path(target).parent.mkdir(parents=True, exist_ok=True)
-            getattr(regions, RASTERS[name])(target, "zarr")
-        for name, data in files.items():
-            write_output(targets[name], data, text=name in TEXT_OUTPUTS)
+            ending = f"-{regions.count}-{_noun(hierarchy)}.{regions.format.replace('tiff', 'tif')}"
+            targets["output"] = _bare(item).beside(ending, folder)
+            check_targets({"output": targets["output"]}, formats, args)
+        write_outputs(targets, formats, hierarchy, regions, args)
     thresholds = None if hierarchy.connectivity else regions.thresholds
     if not args.quiet:
-        summary = f"{regions.count:,} {noun}, sigma {regions.sigma:.4g}"
+        summary = f"{regions.count:,} {_noun(hierarchy)}, sigma {regions.sigma:.4g}"
         if thresholds is not None and 0 < len(thresholds) <= MOST_THRESHOLDS_SHOWN:
             summary += f", thresholds {' '.join(f'{value:g}' for value in thresholds)}"
         say(f"{item.name} -> {', '.join(targets.values())}: {summary}")
-    figures: dict[str, Any] = {"count": regions.count, "sigma": regions.sigma}
-    figures |= {"min_count": hierarchy.min_count, "max_count": hierarchy.max_count}
+    record: dict[str, Any] = {"input": item.name, **targets}
+    record |= {"count": regions.count, "sigma": regions.sigma}
+    record |= {"min_count": hierarchy.min_count, "max_count": hierarchy.max_count}
     if thresholds is not None:
-        figures["thresholds"] = thresholds.tolist()
-    seconds = round(time.perf_counter() - start, 3)
-    return finish([{"input": item.name, **targets, **figures, "seconds": seconds}], args)
+        record["thresholds"] = thresholds.tolist()
+    return finish([record | {"seconds": round(time.perf_counter() - start, 3)}], args)
+
+
+def _check_options(args: argparse.Namespace, format: str | None) -> None:
+    """Refuse now what the calls would refuse only after the build."""
+    svg_options(args, format)
+    for name in ("max_sigma", "max_cost"):
+        if getattr(args, name) is not None:
+            check_number(name, getattr(args, name), 0)
+    if args.linkage and (flags := off_the_tree(args)):
+        raise ValueError(f"these regions are not the leaves of --linkage: leave out {flags[0]}")
+
+
+def _noun(hierarchy: Hierarchy) -> str:
+    return "regions" if hierarchy.connectivity else "clusters"
 
 
 def _bare(item: Input) -> Input:

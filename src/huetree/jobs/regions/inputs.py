@@ -81,11 +81,8 @@ def check_spacing(spacing: Any) -> tuple[float, ...]:
 def check_connectivity(connectivity: int | None, dimensions: int) -> int:
     """The number of a pixel's neighbours, by default the fewest."""
     choices = connectivities(dimensions)
-    return (
-        choices[0]
-        if connectivity is None
-        else int(check_choice("connectivity", connectivity, choices))
-    )
+    given = choices[0] if connectivity is None else connectivity
+    return int(check_choice("connectivity", given, choices))
 
 
 def with_spacing(tags: Tags, steps: tuple[float, ...], shape: tuple[int, ...]) -> Tags:

@@ -42,9 +42,8 @@ def load_markers(source: ImageSource, bands: Bands) -> NDArray[Any]:
     has_black_paint = layer is not None and not values[layer].any(axis=1).all()
     if (values == values[..., :1]).all() and not has_black_paint:
         return _checked(values[..., 0]).reshape(shape)
-    return _number_colors(values, _off_the_ground(values) if layer is None else layer).reshape(
-        shape
-    )
+    painted = _off_the_ground(values) if layer is None else layer
+    return _number_colors(values, painted).reshape(shape)
 
 
 def _checked(numbers: NDArray[Any]) -> NDArray[Any]:
@@ -68,10 +67,8 @@ def _palette_indices(source: Any, picture: Picture) -> NDArray[np.uint8] | None:
     if not (is_pil(source) and source.mode == "P"):
         return None
     indices = np.asarray(source)
-    is_labels = indices.shape == picture.pixels.shape[:2] and indices.size > 2 * np.count_nonzero(
-        indices
-    )
-    return indices if is_labels else None
+    is_mostly_zero = indices.size > 2 * np.count_nonzero(indices)
+    return indices if is_mostly_zero and indices.shape == picture.pixels.shape[:2] else None
 
 
 def _off_the_ground(values: NDArray[Any]) -> NDArray[np.bool_]:

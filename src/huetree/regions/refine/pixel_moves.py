@@ -14,8 +14,6 @@ from huetree.regions.features import Features
 from huetree.regions.merging.borders import FramedLabels
 from huetree.regions.merging.grid import Grid, connectivities
 
-# The ring of pixels round one must fit in the bits of an integer.
-MOST_DIMENSIONS = 3
 # A strip is worth a thread from this size. Each works on its own copy of the moments, so there
 # are no more strips than keep those copies small beside the image.
 STRIP_PIXELS = 1 << 15
@@ -47,7 +45,8 @@ class PixelMoves:
             ],
             np.int32,
         )
-        offsets, self.lengths, neighbours, touching = find_ring(grid, features.mask.shape)
+        is_flat = tuple(size == 1 for size in features.mask.shape)
+        offsets, self.lengths, neighbours, touching = _ring(grid, is_flat)
         self.ring = (offsets @ strides[:, 0]).astype(np.int32), neighbours, touching
         self.frame = strides[:-1], labels.margin
         self.min_area = min_area
@@ -57,8 +56,6 @@ class PixelMoves:
 
         `moments` is kept true. `price` is that of a unit of border.
         """
-        if self.labels.inside.ndim > MOST_DIMENSIONS:
-            return 0.0
         least = max(STRIP_PIXELS, PIXELS_PER_COPIED_REGION * len(moments), 4 * self.labels.margin)
         strips = self.labels.spans(max(least, len(self.labels.flat) // MOST_STRIPS))
         total = 0.0
@@ -106,17 +103,11 @@ class PixelMoves:
         return float(sum(gain for gain, _, _ in outcomes))
 
 
-def find_ring(
-    grid: Grid, shape: tuple[int, ...]
-) -> tuple[NDArray[np.int64], NDArray[np.float64], int, NDArray[np.int32]]:
-    """The offsets round a pixel, their borders, how many are neighbours, and which touch which."""
-    return _ring(grid, tuple(size == 1 for size in shape))
-
-
 @cache
 def _ring(
     grid: Grid, is_flat: tuple[bool, ...]
 ) -> tuple[NDArray[np.int64], NDArray[np.float64], int, NDArray[np.int32]]:
+    """The offsets round a pixel, their borders, how many are neighbours, and which touch which."""
     kinds = connectivities(grid.dimensions)
     most_axes = 1 + kinds.index(grid.connectivity)
     # Measured over the whole ring, a slanted border is not much longer than a straight one.
