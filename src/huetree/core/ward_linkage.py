@@ -22,7 +22,7 @@ def link_colors(
     colors: NDArray[Any],
     weights: NDArray[Any],
     light_bands: int,
-    threads: int | None,
+    threads: int | None = None,
     origin: float | None = None,
 ) -> Tree:
     """The tree of `(N, C)` distinct colours. It does not depend on their order, depth or range.
