@@ -175,6 +175,12 @@ def test_a_stream_of_ppm_is_an_animation():
         list(load(data[:-9]))
 
 
+def test_a_stream_of_png_does_not_lose_frames_in_silence():
+    data = b"".join(saved(Image.fromarray(frame), "png") for frame in steps(2))
+    with pytest.warns(UserWarning, match="only the first"):
+        ht.quantize(io.BytesIO(data))
+
+
 def test_the_command_takes_a_pipe_and_leaves_no_file_of_a_damaged_one(tmp_path):
     data, output = clip(steps(), "yuv4mpegpipe", "rawvideo"), tmp_path / "out.gif"
     done = huetree("-", "-o", output, piped=data[:-100])

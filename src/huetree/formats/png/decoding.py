@@ -90,6 +90,9 @@ class PngDecoder(Decoder):
                 parts.append(body)
             elif name != b"fdAT":
                 others.append((name, body))
+        # That is how FFmpeg's image2pipe joins them. The closing chunk's checksum comes first.
+        if self.file.read(4 + len(png.SIGNATURE))[4:] == png.SIGNATURE:
+            self.note("only the first of its PNG images is read: for frames, use APNG, y4m or PPM")
         self._read_rights(others)
         return self._decode(self.width, self.height, parts)
 
