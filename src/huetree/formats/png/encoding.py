@@ -76,7 +76,8 @@ def trial_size(
     stripes = np.arange(len(rows)) // STRIPE_ROWS
     every = min(-(-rows.size // budget), int(stripes[-1]) + 1)
     taken = stripes % every == every // 2
-    sample = filter_rows(rows[taken], step, np.broadcast_to(method, len(rows))[taken])
+    methods = np.broadcast_to(method, len(rows))[taken]
+    sample = filter_rows(rows[taken] if every > 1 else rows, step, methods)
     return len(deflate(sample, level)) * len(rows) // len(sample)
 
 
@@ -109,7 +110,10 @@ def pack_bits(values: NDArray[np.uint8], depth: int) -> NDArray[np.uint8]:
 
 
 def filter_rows(rows: NDArray[np.uint8], step: int, method: ArrayLike) -> NDArray[np.uint8]:
-    """Each row as its filter's number and its residues. `step` is the bytes in a pixel."""
+    """Each row as its filter's number and its residues. `step` is the bytes in a pixel.
+
+    `method` is one filter, or one for each row.
+    """
     out = np.empty((len(rows), rows.shape[1] + 1), np.uint8)
     out[:, 0] = method
     scanlines.filter_rows(rows, np.zeros(rows.shape[1], np.uint8), step, out)

@@ -1,9 +1,10 @@
 """The smallest stream for a PNG's samples: a filter for each row, then optimal deflate."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from huetree.core.threads import spans, spread
 from huetree.formats.png import encoding as png
@@ -50,14 +51,20 @@ class Layout(NamedTuple):
 
     def least_size(self) -> float:
         """A quick guess of the bytes that `compress` takes at the very least."""
-        methods, budget = (
-            (png.NO_FILTER, png.BEST_FILTER_PER_ROW),
-            self.rows.size // 4 + TRIAL_BYTES,
-        )
-        return BEST_CASE * min(png.trial_size(*self, each, TRIAL_LEVEL, budget) for each in methods)
+        budget = self.rows.size // 4 + TRIAL_BYTES
+        methods = png.NO_FILTER, png.BEST_FILTER_PER_ROW
+        return BEST_CASE * min(self._trial(each, budget) for each in methods)
 
     def compress(self, threads: int | None) -> bytes:
         """The smallest stream found. The same rows always give the same one."""
+        methods, size = self._best_filters(threads)
+        filtered = png.filter_rows(self.rows, self.step, methods)
+        if filtered.size <= TINY_BYTES:
+            return deflate(filtered, TOP_LEVEL)
+        return optimal_deflate(filtered, size, threads)
+
+    def _best_filters(self, threads: int | None) -> tuple[ArrayLike, int]:
+        """A filter for each row or one for all, and about the bytes that they come to."""
         costs = self._row_bits(threads)
         row_bits, totals = costs.min(axis=1).mean(), costs.sum(axis=0) + COPY_BITS * self.rows.size
         methods = np.empty(len(costs), np.uint8)
@@ -66,16 +73,14 @@ class Layout(NamedTuple):
         ratio = 8 * self.rows.shape[1] / (row_bits + 1)
         budget = max(TRIAL_BYTES, int(TRIAL_SHARE * ratio * self.rows.size))
         hopeful = (each for each in PLAIN_FILTERS if totals[each] <= HOPELESS * totals.min())
-        rivals: list[Any] = [methods, *(each for each in hopeful if (methods != each).any())]
-        sizes = spread(
-            lambda each: png.trial_size(*self, each, TRIAL_LEVEL, budget), rivals, threads
-        )
+        rivals: list[ArrayLike] = [methods, *(each for each in hopeful if (methods != each).any())]
+        sizes = spread(partial(self._trial, budget=budget), rivals, threads)
         margin = MARGIN if budget >= self.rows.size or self.step < 3 else SAMPLE_MARGIN
         best = int(np.argmin([sizes[0] / margin, *sizes[1:]]))
-        filtered = png.filter_rows(*self, rivals[best])
-        if filtered.size <= TINY_BYTES:
-            return deflate(filtered, TOP_LEVEL)
-        return optimal_deflate(filtered, sizes[best], threads)
+        return rivals[best], sizes[best]
+
+    def _trial(self, methods: ArrayLike, budget: int) -> int:
+        return png.trial_size(self.rows, self.step, methods, TRIAL_LEVEL, budget)
 
     def _row_bits(self, threads: int | None) -> NDArray[np.float64]:
         """About how many bits each row would take under each of the five filters."""

@@ -66,7 +66,7 @@ def _part(flat: NDArray[np.uint8], span: slice) -> bytes:
     """Whole bytes of the stream. Their matches reach back into the part before."""
     start, is_last = min(span.start, WINDOW), span.stop == len(flat)
     data = np.concatenate([flat[span.start - start : span.stop], np.zeros(PADDING, np.uint8)])
-    tokens, blocks = _best_tokens(data, start)
+    tokens, blocks = _Parser(data, start).best_tokens()
     # A token takes up to 48 bits, and a header under 600 bytes.
     out = np.empty(6 * len(tokens) + 600 * len(blocks.token_bounds), np.uint8)
     alphabets = ITEM_SYMBOLS, DISTANCE_SYMBOLS, BASES, EXTRA_BITS
@@ -76,44 +76,51 @@ def _part(flat: NDArray[np.uint8], span: slice) -> bytes:
     return out[:length].tobytes() + (b"" if is_last else EMPTY_STORED_BLOCK)
 
 
-def _best_tokens(data: NDArray[np.uint8], start: int) -> tuple[NDArray[np.uint32], Blocks]:
-    size = len(data) - PADDING - start
-    matches, room = np.empty((size + 1) * len(MATCH_SIZES), np.uint32), np.empty(size, np.uint32)
-    latest, ring = (
-        np.zeros((len(MATCH_SIZES) + 3, 1 << 16), np.uint16),
-        np.zeros(1 << 16, np.uint32),
-    )
-    matches = matches[: lz77.find_matches(data, start, MATCH_SIZES, latest, ring, matches)]
+class _Parser:
+    """The matches of `data` from `start` on, and the cheapest tokens that they allow."""
 
-    def parse(bounds: NDArray[Any], bits: NDArray[Any], count: int) -> NDArray[np.uint32]:
-        bounds, costs = (start + bounds).astype(np.int32), _costs(bits)
-        return room[: lz77.parse(data, bounds, matches[:count], *costs, DISTANCE_SYMBOLS, room)]
+    def __init__(self, data: NDArray[np.uint8], start: int) -> None:
+        self.data, self.start, self.size = data, start, len(data) - PADDING - start
+        self.room = np.empty(self.size, np.uint32)
+        matches = np.empty((self.size + 1) * len(MATCH_SIZES), np.uint32)
+        latest = np.zeros((len(MATCH_SIZES) + 3, 1 << 16), np.uint16)
+        ring = np.zeros(1 << 16, np.uint32)
+        self.matches = matches[: lz77.find_matches(data, start, MATCH_SIZES, latest, ring, matches)]
 
-    # The first match of each place is negative as a signed number.
-    edges = [int(len(matches) * (1 + side * SAMPLE_SHARE) / 2) for side in (-1, 1)]
-    sample = np.array([np.count_nonzero(matches[:at].view(np.int32) < 0) for at in edges])
-    literal_bits = _information(np.bincount(data[start:-PADDING:7], minlength=256)[None])
+    def best_tokens(self) -> tuple[NDArray[np.uint32], Blocks]:
+        bounds, bits = [0, self.size], self._first_bits()
+        for _ in range(PASSES):
+            tokens = self._parse(bounds, bits, self.matches)
+            blocks = _blocks(tokens, MOST_RUNS)
+            bounds, bits = blocks.byte_bounds.tolist(), _bits(blocks.histograms)
+        return tokens, blocks
 
-    def settled(surcharge: float) -> tuple[float, NDArray[np.float64]]:
-        """The bits that the sample comes to from one start, and those of each symbol."""
-        total = 0.0
-        bits: NDArray[np.float64] = np.full((1, SYMBOLS), float(FIRST_SYMBOL_BITS))
-        bits[:, :256] = literal_bits + surcharge
-        for number in range(SAMPLE_PASSES if sample[0] < sample[1] else 0):
-            histogram = _blocks(parse(sample, bits, edges[1]), 1).histograms
-            found = _bits(histogram)
-            total = (histogram * (found + EXTRA_BITS)).sum()
-            # The costs creep towards their limit, so they are pushed on (over-relaxation).
-            bits = (found + (number > 0) * (found - bits).clip(-1, 1)).clip(*SAMPLE_BITS)
-        return total, bits
+    def _first_bits(self) -> NDArray[np.float64]:
+        """Each symbol's bits, as they settle on a sample from the better of the starts."""
+        cuts = [int(len(self.matches) * (1 + side * SAMPLE_SHARE) / 2) for side in (-1, 1)]
+        # The first match of each place is negative as a signed number.
+        sample = [int(np.count_nonzero(self.matches[:cut].view(np.int32) < 0)) for cut in cuts]
+        literals = np.bincount(self.data[self.start : -PADDING : 7], minlength=256)
+        results = []
+        for surcharge in LITERAL_SURCHARGES:
+            total = 0.0
+            bits: NDArray[np.float64] = np.full((1, SYMBOLS), float(FIRST_SYMBOL_BITS))
+            bits[:, :256] = _information(literals[None]) + surcharge
+            for number in range(SAMPLE_PASSES if sample[0] < sample[1] else 0):
+                counts = _blocks(self._parse(sample, bits, self.matches[: cuts[1]]), 1).histograms
+                found = _bits(counts)
+                total = (counts * (found + EXTRA_BITS)).sum()
+                # The costs creep towards their limit, so they are pushed on (over-relaxation).
+                bits = (found + (number > 0) * (found - bits).clip(-1, 1)).clip(*SAMPLE_BITS)
+            results.append((total, bits))
+        return min(results, key=lambda result: result[0])[1]
 
-    bits = min(map(settled, LITERAL_SURCHARGES), key=lambda start: start[0])[1]
-    bounds = np.array([0, size])
-    for _ in range(PASSES):
-        tokens = parse(bounds, bits, len(matches))
-        blocks = _blocks(tokens, MOST_RUNS)
-        bounds, bits = blocks.byte_bounds, _bits(blocks.histograms)
-    return tokens, blocks
+    def _parse(
+        self, bounds: list[int], bits: NDArray[np.float64], matches: NDArray[np.uint32]
+    ) -> NDArray[np.uint32]:
+        places = self.start + np.array(bounds, np.int32)
+        count = lz77.parse(self.data, places, matches, *_costs(bits), DISTANCE_SYMBOLS, self.room)
+        return self.room[:count]
 
 
 def _bits(histograms: NDArray[np.int32]) -> NDArray[np.float64]:
@@ -139,6 +146,7 @@ def _costs(bits: NDArray[np.float64]) -> tuple[NDArray[Any], NDArray[Any]]:
 
 
 def _blocks(tokens: NDArray[np.uint32], most: int) -> Blocks:
+    """Cut the tokens into at `most` so many runs, and join those that can share their codes."""
     run = max(LEAST_RUN, -(-len(tokens) // most))
     rows = -(-len(tokens) // run)
     histograms, sizes = np.zeros((rows + 1, SYMBOLS), np.int32), np.empty(rows, np.int32)

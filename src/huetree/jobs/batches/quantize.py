@@ -97,7 +97,8 @@ def quantize_files(
             also `fps`, `start`, `duration`, `max_size` and `palettes`.
     """
     names, target = names_of(inputs), None if output is None else os.fspath(output)
-    joined = _frames_in_order(Listing(names, None, exclude), target, shared) if join else []
+    frames = Listing(names if join else [], None, exclude)
+    joined = _frames_in_order(frames, target, shared) if join else []
     names = [joined[0].name] if joined else names
     settled = named_format(None if output_folder(names, target) else target, format, DEVICE_FORMATS)
     job = _Quantize(format, palette, shared, options, max_pixels, page, joined)
@@ -108,6 +109,7 @@ def quantize_files(
         raise ValueError("GIF holds 256 colours, with on or off transparency: use PNG or WebP")
 
     listing = Listing(names, target, exclude)
+    listing.skipped = frames.skipped or listing.skipped
     tasks = plan(listing, target, f"-{count}-colors", lambda item: f".{job.extension(item)}")
     if joined:
         tasks = [task._replace(input=joined[0]) for task in tasks]

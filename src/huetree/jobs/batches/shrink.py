@@ -121,13 +121,12 @@ class _Shrink(Job):
             raise ValueError(LFS_NOTE)
         if item.ignored and (format := identify(start) or "") in CONTAINERS:
             return self._only_stripped(item, format, strip)
+        # A link of another name may lead to one.
+        is_nine_patch = identity(item.name).lower().endswith(NINE_PATCH_SUFFIX)
         before = item.size()
         result, account = shrink_to_file(
             item.source(),
-            # Under another name, a link may lead to a nine-patch.
-            quality=100
-            if identity(item.name).lower().endswith(NINE_PATCH_SUFFIX)
-            else self.quality,
+            quality=100 if is_nine_patch else self.quality,
             strip=strip,
             max_pixels=self.max_pixels,
             threads=threads,

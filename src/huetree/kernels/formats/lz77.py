@@ -109,9 +109,8 @@ def find_matches(
         while at < end:
             hashed = max(hashed, at)
             while hashed < at + deepest:
-                hashes[(hashed + 1) & HASH_RING] = (
-                    hashes[hashed & HASH_RING] + text[hashed]
-                ) * BASE
+                before: cython.uint = hashes[hashed & HASH_RING]
+                hashes[(hashed + 1) & HASH_RING] = (before + text[hashed]) * BASE
                 hashed += 1
             first = total
             matches[first] = SHORTEST << 16
@@ -198,6 +197,13 @@ def parse(
                 distance: cython.Py_ssize_t = match & 65535
                 longest: cython.Py_ssize_t = match >> 16 & 511
                 way: cython.ulonglong = rest[longest] + lengths[longest]
+                if longest == LONGEST and match & FIRST and best == NEVER:
+                    # Deep in a run there is nothing to weigh, and no wait for the next place.
+                    way += far[distance_symbols[distance]] + distance
+                    rest[0] = rest[COST_RING + 1] = way >> 32 << 32
+                    chosen = tokens[at - start] = cython.cast(cython.uint, way)
+                    at -= 1
+                    continue
                 if longest < LONGEST:
                     for length in range(1, 4):
                         way = least(way, rest[longest - length] + lengths[longest - length])
@@ -218,7 +224,7 @@ def parse(
                 # With no branch, as it could not be predicted.
                 is_done: cython.ulonglong = match >> 31
                 chosen = cython.cast(cython.uint, best & -is_done)
-                best |= -is_done
+                best = (best | -is_done) & NEVER
                 at -= is_done
         at = 0
         while at < end - start:
