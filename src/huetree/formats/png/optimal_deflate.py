@@ -19,7 +19,7 @@ MATCH_SIZES = np.array([3, 4, 6, 8, 12, 16, 24, 32, 48, 64], np.int32)
 # A thread takes a part that comes to about this many bytes, within these limits on its input.
 PACKED_PART_BYTES, PART_LIMITS = 1 << 18, (1 << 18, 1 << 21)
 # The first passes only settle the costs, and take this share of the matches, from the middle.
-SAMPLE_PASSES, SAMPLE_SHARE, PASSES = 3, 0.12, 2
+SAMPLE_PASSES, SAMPLE_SHARE = 3, 0.12
 # A symbol that the sample lacks must not be priced out of the rest.
 SAMPLE_BITS = 0.5, 11
 # Before anything is known: the bits of a length or a distance, and a literal's above its entropy.
@@ -89,8 +89,9 @@ class _Parser:
 
     def best_tokens(self) -> tuple[NDArray[np.uint32], Blocks]:
         bounds, bits = [0, self.size], self._first_bits()
-        for _ in range(PASSES):
-            tokens = self._parse(bounds, bits, self.matches)
+        # One pass over all finds the blocks, and one more heeds their codes.
+        for thorough in (False, True):
+            tokens = self._parse(bounds, bits, self.matches, thorough)
             blocks = _blocks(tokens, MOST_RUNS)
             bounds, bits = blocks.byte_bounds.tolist(), _bits(blocks.histograms)
         return tokens, blocks
@@ -116,11 +117,15 @@ class _Parser:
         return min(results, key=lambda result: result[0])[1]
 
     def _parse(
-        self, bounds: list[int], bits: NDArray[np.float64], matches: NDArray[np.uint32]
+        self,
+        bounds: list[int],
+        bits: NDArray[np.float64],
+        matches: NDArray[np.uint32],
+        thorough: bool = True,
     ) -> NDArray[np.uint32]:
         places = self.start + np.array(bounds, np.int32)
-        count = lz77.parse(self.data, places, matches, *_costs(bits), DISTANCE_SYMBOLS, self.room)
-        return self.room[:count]
+        tables = *_costs(bits), DISTANCE_SYMBOLS
+        return self.room[: lz77.parse(self.data, places, matches, *tables, self.room, thorough)]
 
 
 def _bits(histograms: NDArray[np.int32]) -> NDArray[np.float64]:

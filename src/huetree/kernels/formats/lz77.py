@@ -17,7 +17,7 @@ HASH_RING = cython.declare(cython.const[cython.int], 65535)
 COST_RING = cython.declare(cython.const[cython.int], 511)
 # A run repeats so many bytes at most: one pixel of 16-bit RGBA.
 LONGEST_PERIOD = cython.declare(cython.const[cython.int], 8)
-# A match is tried a little short, and one of over CUT_FROM bytes by up to MOST_CUT.
+# A match is tried a little short, and if `thorough` one of over CUT_FROM bytes by up to MOST_CUT.
 CUT_FROM = cython.declare(cython.const[cython.int], 12)
 MOST_CUT = cython.declare(cython.const[cython.int], 24)
 NEVER = cython.declare(cython.const[cython.ulonglong], 0x7FFFFFFFFFFFFFFF)
@@ -166,6 +166,7 @@ def parse(
     distance_costs: cython.const[cython.ulonglong][:, ::1],
     distance_symbols: cython.const[cython.uchar][::1],
     tokens: cython.uint[::1],
+    thorough: cython.bint,
 ) -> cython.Py_ssize_t:
     """Write the cheapest tokens for the blocks between `bounds`, and return their number.
 
@@ -207,7 +208,7 @@ def parse(
                 if longest < LONGEST:
                     for length in range(1, 4):
                         way = least(way, rest[longest - length] + lengths[longest - length])
-                    if longest > CUT_FROM and not match & FIRST:
+                    if thorough and longest > CUT_FROM and not match & FIRST:
                         nearer: cython.Py_ssize_t = matches[unread - 1] >> 16 & 511
                         for length in range(max(nearer + 1, longest - MOST_CUT), longest - 3):
                             way = least(way, rest[length] + lengths[length])
