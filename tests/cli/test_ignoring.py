@@ -18,6 +18,7 @@ NAMES = ["a", "b", "a.png", "B1.png", "é", "a b", "#a", "!a", "[a]"]
 FILES = [f"{top}{name}" for top in ("", "d/", "d/d/", "d/e/", "e/d/") for name in NAMES]
 PIECES = ["a", "b", "d", "e", "*", "**", "?", "??", "*.png", "a*", "é", "a b", "\\#a", "\\!a"]
 PIECES += ["[a-b]", "[!a]", "\\[a]", "[[]a]", "?[[:digit:]]*", "a**", "a\\ b", "\\", "[b-a]x"]
+PIECES += ["*a*", "*?*n*", "*[ab]*.*g"]
 PATTERNS = st.builds(
     lambda start, pieces, end: start + "/".join(pieces) + end,
     st.sampled_from(["", "", "", "!", "!", "/", "!/", "#", " "]),
@@ -86,6 +87,12 @@ def test_no_ignore_file_breaks_a_walk(repository, content):
         assert found(repository / "e") <= {(repository / name).as_posix() for name in FILES}
     finally:
         (repository / "e/.gitignore").unlink()
+
+
+def test_many_stars_do_not_make_a_search_endless(huetree):
+    put("a" * 200)
+    assert len(found(".", exclude="*a" * 40 + "*b")) == 2
+    assert len(found(".", exclude="*a" * 40)) == 1
 
 
 @pytest.mark.parametrize("rules", ["dist/", "/dist/*", "dist/**", "*\n!src/"])

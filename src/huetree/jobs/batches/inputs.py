@@ -129,8 +129,8 @@ def single_input(name: str) -> Input:
     return Input(name, relative, piped=True, content=content)
 
 
-def is_image(path: Path, *, raw: bool = False) -> bool:
-    """Whether a file's name or else its content is that of an image.
+def is_image(path: Path, start: bytes | None = None, *, raw: bool = False) -> bool:
+    """Whether a file's name or else its `start` is that of an image.
 
     A TIFF with a foreign extension is a camera's `raw` file or a map's side file, and counts only
     if asked. Netpbm's signature is no evidence, since any text may start with "P1 ", and nor are
@@ -138,7 +138,7 @@ def is_image(path: Path, *, raw: bool = False) -> bool:
     """
     if path.suffix.lower() in SUFFIXES:
         return True
-    format = identify(signature_of(path))
+    format = identify(signature_of(path) if start is None else start)
     return format not in (None, "netpbm", "ico", "jxl") and (
         format != "tiff" or raw or not path.suffix
     )
@@ -147,7 +147,7 @@ def is_image(path: Path, *, raw: bool = False) -> bool:
 def signature_of(path: Path) -> bytes:
     """A file's first bytes, or none if it cannot be read."""
     try:
-        with path.open("rb") as file:
+        with path.open("rb", buffering=0) as file:
             return file.read(SIGNATURE_BYTES)
     except OSError:
         return b""

@@ -86,7 +86,7 @@ class Runner(NamedTuple):
                 raise ValueError(task.refusal)
             if not (job.replaces or job.only_checks):
                 check_outputs([task.output], self.force)
-            before = _state_of(task.input.name) if task.in_place else None
+            before = _state_of(task.input.name) if task.in_place and not product else None
             threads = 1 if crowded and size < PIXELS_FOR_THREADS else self.threads
             # An oversized file is refused here, and not first sent to a worker.
             work = job.make if size > job.max_pixels else make

@@ -145,13 +145,13 @@ class _Shrink(Job):
         if item.piped or not is_listed or not os.path.isfile(path):  # noqa: PTH113
             return None
         start = signature_of(path)
-        if is_image(path, raw=True) or has_raw_signature(start):
+        if is_image(path, start, raw=True) or has_raw_signature(start):
             if task.in_place and start.startswith(LFS_POINTER):
                 return self._as_it_is(item, Shrunk(b"", note=LFS_NOTE))
             # The pixels of other formats stay, so a check need not decode them.
             if not (self.only_checks and strip == "none") or identify(start) in (None, *CONTAINERS):
                 return None
-        elif (kind := unedited_kind(start)) and strip != "none":
+        elif strip != "none" and (kind := unedited_kind(start)):
             return self._as_it_is(item, left_alone(b"", f"huetree does not edit {kind}", strip))
         return self._as_it_is(item, Shrunk(b""))
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from huetree.jobs.batches.walks.patterns import Pattern, parse, verdict
+from huetree.jobs.batches.walks.patterns import Pattern, Patterns, parse
 
 Exclude: TypeAlias = str | Iterable[str]
 
@@ -23,14 +23,14 @@ class Exclusions:
 
     def __init__(self, exclude: Exclude) -> None:
         lines = [exclude] if isinstance(exclude, str | os.PathLike) else list(exclude)
-        self.patterns = [self._parsed(os.fspath(line)) for line in lines]
+        self.patterns = Patterns(self._parsed(os.fspath(line)) for line in lines) if lines else None
 
     def verdict(self, path: Path, below: Path, is_folder: bool) -> bool | None:
         """Whether a path, which is `below` a named folder, is excluded, taken back, or neither."""
         if not self.patterns:
             return None
         here = _from_here(path) or below
-        return verdict(self.patterns, {below.as_posix(), here.as_posix()}, is_folder)
+        return self.patterns.verdict({below.as_posix(), here.as_posix()}, is_folder)
 
     def cover(self, path: Path, is_folder: bool) -> bool:
         """Whether a named input is excluded, or a folder between it and the current one."""
@@ -38,7 +38,7 @@ class Exclusions:
             return False
         here = _from_here(path) or Path(path.name)
         steps = [(here, is_folder), *((above, True) for above in here.parents)]
-        return any(verdict(self.patterns, [at.as_posix()], kind) for at, kind in steps if at.parts)
+        return any(self.patterns.verdict([at.as_posix()], kind) for at, kind in steps if at.parts)
 
     @staticmethod
     def _parsed(line: str) -> Pattern:
@@ -52,7 +52,7 @@ class Exclusions:
 class GitRules(NamedTuple):
     """The ignore files that hold in a folder, each with the way down from it, the nearest first."""
 
-    files: tuple[tuple[list[Pattern], str], ...] = ()
+    files: tuple[tuple[Patterns, str], ...] = ()
 
     @classmethod
     def of_named(cls, folder: Path) -> "GitRules":
@@ -68,17 +68,19 @@ class GitRules(NamedTuple):
 
     def inside(self, folder: Path) -> "GitRules":
         """The rules in one of the subfolders. Another repository has only its own."""
-        if _is_top(folder):
-            outer = [(_patterns_in(_git_folder(folder) / "info/exclude"), "")]
-        else:
-            outer = [(patterns, f"{way}{folder.name}/") for patterns, way in self.files]
+        outer = [(patterns, f"{way}{folder.name}/") for patterns, way in self.files]
         # Git follows no link to an ignore file.
-        own = [] if os.path.islink(file := folder / ".gitignore") else _patterns_in(file)  # noqa: PTH114
-        return GitRules(tuple(each for each in [(own, ""), *outer] if each[0]))
+        own = f"{folder}/.gitignore"
+        files = [Path(own)] if os.path.lexists(own) and not Path(own).is_symlink() else []
+        if _is_top(folder):
+            files, outer = [*files, _git_folder(folder) / "info/exclude"], []
+        return GitRules(
+            (*((each, "") for each in map(_patterns_in, files) if each.patterns), *outer)
+        )
 
     def ignore(self, name: str, is_folder: bool) -> bool:
         """Whether git ignores an entry of the folder."""
-        verdicts = (verdict(patterns, [way + name], is_folder) for patterns, way in self.files)
+        verdicts = (patterns.verdict([way + name], is_folder) for patterns, way in self.files)
         return next((each for each in verdicts if each is not None), False)
 
     def _ignore_all_in(self, folder: Path) -> bool:
@@ -98,7 +100,7 @@ def _from_here(path: Path) -> Path | None:
 
 
 def _is_top(folder: Path) -> bool:
-    return os.path.lexists(folder / ".git")
+    return os.path.lexists(f"{folder}/.git")
 
 
 def _git_folder(top: Path) -> Path:
@@ -107,9 +109,9 @@ def _git_folder(top: Path) -> Path:
     return own / os.fsdecode(_content(own / "commondir").strip())
 
 
-def _patterns_in(file: Path) -> list[Pattern]:
+def _patterns_in(file: Path) -> Patterns:
     lines = re.split(rb"\r?\n", _content(file).removeprefix(codecs.BOM_UTF8) + b"\n")
-    return [pattern for line in lines if line and (pattern := parse(line))]
+    return Patterns(pattern for line in lines if line and (pattern := parse(line)))
 
 
 def _content(file: Path) -> bytes:

@@ -3,11 +3,13 @@
 import os
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 # No name holds this. As the last part of a pattern and of a path, it makes them end together.
 END = "/\0"
+# What lies between two stars can take its first match. To try the others takes exponential time.
+BETWEEN_STARS = r"\[\^/\]\*((?:\[\^/\]|[^/])*?)(?=\[\^/\]\*)"
 # pathspec does not know POSIX's classes, as in [[:digit:]].
 CLASSES = {"digit": "0-9", "lower": "a-z", "upper": "A-Z", "alpha": "a-zA-Z"}
 CLASSES |= {"alnum": "a-zA-Z0-9", "xdigit": "a-fA-F0-9", "blank": " \t", "space": " \t\n\r"}
@@ -36,23 +38,43 @@ def parse(line: str | bytes) -> Pattern | None:
     glob = f"/{glob.removeprefix('/')}" + "/*" * (glob.rpartition("/")[2] == "**")
     try:
         regex = GitIgnoreSpecPattern.pattern_to_regex(glob + END)[0]
-        with warnings.catch_warnings(action="ignore", category=FutureWarning):  # of [[] and [--]
-            compiled = regex and re.compile(regex, re.DOTALL)
+        compiled = regex and _compiled(re.sub(BETWEEN_STARS, r"(?>[^/]*?\1)", regex))
     except (ValueError, re.error):
         return None
     return Pattern(compiled, anchored, text.endswith("/"), text[0] != "!") if compiled else None
 
 
-def verdict(patterns: Sequence[Pattern], paths: Iterable[str], is_folder: bool) -> bool | None:
-    """Whether the last pattern that matches any of `paths` excludes. None if none matches."""
-    found = None
-    for path in paths:
-        whole = _by_bytes(path) + END
-        name = whole[whole.rfind("/", 0, -len(END)) + 1 :]
-        for number, (regex, anchored, folders_only, excludes) in enumerate(patterns):
-            if (is_folder or not folders_only) and regex.match(whole if anchored else name):
-                found = max(found or (0, False), (number, excludes))
-    return found[1] if found else None
+class Patterns:
+    """The lines of one file, or of the user."""
+
+    def __init__(self, patterns: Iterable[Pattern]) -> None:
+        self.patterns = list(patterns)
+        # Most paths match none of a hundred lines, which one search of each kind shows quickly.
+        self.any_name, self.any_path = (
+            _compiled(
+                "|".join(each.regex.pattern for each in self.patterns if each.anchored == kind)
+            )
+            for kind in (False, True)
+        )
+
+    def verdict(self, paths: Iterable[str], is_folder: bool) -> bool | None:
+        """Whether the last pattern that matches any of `paths` excludes. None if none matches."""
+        found = None
+        for path in paths:
+            whole = _by_bytes(path) + END
+            name = whole[whole.rfind("/", 0, -len(END)) + 1 :]
+            if not (self.any_name.match(name) or self.any_path.match(whole)):
+                continue
+            for number, (regex, anchored, folders_only, excludes) in enumerate(self.patterns):
+                if (is_folder or not folders_only) and regex.match(whole if anchored else name):
+                    found = max(found or (0, False), (number, excludes))
+        return found[1] if found else None
+
+
+def _compiled(regex: str) -> re.Pattern[str]:
+    """An empty one matches nothing. Groups lose their names, which would clash in a union."""
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # of [[] and [--]
+        return re.compile(re.sub(r"\(\?P<\w+>", "(?:", regex) or "(?!)", re.DOTALL)
 
 
 def _by_bytes(text: str | bytes) -> str:
