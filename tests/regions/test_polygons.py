@@ -231,8 +231,25 @@ def test_the_command_writes_the_bytes_of_the_call(tmp_path, name):
     assert (tmp_path / name).read_bytes() == (tmp_path / f"call-{name}").read_bytes()
 
 
-def test_a_map_whose_pixel_scale_is_nan_is_refused(tmp_path):
-    fields = [(33550, "d", 3, (np.nan, 30, 0)), (33922, "d", 6, (0, 0, 0, 5e5, 4e6, 0))]
+def scaled(across):
+    return [(33550, "d", 3, (across, 30, 0)), (33922, "d", 6, (0, 0, 0, 5e5, 4e6, 0))]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        *map(scaled, (np.nan, np.inf, 1e-20, 1e308)),
+        [(33922, "d", 18, (0, 0, 0, np.nan, 0, 0, 8, 0, 0, 9, 0, 0, 0, 8, 0, 0, 9, 0))],
+    ],
+)
+def test_a_map_whose_pixels_have_no_size_is_refused(tmp_path, fields):
     tifffile.imwrite(tmp_path / "map.tif", photo()[:8, :8], extratags=fields)
     with pytest.raises(ValueError, match="does not say where its pixels lie"):
         ht.segment(tmp_path / "map.tif").cut(2).polygons()
+
+
+def test_control_points_on_one_line_are_refused(tmp_path):
+    points = [GroundControlPoint(at, at, at, at) for at in (0, 9, 20)]
+    path = write_map(tmp_path / "map.tif", crs="EPSG:4326", gcps=points)
+    with pytest.raises(ValueError, match="control points do not place"):
+        ht.segment(path).cut(2).polygons()

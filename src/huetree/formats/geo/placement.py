@@ -14,6 +14,12 @@ from huetree.formats.picture import Picture, Tags
 Points = NDArray[np.float64]
 
 METRES_PER_DEGREE = 111_320
+# In any unit, only damage gives a pixel a side beyond these.
+LEAST_SIDE, MOST_SIDE = 1e-30, 1e30
+UNPLACED = (
+    "this map does not say where its pixels lie, or only by a camera model: "
+    "put it on a grid first, as with gdalwarp"
+)
 
 
 class Placement(NamedTuple):
@@ -31,12 +37,19 @@ class Placement(NamedTuple):
     is_affine: bool = True
 
     @property
+    def pixel_sides(self) -> Points:
+        """The width and the height of the first pixel, in the map's units."""
+        with np.errstate(all="ignore"):
+            corners = self.locate(np.array([[0.0, 0], [1, 0], [0, 1]]))
+            return np.asarray(np.hypot(*(corners[1:] - corners[0]).T))
+
+    @property
     def pixel_degrees(self) -> float:
         """About how many degrees of the globe the shorter side of a pixel spans, given a CRS."""
         from rasterio.crs import CRS
 
-        corners, crs = self.locate(np.array([[0.0, 0], [1, 0], [0, 1]])), CRS.from_wkt(self.crs)
-        side = float(np.hypot(*(corners[1:] - corners[0]).T).min() * crs.units_factor[1])
+        crs = CRS.from_wkt(self.crs)
+        side = float(self.pixel_sides.min() * crs.units_factor[1])
         return math.degrees(side) if crs.is_geographic else side / METRES_PER_DEGREE
 
 
@@ -56,13 +69,13 @@ def find_placement(tags: Tags) -> Placement:
         crs = dataset.crs or points_crs
     wkt = crs.to_wkt(version="WKT2_2019") if crs and _has_datum(crs) else None
     if len(points) > 2:
-        return Placement(_through_control_points(points), True, wkt, is_affine=False)
-    if transform.is_identity or transform.is_degenerate or not np.isfinite(transform[:6]).all():
-        raise ValueError(
-            "this map does not say where its pixels lie, or only by a camera model: "
-            "put it on a grid first, as with gdalwarp"
-        )
-    return Placement(lambda corners: _affine(transform, corners), True, wkt)
+        place = Placement(_through_control_points(points), True, wkt, is_affine=False)
+    else:
+        place = Placement(lambda corners: _affine(transform, corners), True, wkt)
+    is_unset = place.is_affine and (transform.is_identity or transform.is_degenerate)
+    if is_unset or not all(LEAST_SIDE < side < MOST_SIDE for side in place.pixel_sides):
+        raise ValueError(UNPLACED)
+    return place
 
 
 def _has_datum(crs: Any) -> bool:
@@ -79,9 +92,18 @@ def _affine(transform: Any, corners: Points) -> Points:
 
 def _through_control_points(points: list[Any]) -> Callable[[Points], Points]:
     def locate(corners: Points) -> Points:
+        from rasterio import Env
         from rasterio.transform import GCPTransformer
 
-        with GCPTransformer(points) as transformer:
-            return np.column_stack(transformer.xy(corners[:, 1], corners[:, 0], offset="ul"))
+        try:
+            with Env(), GCPTransformer(points) as transformer:
+                return np.column_stack(transformer.xy(corners[:, 1], corners[:, 0], offset="ul"))
+        except MemoryError:
+            raise
+        except Exception as error:  # GDAL's errors have no public class.
+            raise ValueError(
+                f"this map's control points do not place its pixels ({error}): add points that "
+                "are spread over it"
+            ) from error
 
     return locate
