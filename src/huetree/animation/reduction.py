@@ -28,6 +28,8 @@ from huetree.palettes.methods.base import FitOptions, Method
 HIGHEST, LOWEST = 4.0, -12.0
 # The steps that halve the colours, and the fewest that a search leaves.
 STEPS_PER_HALVING, FEWEST_COLORS = 1.5, 4
+# The steps down that double the price. Past a small rise, fewer colours save more.
+STEPS_PER_DOUBLING = 3
 # About what a step adds to the score, and to the logarithm of the size.
 POINTS_PER_STEP, GROWTH_PER_STEP = 5.0, 0.3
 # A search ends so many steps from its bound.
@@ -59,10 +61,8 @@ class Reduction:
         painting, dither = self.painting, self.painting.dither
         if isinstance(dither, Perceptual) and level < 0:
             # The dearer a bit, the more a wider search saves.
-            dither = Perceptual(
-                min(2 * dither.sweeps, 100), min(dither.price * 2 ** (-level / 3), 1000)
-            )
-            painting = replace(painting, dither=dither)
+            price = min(dither.price * 2 ** (-level / STEPS_PER_DOUBLING), 1000)
+            painting = replace(painting, dither=Perceptual(min(2 * dither.sweeps, 100), price))
         elif isinstance(dither, Perceptual):
             dither = replace(dither, price=dither.price / 2**level)
             painting = replace(painting, dither=dither, tolerance=1 - level / HIGHEST)
@@ -101,7 +101,7 @@ class Reduction:
         return self._search(attempt, -1)
 
     def _search(self, attempt: Callable[[float], Trial], sign: int) -> Trial:
-        """With a `sign` of -1, it is the highest level that meets the bound that is sought."""
+        """Find the lowest level that meets the bound or, with a `sign` of -1, the highest."""
 
         def staged(level: float) -> Trial:
             with stage(0.35):
@@ -109,9 +109,8 @@ class Reduction:
 
         highest = HIGHEST if isinstance(self.painting.dither, Perceptual) else 0.0
         low, high = sorted([sign * LOWEST, sign * highest])
-        return LevelSearch(low, high, NEAR, NEAR / 4, growth=2).run(
-            staged, lambda trial: trial.margin, 0.0
-        )
+        search = LevelSearch(low, high, NEAR, NEAR / 4, growth=2)
+        return search.run(staged, lambda trial: trial.margin, 0.0)
 
     def _script(self, colors: int) -> Script:
         if colors not in self._scripts:

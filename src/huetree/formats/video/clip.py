@@ -102,7 +102,9 @@ class Clip:
     def _decoded(self, container: Any, stream: Any, data: FileBytes) -> Iterator[Any]:
         """The frames in order. FFmpeg takes a cut for the end, so the end is checked."""
         seconds, read, count = 0.0, len(data), 0
-        decoder, awaited, reached = self._decoder(stream), 0, 0
+        decoder = self._decoder(stream)
+        # The latest time stamps that have gone into the decoder, and come out of it.
+        awaited = reached = 0
         for packet in container.demux():
             if packet.pts is not None:
                 seconds = max(seconds, (packet.pts + (packet.duration or 0)) * packet.time_base)
@@ -112,16 +114,7 @@ class Clip:
             awaited = max(awaited, 0 if packet.is_discard else packet.pts or 0)
             for frame in decoder.decode(packet):
                 count, reached = count + 1, max(reached, frame.pts or 0)
-                if frame.is_corrupt:
-                    raise self._damaged(f"frame {count} has errors")
-                if count > MAX_FRAMES:
-                    raise ImageError(f"{self.name}: over the limit of {MAX_FRAMES:,} frames")
-                if frame.color_trc in HDR_CURVES:
-                    raise ImageError(
-                        f"{self.name}: the video is HDR ({HDR_CURVES[frame.color_trc]}), which a "
-                        "palette cannot show: export it as SDR first"
-                    )
-                self._admit(frame)
+                self._check(frame, count)
                 yield frame
             if packet.is_corrupt:
                 raise self._damaged(f"data is missing after frame {count}")
@@ -150,6 +143,18 @@ class Clip:
         decoder.thread_type = "AUTO"
         decoder.thread_count = min(self.threads or available_cores(), MOST_THREADS)
         return decoder
+
+    def _check(self, frame: Any, number: int) -> None:
+        if frame.is_corrupt:
+            raise self._damaged(f"frame {number} has errors")
+        if number > MAX_FRAMES:
+            raise ImageError(f"{self.name}: over the limit of {MAX_FRAMES:,} frames")
+        if frame.color_trc in HDR_CURVES:
+            raise ImageError(
+                f"{self.name}: the video is HDR ({HDR_CURVES[frame.color_trc]}), which a "
+                "palette cannot show: export it as SDR first"
+            )
+        self._admit(frame)
 
     def _admit(self, frame: Any) -> None:
         if (pixels := frame.width * frame.height) > self.max_pixels:

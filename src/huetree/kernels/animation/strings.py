@@ -96,7 +96,7 @@ class StringPainter:
     lists: cython.const[cython.float][:, :, ::1]
     # For a string and a symbol, the code of the two together, if they are marked as known.
     table: cython.ushort[::1]
-    # Two bits for each place in the table. A string's are one line of the cache.
+    # Two bits for each place in the table. Unlike the table, they fit the cache.
     marks: cython.uint[65552]
     # Where each code is in the table.
     places: cython.int[4096]
