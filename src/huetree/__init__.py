@@ -1,7 +1,8 @@
 """Reduce an image to a few colours or a few regions."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from huetree.core.lazy_names import lazy_names
 
 if TYPE_CHECKING:
     from huetree import metrics as metrics
@@ -42,7 +43,6 @@ if TYPE_CHECKING:
     from huetree.regions.regions import Regions as Regions
     from huetree.shrinking.shrunk import Shrunk as Shrunk
 
-# Each name is imported on first use, so that a command loads only what it runs.
 _HOMES = {
     "Animation": "animation.animation",
     "Comparison": "jobs.batches.compare",
@@ -62,9 +62,12 @@ _HOMES = {
     "color_shares": "jobs.color_shares",
     "compare": "jobs.compare",
     "compare_files": "jobs.batches.compare",
+    "dithers": "palettes.dithers",
     "fit_palette": "jobs.fit_palette",
     "load": "formats.inputs",
     "load_frames": "jobs.load_frames",
+    "methods": "palettes.methods",
+    "metrics": "metrics",
     "palette_of_files": "jobs.batches.palette",
     "poster": "jobs.poster",
     "quantize": "jobs.quantize",
@@ -79,19 +82,7 @@ _HOMES = {
     "shrink_files": "jobs.batches.shrink",
     "swatches": "jobs.swatches",
 }
-_MODULES = {"dithers": "palettes.dithers", "methods": "palettes.methods", "metrics": "metrics"}
 
 # A type checker is to see the imports above and nothing else, so that it finds a misspelt name.
 if not TYPE_CHECKING:
-    __all__ = [*_HOMES, *_MODULES]
-
-    def __getattr__(name: str) -> object:
-        if name in _MODULES:
-            return import_module(f"{__name__}.{_MODULES[name]}")
-        if name in _HOMES:
-            return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return sorted([*_HOMES, *_MODULES])
+    __getattr__, __dir__, __all__ = lazy_names(__name__, _HOMES)

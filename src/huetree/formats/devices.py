@@ -3,8 +3,7 @@
 import re
 import struct
 import zlib
-from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,8 +29,7 @@ BMP_HEADERS = struct.Struct("<2sI4xI IiiHHIIiiII")
 BMP_INFO_BYTES, BMP_DPI = 40, 96
 
 
-@dataclass(frozen=True)
-class Packing:
+class Packing(NamedTuple):
     """How indices become bytes. What is None was not asked for.
 
     Attributes:
@@ -49,7 +47,7 @@ class Packing:
         """Refuse what a file of this format, or with None of any, could not follow."""
         check_choice("bit_order", self.bit_order or "msb", BIT_ORDERS)
         check_choice("order", self.order or "rows", ORDERS)
-        given = [name for name, value in vars(self).items() if value is not None]
+        given = [name for name, value in self._asdict().items() if value is not None]
         if format not in ("bin", "h", None):
             reason = f"{format.upper()} packs pixels in its own way, unlike .bin and .h"
             check_used(given, ["bits"] * (format in DEPTHS), reason)

@@ -44,7 +44,7 @@ def summarize_chunks(plan: Plan, image: Any, weights: Any, peak: float) -> Color
         raise ValueError(
             f"`weights` has shape {weights.shape}, not that of the image: give one a pixel"
         )
-    plan = replace(plan, options=replace(plan.options, threads=plan.options.threads or 1))
+    plan = plan._replace(options=replace(plan.options, threads=plan.options.threads or 1))
     summary = delayed(partial(plan.summarize, peak=peak, is_chunk=True))
     merge = delayed(partial(plan.method.merge, options=plan.options))
     summaries = [summary(*pair) for pair in zip(chunks, weight_chunks, strict=True)]
@@ -98,5 +98,5 @@ def _paint_chunk(
         on_or_off(pixels) if is_on_or_off(colors) else pixels, colors, space, threads
     )
     (top, _), (left, _), _ = block_info[0]["array-location"]
-    dither.remap(replace(buffers, corner=(top, left)))
+    dither.remap(buffers._replace(corner=(top, left)))
     return buffers.indices[..., None]

@@ -1,8 +1,9 @@
 """Checking the options that the palette jobs share."""
 
 import warnings
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +16,8 @@ from huetree.formats.color.distinct import with_alpha
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.inputs import ImageSource, is_file, is_pil, load, load_for_palette
 from huetree.formats.picture import Picture
-from huetree.palettes.dithers import Atkinson, BlueNoise, Dither, FloydSteinberg, Nearest, Ordered
-from huetree.palettes.dithers.diffusion import Diffusion
-from huetree.palettes.dithers.ordered import BAYER_SIZES, Pattern
+from huetree.palettes import dithers
+from huetree.palettes.dithers import Dither, Nearest
 from huetree.palettes.fitting import check_alpha
 from huetree.palettes.methods import METHODS, Method
 from huetree.palettes.methods.base import EFFORTS, ColorStatistics, Effort, FitOptions
@@ -26,19 +26,22 @@ from huetree.palettes.transparency import on_or_off, transparent_to_front
 
 Alpha = Literal["soft", "binary", "keep"]
 DitherLike = float | str | Dither | None
-DITHERS = {
-    "none": Nearest(),
-    "floyd-steinberg": FloydSteinberg(),
-    "atkinson": Atkinson(),
-    "blue-noise": BlueNoise(),
-    "ordered": Ordered(),
-    **{f"bayer{size}": Ordered(size) for size in BAYER_SIZES},
+# Only the one in use is imported.
+DITHERS: dict[str, Callable[[], Dither]] = {
+    "none": Nearest,
+    "floyd-steinberg": lambda: dithers.FloydSteinberg(),
+    "atkinson": lambda: dithers.Atkinson(),
+    "blue-noise": lambda: dithers.BlueNoise(),
+    "ordered": lambda: dithers.Ordered(),
+    "bayer2": lambda: dithers.Ordered(2),
+    "bayer4": lambda: dithers.Ordered(4),
+    "bayer8": lambda: dithers.Ordered(8),
+    "bayer16": lambda: dithers.Ordered(16),
 }
 HEAVIEST = 65535
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     """A method with its checked options."""
 
     method: Method
@@ -118,8 +121,8 @@ def check_method(method: str | Method) -> Method:
 def check_dither(dither: object, default: Dither, *, linear_light: bool = False) -> Dither:
     """The object that `dither` stands for. It mixes in `linear_light` unless it says otherwise."""
     found = _dither_object(dither, default)
-    if isinstance(found, Diffusion | Pattern) and found.linear_light is None:
-        return replace(found, linear_light=linear_light)
+    if getattr(found, "linear_light", False) is None:
+        return replace(found, linear_light=linear_light)  # type: ignore[call-arg]
     return found
 
 
@@ -127,18 +130,24 @@ def _dither_object(dither: Any, default: Dither) -> Dither:
     if dither is None or isinstance(dither, Dither):
         return dither or default
     if isinstance(dither, bool | np.bool_):
-        return Nearest() if not dither else FloydSteinberg() if default == Nearest() else default
+        return (
+            Nearest()
+            if not dither
+            else dithers.FloydSteinberg()
+            if default == Nearest()
+            else default
+        )
     # Pillow's values are also the numbers 0 to 3, and its ORDERED is no strength of 1.
     if is_instance(dither, "PIL.Image", "Dither"):
         dither = dither.name.lower().replace("floyd", "floyd-")
     if not isinstance(dither, str):
         strength = check_number("dither", dither, 0, 1)
-        return FloydSteinberg(strength) if strength else Nearest()
+        return dithers.FloydSteinberg(strength) if strength else Nearest()
     if dither not in DITHERS:
         raise ValueError(
             f"dither must be a strength from 0 to 1 or one of {', '.join(DITHERS)}, not {dither!r}"
         )
-    return DITHERS[dither]
+    return DITHERS[dither]()
 
 
 def load_weights(weights: ImageSource) -> NDArray[Any]:

@@ -178,7 +178,7 @@ def _remapped(
 
     def remapped(colors: NDArray[np.uint8]) -> RemapBuffers:
         buffers = RemapBuffers.blank(pixels, colors, options.space, options.threads)
-        dither.remap(replace(buffers, masking=summary.masking))
+        dither.remap(buffers._replace(masking=summary.masking))
         return buffers
 
     buffers = remapped(colors)

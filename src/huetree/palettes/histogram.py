@@ -8,6 +8,7 @@ sample the crowds while it counts every pixel of a rare colour.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -88,8 +89,7 @@ class Histogram:
         return self.moments[:, 0].astype(np.float64)
 
 
-@dataclass(frozen=True, eq=False)
-class Grid:
+class Grid(NamedTuple):
     """For each block, its mask, and how many of its pixels to pass over for each one counted."""
 
     masks: NDArray[np.uint32]

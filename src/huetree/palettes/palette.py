@@ -68,7 +68,7 @@ class Palette:
 
     def hex(self) -> list[str]:
         """Each colour as `#rrggbb`, or if it is not opaque as `#rrggbbaa`."""
-        from huetree.formats.palettes.palette_files import format_hex
+        from huetree.formats.palettes.hex_codes import format_hex
 
         return [format_hex(color) for color in self.colors.tolist()]
 
@@ -172,7 +172,7 @@ def _table_of(image: Image) -> NDArray[np.uint8]:
 
 def _row(color: Any) -> list[Any]:
     if isinstance(color, str):
-        from huetree.formats.palettes.palette_files import parse_hex
+        from huetree.formats.palettes.hex_codes import parse_hex
 
         return list(parse_hex(color))
     if np.ndim(color) != 1 or len(color) not in (3, 4):

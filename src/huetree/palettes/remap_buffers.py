@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +17,7 @@ def index_type(colors: int) -> type[np.unsignedinteger[Any]]:
     return np.uint8 if colors <= 256 else np.uint16
 
 
-@dataclass(frozen=True, eq=False)
-class RemapBuffers:
+class RemapBuffers(NamedTuple):
     """`(H, W, C)` pixels, the `(K, 4)` colours to paint them with, and the work so far.
 
     `used` is 1 for each entry that `indices` names. `corner` is the row and column at which the

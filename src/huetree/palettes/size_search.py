@@ -89,7 +89,7 @@ def _judge_of(picture: Picture) -> Callable[[RemapBuffers], float]:
 
     def judge(buffers: RemapBuffers) -> float:
         colors = to_srgb(Picture(buffers.colors[None], picture.tags)).pixels[0]
-        return score_of(replace(buffers, pixels=shown, colors=colors))
+        return score_of(buffers._replace(pixels=shown, colors=colors))
 
     return judge
 

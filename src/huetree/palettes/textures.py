@@ -76,4 +76,4 @@ def _buffers(
     options: FitOptions,
 ) -> RemapBuffers:
     blank = RemapBuffers.blank(pixels, colors, options.space, options.threads)
-    return replace(blank, indices=indices.astype(index_type(len(colors))), used=blank.used + 1)
+    return blank._replace(indices=indices.astype(index_type(len(colors))), used=blank.used + 1)

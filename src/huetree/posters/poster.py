@@ -39,7 +39,7 @@ class Poster(Indexed):
             check_choice("for SVG, effort", effort, ("normal",))
             write_to(path, self.to_svg(**style).encode(), self.tags)
         else:
-            check_used(style, vars(Packing()), "only SVG has outlines")
+            check_used(style, Packing._fields, "only SVG has outlines")
             super().save(path, format, effort=effort, **style)
 
     def to_svg(

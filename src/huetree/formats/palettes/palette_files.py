@@ -14,12 +14,9 @@ from huetree.formats.color.distinct import distinct_colors, without_needless_alp
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.errors import ImageError
 from huetree.formats.palettes import binary, text
-from huetree.formats.palettes.hex_codes import format_hex, parse_hex
 from huetree.formats.palettes.text import Color
 from huetree.formats.picture import Picture, Tags
 from huetree.formats.reading import FileSource, identify, name_of, open_binary, open_image
-
-__all__ = ["encode_palette", "format_hex", "parse_hex", "read_palette", "write_palette"]
 
 MAX_COLORS = 4096
 # Room for the longest palette with a long name on every colour.

@@ -9,7 +9,6 @@ import numpy as np
 
 from huetree.core.checks import check_choice, check_integer, check_used
 from huetree.formats.atomic import PathLike, made_from
-from huetree.formats.palettes.palette_files import encode_palette, palette_format
 from huetree.formats.picture import Picture
 from huetree.formats.reading import MAX_PIXELS
 from huetree.jobs.batches.inputs import STANDARD_STREAM, Paths
@@ -70,7 +69,10 @@ def palette_of_files(
     The other arguments are those of `quantize_files`.
     """
     target = None if output is None else os.fspath(output)
-    format = "hex" if target is None or target == STANDARD_STREAM else palette_format(target)
+    if target is not None:
+        from huetree.formats.palettes.palette_files import encode_palette, palette_format
+
+        format = "hex" if target == STANDARD_STREAM else palette_format(target)
     check_choice("sort", sort, (*SORTS, None))
     if check_choice("purpose", purpose, (*PURPOSES, None)) is None:
         is_many = check_integer("colors", colors, 1) >= FEWEST_TO_REMAP

@@ -241,7 +241,7 @@ class _Quantize(Job):
             result = result.with_nominal(self.nominal)
         name = Path(task.output).stem if format == "h" and task.output != STANDARD_STREAM else None
         data = result.encode(
-            format, effort=effort, name=name, threads=threads, **vars(self.packing)
+            format, effort=effort, name=name, threads=threads, **self.packing._asdict()
         )
         return data, _figures(task, data, result)
 

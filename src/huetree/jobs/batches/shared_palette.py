@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from huetree.animation.editing import Edit
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.picture import Picture
 from huetree.jobs.batches.inputs import Input
 from huetree.jobs.batches.outcomes import Outcome, Progress, failure
 from huetree.jobs.fit_palette import fit_palette
-from huetree.jobs.load_frames import frames_of_file
 from huetree.palettes.palette import Palette
+
+if TYPE_CHECKING:
+    from huetree.animation.editing import Edit
 
 
 class Reader(NamedTuple):
@@ -19,18 +20,22 @@ class Reader(NamedTuple):
 
     max_pixels: int
     page: int | None
-    edit: Edit = Edit()
+    edit: "Edit | None" = None
     threads: int | None = None
 
     def pictures(self, item: Input) -> Iterator[Picture]:
         """The page, or each frame of an animation, as sRGB."""
         with item.opened_for_palette(self.max_pixels, self.page) as opened:
             if opened is not None:
-                yield to_srgb(self.edit.framing.apply(opened, self.threads))
-            else:
-                yield from frames_of_file(
-                    item.source, item.name, self.edit, self.max_pixels
-                ).to_srgb()
+                yield to_srgb(
+                    self.edit.framing.apply(opened, self.threads) if self.edit else opened
+                )
+                return
+        from huetree.animation.editing import Edit
+        from huetree.jobs.load_frames import frames_of_file
+
+        edit = self.edit or Edit()
+        yield from frames_of_file(item.source, item.name, edit, self.max_pixels).to_srgb()
 
 
 def fit_shared(

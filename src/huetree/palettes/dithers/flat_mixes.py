@@ -1,8 +1,7 @@
 """How flat areas are shown on a given palette: by one entry, or by a quiet pattern of two."""
 
-from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,8 +23,7 @@ NEIGHBOURS, PARTS = 6, 8
 MOST_COLORS = 2048
 
 
-@dataclass(frozen=True, eq=False)
-class FlatMixes:
+class FlatMixes(NamedTuple):
     """`(N, 4)` flat colours, a pair of entries for each, and the second one's parts in `PARTS`."""
 
     colors: NDArray[np.uint8]

@@ -1,6 +1,6 @@
 """The white, the black and the greys of a given palette."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +19,7 @@ VIVID = 22
 CHROMA_STRESS = 4
 
 
-@dataclass(frozen=True, eq=False)
-class Greys:
+class Greys(NamedTuple):
     """How a palette shows greys.
 
     Attributes:

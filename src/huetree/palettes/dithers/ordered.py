@@ -2,7 +2,7 @@
 
 import threading
 from abc import abstractmethod
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,7 +49,7 @@ class Pattern(Dither):
 
         is_grey = bool(self.linear_light) and not np.ptp(buffers.colors[:, :3], axis=1).any()
         if is_grey and buffers.pixels.shape[2] > 2:
-            buffers = replace(buffers, pixels=_greys(buffers.pixels, buffers.threads))
+            buffers = buffers._replace(pixels=_greys(buffers.pixels, buffers.threads))
         mixing = Mixing(buffers, bool(self.linear_light), sees_flats=not self.linear_light)
         matrix, mine = self.matrix(), threading.local()
         (height, width), (top, left) = buffers.indices.shape, buffers.corner

@@ -20,9 +20,6 @@ from huetree.palettes.histogram import (
 from huetree.palettes.local_search import clusters_round_locked
 from huetree.palettes.methods.base import ColorStatistics, Effort, Fit, FitOptions, Method
 from huetree.palettes.perceptual import tuning
-from huetree.palettes.perceptual.joint_fit import fit_perceptually
-from huetree.palettes.perceptual.masking import Masking
-from huetree.palettes.perceptual.sample import Sample
 from huetree.palettes.points import place_cells
 
 
@@ -77,6 +74,9 @@ class Auto(Method):
         summary = ColorStatistics(histogram, pixels.shape[0] * pixels.shape[1])
         if options.space == "rgb":
             return summary
+        from huetree.palettes.perceptual.masking import Masking
+        from huetree.palettes.perceptual.sample import Sample
+
         masking = Masking.of(pixels, options.threads)
         return replace(
             summary, sample=Sample.of(pixels, masking, weights, budget.sample), masking=masking
@@ -85,11 +85,13 @@ class Auto(Method):
     def merge(self, summaries: Sequence[ColorStatistics], options: FitOptions) -> ColorStatistics:
         summary = super().merge(summaries, options)
         samples = [each.sample for each in summaries if each.sample]
-        sample = Sample.merged(samples, 2 * BUDGETS[options.effort].sample) if samples else None
+        sample = samples[0].merged(samples, 2 * BUDGETS[options.effort].sample) if samples else None
         return replace(summary, histogram=_thinned(summary.histogram, options), sample=sample)
 
     def fit(self, summary: ColorStatistics, options: FitOptions) -> Fit:
         if summary.sample is not None:
+            from huetree.palettes.perceptual.joint_fit import fit_perceptually
+
             return Fit(fit_perceptually(summary, options, BUDGETS[options.effort].rounds))
         histogram = summary.histogram
         points = place_cells(histogram, options.space)

@@ -1,6 +1,6 @@
 """Where in a picture an error shows: little in texture and at edges, and most in flat areas."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +19,7 @@ BLOCKS_PER_TASK = 1 << 15
 WIDEST = 1 << 15
 
 
-@dataclass(frozen=True, eq=False)
-class Masking:
+class Masking(NamedTuple):
     """How much of an error is seen.
 
     Attributes:

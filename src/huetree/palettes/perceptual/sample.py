@@ -1,7 +1,7 @@
 """Patches of one or more pictures, on which a palette can be optimised in their stead."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +17,7 @@ SIDE = 2 * BLOCK
 MOST_FLATS = 1 << 14
 
 
-@dataclass(frozen=True, eq=False)
-class Sample:
+class Sample(NamedTuple):
     """Squares of `SIDE` pixels, with their masks.
 
     Attributes:
