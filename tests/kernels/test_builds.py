@@ -17,6 +17,7 @@ results = [ht.quantize(photo, space=space).indices for space in ("oklab", "lab",
 results += [ht.quantize(photo, 16, method=method).indices for method in ("kmeans", "som")]
 results += [ht.remap(photo, photo[0, ::60], dither=dither).indices for dither in (1, "ordered")]
 results += [ht.poster(photo).indices, ht.segment(photo, space="lab").cut(99).labels]
+results += [ht.quantize_animation([photo[:99, x : x + 150] for x in range(3)]).to_array()]
 print(search.__file__, [hashlib.sha256(result.copy()).hexdigest() for result in results])
 """
 
