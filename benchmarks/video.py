@@ -20,6 +20,8 @@ from huetree.metrics.perceptual_score import perceptual_score
 FOLDERS = ["video"]
 FILTER = "fps=10,scale=480:-1:flags=lanczos"
 FFMPEG = ["ffmpeg", "-v", "error", "-y", "-i"]
+# A run of fewer seconds is the best of five.
+BRIEF = 1
 QUANTIZE = [*HUETREE, "quantize", "--fps", "10", "--resize", "480", "--force"]
 
 
@@ -54,12 +56,18 @@ def compare(path, folder):
     }
 
     def measured(tool, commands):
-        seconds = sum(run_process(command)[0] for command in commands)
+        seconds = seconds_of(commands)
+        if seconds < BRIEF:
+            seconds = min(seconds, *(seconds_of(commands) for _ in range(4)))
         return [path.name, tool, out.stat().st_size / 1000, *judge(source, out), seconds]
 
     rows = [measured(*tool) for tool in tools.items()]
-    quality = f"--quality={rows[0][3]:.1f}"
+    quality = f"--quality={rows[0][3]:.0f}"
     return [*rows, measured(f"huetree {quality}", [[*tools["huetree"][0], quality]])]
+
+
+def seconds_of(commands):
+    return sum(run_process(command)[0] for command in commands)
 
 
 def judge(source, path):

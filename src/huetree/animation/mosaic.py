@@ -1,6 +1,7 @@
 """A picture of bounded size that stands for any number of frames."""
 
 import math
+import random
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from huetree.kernels.animation.changes import COLOR_CELLS, mark_new_colors
 SIDE = 16
 MOST_TILES, TILES_IN_EXCERPT = 2048, 32
 # The odds of a tile that is flat or unchanged, and of one with a new colour, beside any other.
-DULL_ODDS, NOVEL_ODDS = 0.03, 20
+DULL_ODDS, NOVEL_ODDS = 0.03, 60
 
 
 class Mosaic:
@@ -24,7 +25,8 @@ class Mosaic:
         self._weights = np.empty((MOST_TILES, SIDE, SIDE), np.uint16)
         self._seen = np.zeros(COLOR_CELLS, np.uint8)
         self._probes: NDArray[np.uint32] | None = None
-        self._random = np.random.default_rng(0)
+        # NumPy's generators take long to import.
+        self._random = random.Random(0)
 
     def add(self, frame: NDArray[np.uint32], changed_rows: NDArray[np.bool_]) -> None:
         height, width = frame.shape
@@ -32,7 +34,8 @@ class Mosaic:
             raise ValueError(f"`weights` has shape {weights.shape}, not {frame.shape}")
         news = np.zeros((-(-height // SIDE), -(-width // SIDE)), np.uint8)
         mark_new_colors(frame, changed_rows.view(np.uint8), SIDE, self._seen, news)
-        keys: NDArray[Any] = self._random.random(news.size).reshape(news.shape)
+        draws = np.frombuffer(self._random.randbytes(4 * news.size), "<u4")
+        keys: NDArray[Any] = 1.0 + draws.reshape(news.shape)
         # A few pixels of each tile tell whether it is dull.
         probes = frame[:: SIDE // 4, :: SIDE // 4]
         is_lively = probes != np.roll(probes, 1, axis=1)
@@ -40,7 +43,7 @@ class Mosaic:
             is_lively &= probes != self._probes
         self._probes = probes
         for axis in range(2):
-            is_lively = np.logical_or.reduceat(is_lively, range(0, probes.shape[axis], 4), axis)
+            is_lively = np.logical_or.reduceat(is_lively, np.arange(0, probes.shape[axis], 4), axis)
         keys[~is_lively] /= DULL_ODDS
         keys[news > 0] /= NOVEL_ODDS if len(self._keys) else 1
         keys[news > 1] = 0  # A fit must know of each kind of alpha.

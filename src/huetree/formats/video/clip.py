@@ -70,7 +70,7 @@ class Clip:
             if start and self.demuxer in ("mov", "matroska"):
                 container.seek(origin + int(start / tick), stream=stream)
             aspect = float(stream.sample_aspect_ratio or 1)
-            convert = partial(_picture, VideoReformatter(), VideoReformatter(), aspect)
+            convert = partial(_picture, VideoReformatter(), aspect)
             usual = 1000 / float(stream.guessed_rate or 10)
             last, began, lasts = None, 0.0, 0.0
             for frame in self._decoded(container, stream, data):
@@ -167,7 +167,7 @@ class Clip:
         return ImageError(f"{self.name}: damaged or cut short video ({cause})")
 
 
-def _picture(scaler: Any, packer: Any, aspect: float, frame: Any, sizing: Sizing) -> Picture:
+def _picture(scaler: Any, aspect: float, frame: Any, sizing: Sizing) -> Picture:
     from av.video.reformatter import Interpolation
 
     matrix = frame.side_data.get("DISPLAYMATRIX")
@@ -179,10 +179,9 @@ def _picture(scaler: Any, packer: Any, aspect: float, frame: Any, sizing: Sizing
         frame.colorspace = BT709
     # Without the flags, chroma is repeated in blocks and the levels are off by one or two.
     exactly = Interpolation.LANCZOS | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
-    # FFmpeg has vector code only for planes, so this way is twice as fast as the direct one.
+    # FFmpeg has vector code only for planes, so they are twice as fast as packed RGBA.
     planes = scaler.reformat(frame, width, height, "gbrap", interpolation=exactly, threads=1)
-    shown = packer.reformat(planes, format="rgba", threads=1)
     tags = Tags()
     if frame.color_primaries in WIDE_PRIMARIES:
         tags = Tags(png_chunks=((b"cICP", bytes([frame.color_primaries, SRGB_CURVE, 0, 1])),))
-    return upright(Picture(shown.to_ndarray(), tags), orientation)
+    return upright(Picture(planes.to_ndarray(), tags), orientation)
