@@ -23,11 +23,16 @@ class LevelSearch(NamedTuple):
     growth: float = 1.0
 
     def run(
-        self, attempt: Callable[[float], Trial], margin_of: Callable[[Trial], float], level: float
+        self,
+        attempt: Callable[[float], Trial],
+        margin_of: Callable[[Trial], float],
+        level: float,
+        is_hopeless: Callable[[Trial], bool] = lambda _: False,
     ) -> Trial:
         """The lowest trial that passes, found by the secant, or else the one that fails least.
 
         A margin says by about how many levels a trial meets the bound. Below 0, it fails.
+        The search ends early at a trial that `is_hopeless`.
         """
         best, goal = None, self.near / 2
         passed = failed = None
@@ -52,7 +57,7 @@ class LevelSearch(NamedTuple):
                 level = min(max(level, self.lowest), self.highest)
                 if failed and MOST_TRIES - tries <= LAST_RESORT:
                     level = self.highest
-            if is_done or (passed and passed[1] < self.near):
+            if is_done or (passed and passed[1] < self.near) or is_hopeless(trial):
                 break
         assert best is not None
         return best

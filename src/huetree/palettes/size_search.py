@@ -6,8 +6,8 @@ halves the colours, and the step up to 1 brings the price to nothing.
 
 from collections.abc import Callable
 from dataclasses import replace
-from math import log2
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from math import inf, log2
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,9 +31,18 @@ POINTS_PER_LEVEL = 6
 NEAR_IN_POINTS, NEAR_IN_LEVELS = 0.4, 0.04
 
 
-class Version(NamedTuple):
-    buffers: RemapBuffers
-    score: float
+class Version:
+    def __init__(self, buffers: RemapBuffers, score: float) -> None:
+        self.buffers, self.score = buffers, score
+
+    @cached_property
+    def size(self) -> int:
+        """About the bytes of a PNG. Above 256 colours it has no palette, and that count tells."""
+        indices, count = self.buffers.indices, len(self.buffers.colors)
+        if count > MAX_INDEXED_COLORS:
+            return count * indices.size
+        depth = index_depth(count)
+        return 3 * count + len(deflate_indices(indices, depth, "normal", self.buffers.threads))
 
 
 def fewest_bytes(
@@ -56,30 +65,37 @@ def fewest_bytes(
     def margin_of(version: Version) -> float:
         return (version.score - quality) / POINTS_PER_LEVEL
 
-    def search(dither: Dither) -> Version:
+    # Among few colours, levels that lie close give the same count.
+    @lru_cache(maxsize=3)
+    def version(colors: int, dither: Dither) -> Version:
+        with stage(0.3):
+            reduced = replace(options, colors=colors)
+            buffers = quantize_summarized(picture.pixels, summary, method, reduced, dither)
+            return Version(buffers, judge(buffers))
+
+    def search(dither: Dither, level: float, most_bytes: float = inf) -> Version:
         def attempt(level: float) -> Version:
-            colors = round(options.colors * 2 ** min(level, 0))
             priced = dither
             if isinstance(dither, Perceptual):
                 priced = replace(dither, price=dither.price * min(1 - level, 1) ** 2)
-            with stage(0.3):
-                buffers = quantize_summarized(
-                    picture.pixels, summary, method, replace(options, colors=colors), priced
-                )
-                return Version(buffers, judge(buffers))
+            return version(round(options.colors * 2 ** min(level, 0)), priced)
+
+        def is_hopeless(found: Version) -> bool:
+            """Whether it stays too large, even if each level that it can spare halves it."""
+            return most_bytes < inf and found.size > most_bytes * 2 ** max(margin_of(found), 0)
 
         highest = 1 if isinstance(dither, Perceptual) else 0
         levels = LevelSearch(lowest, highest, NEAR_IN_POINTS / POINTS_PER_LEVEL, NEAR_IN_LEVELS)
-        return levels.run(attempt, margin_of, max(first, lowest))
+        return levels.run(attempt, margin_of, max(level, lowest), is_hopeless)
 
     if not isinstance(dither, Perceptual):
-        return search(dither)
+        return search(dither, first)
     usual, *others = (replace(dither, price=price) for price in PRICES[options.effort])
-    best = search(usual)
+    best = search(usual, first)
     # Smooth gradients are smallest with many colours and no dithering, which no price gives.
     for rival in (*others, Nearest()) if best.score >= quality else ():
-        other = search(rival)
-        if other.score >= quality and _size_of(other.buffers) < _size_of(best.buffers):
+        other = search(rival, log2(len(best.buffers.colors) / options.colors), best.size)
+        if other.score >= quality and other.size < best.size:
             best = other
     return best
 
@@ -92,13 +108,3 @@ def _judge_of(picture: Picture) -> Callable[[RemapBuffers], float]:
         return score_of(buffers._replace(pixels=shown, colors=colors))
 
     return judge
-
-
-def _size_of(buffers: RemapBuffers) -> int:
-    """About the bytes of a PNG. Above 256 colours it has no palette, and their number decides."""
-    count = len(buffers.colors)
-    if count > MAX_INDEXED_COLORS:
-        return count * buffers.indices.size
-    return 3 * count + len(
-        deflate_indices(buffers.indices, index_depth(count), "normal", buffers.threads)
-    )

@@ -42,6 +42,7 @@ def palette_version(
         reduction = Reduction(footage, method, options, painting, may_cut=may_cut)
         result, score, _ = reduction.for_quality(quality)
     else:
-        buffers, score = fewest_bytes(picture, None, method, options, dither, quality)
+        found = fewest_bytes(picture, None, method, options, dither, quality)
+        buffers, score = found.buffers, found.score
         result = Indexed(buffers.indices, Palette(without_needless_alpha(buffers.colors)), Tags())
     return (result, score) if score >= quality else None
