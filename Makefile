@@ -7,7 +7,7 @@ NAPARI := build/napari
 SANITIZED := $(addprefix tests/,animation cli/test_fuzzing.py core formats jobs metrics palettes posters regions)
 PHOTO := docs/images/coffee.png
 
-.PHONY: demo test test-checked test-asan test-napari lint bench dist clean
+.PHONY: demo test test-checked test-asan test-hooks test-napari lint bench dist clean
 
 demo: $(VENV)/built
 	mkdir -p demo
@@ -30,6 +30,23 @@ test-asan: $(VENV)/test
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 HUETREE_FUZZ_ROUNDS=100 \
 		PYTHONPATH=$(CURDIR)/build/asan/lib $(BIN)/python -m pytest -q -n auto $(SANITIZED)
+
+# The hooks as a user gets them: pre-commit builds the last commit from a git URL.
+test-hooks: export PRE_COMMIT_HOME := $(CURDIR)/build/hooks/cache
+test-hooks: HOOKS := cd build/hooks/site && ../venv/bin/pre-commit run --all-files
+test-hooks:
+	rm -rf build/hooks
+	$(PYTHON) -m venv build/hooks/venv
+	build/hooks/venv/bin/pip install -q pre-commit
+	git init -q build/hooks/site
+	cp $(PHOTO) build/hooks/site
+	echo "repos: [{repo: 'file://$(CURDIR)', rev: '$$(git rev-parse HEAD)'," \
+		"hooks: [{id: huetree-check}, {id: huetree-shrink}]}]" \
+		> build/hooks/site/.pre-commit-config.yaml
+	git -C build/hooks/site add .
+	$(HOOKS) huetree-check | grep "1 file to shrink"
+	$(HOOKS) huetree-shrink | grep "files were modified"
+	$(HOOKS)
 
 # The plug-in in a real viewer, on a virtual screen if there is xvfb-run. napari and Qt are large,
 # so they have an environment of their own.

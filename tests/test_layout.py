@@ -1,4 +1,5 @@
 import ast
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -53,3 +54,8 @@ def test_every_part_has_a_layer():
 def test_no_two_files_import_each_other():
     imports = {name: imports_of(name) - {name} for name in FILES}
     assert not [(a, b) for a in imports for b in imports[a] if a in imports.get(b, ())]
+
+
+def test_no_folder_has_over_fifteen_files():
+    counts = Counter(path.parent for path in FILES.values())
+    assert [folder for folder, count in counts.items() if count > 15] == []

@@ -68,3 +68,9 @@ def test_the_page_is_as_private_as_the_most_private_image(tmp_path):
         path.chmod(mode)
     ht.compare(paths, "octree", 4, html=tmp_path / "page.html")
     assert (tmp_path / "page.html").stat().st_mode & 0o077 == 0
+
+
+def test_progress_gives_each_run_its_share():
+    seen = []
+    ht.compare([photo(16)] * 2, ["octree", "popularity"], 4, progress=seen.append)
+    assert seen == sorted(seen) and {0, 0.25, 0.5, 0.75, 1} <= set(seen)

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pictures import squared_distances
 
-from huetree.palettes.clusters import Clusters, neighbours_of
+from huetree.palettes.clustering.clusters import Clusters, neighbours_of
 
 
 def cloud(seed, size=300):

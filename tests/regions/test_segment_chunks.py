@@ -23,7 +23,7 @@ from skimage.measure import label
 import huetree as ht
 from huetree.cli import main
 from huetree.formats.volumes import lazy
-from huetree.jobs.regions import chunks
+from huetree.jobs.chunked import regions as chunks
 from huetree.regions.chunked import remains
 from huetree.regions.merging.graph import Criterion
 from huetree.regions.merging.grid import Grid

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from region_twins import noise
 
 import huetree as ht
-from huetree.formats.archive import encode_archive
+from huetree.formats.codecs.numpy_files import encode_archive
 from huetree.formats.picture import Picture, Spacing, Tags
 
 

@@ -14,7 +14,7 @@ from huetree.formats.indexed_frames import Strings
 from huetree.kernels.animation.strings import LIST_LENGTH, LIST_ROWS, TABLE_SIZE, StringPainter
 from huetree.kernels.palettes.perceptual.contrast import BLOCK
 from huetree.kernels.palettes.perceptual.loading import place_colors
-from huetree.palettes.clusters import neighbours_of
+from huetree.palettes.clustering.clusters import neighbours_of
 from huetree.palettes.dithers import Perceptual
 from huetree.palettes.perceptual.masking import Masking
 from huetree.palettes.perceptual.objective import Objective

@@ -4,8 +4,8 @@ import argparse
 from contextlib import nullcontext
 
 from huetree.cli.hierarchies import arguments, running
+from huetree.jobs.chunked.schedulers import connected
 from huetree.jobs.regions.segment import CRITERIA, segment
-from huetree.jobs.schedulers import connected
 from huetree.regions.levels import USUAL_REGIONS
 
 EXAMPLES = """\

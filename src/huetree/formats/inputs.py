@@ -180,7 +180,7 @@ def load_file(
             if page is None and getattr(opened.decoder, "pages_are_bands", False):
                 return _pages_as_bands(opened)
             return opened.picture(page)
-    from huetree.formats.archive import npy_shape
+    from huetree.formats.codecs.numpy_files import npy_shape
 
     size = file.seek(0, io.SEEK_END)
     try:

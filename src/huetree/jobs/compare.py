@@ -2,10 +2,11 @@
 
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from contextlib import suppress
 from dataclasses import fields
 from functools import partial
+from itertools import product
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
 
 import numpy as np
@@ -14,6 +15,7 @@ from PIL import Image
 
 from huetree import metrics
 from huetree.core.checks import check_choice, check_integer
+from huetree.core.progress import Progress, reporting, stage
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.inputs import ImageSource, is_file, load_for_palette
 from huetree.formats.picture import Tags
@@ -71,6 +73,7 @@ def compare(
     alpha: Alpha = "soft",
     seed: int = 0,
     threads: int | None = None,
+    progress: Progress | None = None,
 ) -> list[Row]:
     """Run each method on each image at each palette size, and return a dictionary for each run.
 
@@ -88,11 +91,17 @@ def compare(
     """
     experiment = Experiment(methods, colors, alpha, seed, threads)
     named: Iterable[tuple[Any, ImageSource]]
-    named = images.items() if isinstance(images, Mapping) else _named(each_image(images))
+    sources = images if isinstance(images, Mapping) else each_image(images)
+    named = sources.items() if isinstance(sources, Mapping) else _named(sources)
     if html is not None:
         named = list(named)
         experiment.keep_pictures(len(named))
-    rows = [row for name, image in named for row in experiment.run(str(name), image)]
+    rows: list[Row] = []
+    with reporting(progress):
+        for number, (name, image) in enumerate(named):
+            # An iterator is taken to have ten more images.
+            with stage(1 / (len(sources) - number if isinstance(sources, Sized) else 10)):
+                rows += experiment.run(str(name), image)
     if html is not None:
         write_to(html, experiment.html(rows), experiment.most_private)
     return rows
@@ -138,9 +147,11 @@ class Experiment:
             )
         if self._page:
             self._page.add_image(name, pixels, left_out)
-        for method in self.quantizers:
-            if method not in left_out:
-                yield from (self._trial(name, pixels, method, size) for size in self.sizes)
+        trials = [*product((each for each in self.quantizers if each not in left_out), self.sizes)]
+        for number, (method, size) in enumerate(trials):
+            with stage(1 / (len(trials) - number)):
+                row = self._trial(name, pixels, method, size)
+            yield row
 
     def _original(self, image: ImageSource) -> NDArray[np.uint8]:
         """The pixels that every method is given: sRGB, for ΔE, and safe from change."""

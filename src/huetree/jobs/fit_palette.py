@@ -90,7 +90,7 @@ def summarize_each(
         # One more share is left for the fit, and an iterator is taken to have ten more images.
         with stage(1 / (len(images) - count + 2 if isinstance(images, Sized) else 12)):
             if is_dask(image):
-                from huetree.jobs.chunks import summarize_chunks
+                from huetree.jobs.chunked.palettes import summarize_chunks
 
                 summary = summarize_chunks(plan, image, own, peak)
             else:

@@ -59,7 +59,7 @@ def remap(
         space = space or "oklab"
     given = with_transparent_first(Palette(palette)) if transparent_first else Palette(palette)
     if is_dask(image):
-        from huetree.jobs.chunks import remap_chunks
+        from huetree.jobs.chunked.palettes import remap_chunks
 
         result = remap_chunks(image, given, space, dither, threads)
     else:

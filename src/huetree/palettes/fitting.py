@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from huetree.core.arrays import look_up
 from huetree.core.progress import stage
 from huetree.formats.color.distinct import without_needless_alpha
+from huetree.palettes.clustering.entries import in_order, stand_ins
 from huetree.palettes.dithers import Dither, Nearest
-from huetree.palettes.entries import in_order, stand_ins
 from huetree.palettes.histogram import Cells, Histogram, packed
 from huetree.palettes.methods.base import ColorStatistics, Fit, FitOptions, Method
 from huetree.palettes.remap_buffers import RemapBuffers

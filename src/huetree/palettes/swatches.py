@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.core.color import to_perceptual
-from huetree.palettes.clusters import Clusters
-from huetree.palettes.entries import dark_to_light
+from huetree.palettes.clustering.clusters import Clusters
+from huetree.palettes.clustering.entries import dark_to_light
 from huetree.palettes.histogram import Histogram
 from huetree.palettes.palette import Palette, PaletteLike
 from huetree.palettes.points import place_cells

@@ -13,7 +13,7 @@ from huetree.core.threads import spans, spread
 from huetree.kernels.core import components
 from huetree.kernels.posters import smoothing
 from huetree.kernels.posters.specks import Specks
-from huetree.palettes.clusters import distances_to, sum_moments
+from huetree.palettes.clustering.clusters import distances_to, sum_moments
 from huetree.palettes.points import Points, colors_at, place
 from huetree.palettes.remap_buffers import RemapBuffers, index_type
 from huetree.posters.framed import FramedPicture, framed_labels

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.palettes.entries import in_order
+from huetree.palettes.clustering.entries import in_order
 from huetree.palettes.methods.base import FitOptions
 from huetree.posters.framed import SAMPLES, FramedPicture
 from huetree.posters.mixing import Unmixed, unmix

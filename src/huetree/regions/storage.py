@@ -12,7 +12,7 @@ from huetree.core.arrays import as_plane, blocks
 from huetree.core.checks import check_choice, check_integer, check_number
 from huetree.core.color import SPACES
 from huetree.core.trees import Tree
-from huetree.formats.archive import Archive, checksum, encode_archive
+from huetree.formats.codecs.numpy_files import Archive, checksum, encode_archive
 from huetree.formats.color.spaces import values_in
 from huetree.formats.errors import ImageError
 from huetree.formats.masks import without_nan

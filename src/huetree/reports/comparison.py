@@ -11,7 +11,7 @@ from PIL import Image
 
 from huetree.formats.picture import Tags
 from huetree.formats.writing import encode_indexed, encode_pixels
-from huetree.palettes.entries import in_order
+from huetree.palettes.clustering.entries import in_order
 from huetree.palettes.histogram import even_grid, gather
 from huetree.reports.pages import data_url, render
 from huetree.reports.tables import MEASURES, Rows, alike_images, cells_of, mean_rows

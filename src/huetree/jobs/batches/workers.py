@@ -10,7 +10,7 @@ from functools import partial
 
 from huetree.formats.reading import open_binary
 from huetree.jobs.batches.tasks import Job, Make, Product, Task
-from huetree.jobs.schedulers import connected
+from huetree.jobs.chunked.schedulers import connected
 
 # One file on its way for each that is being worked on.
 FILES_PER_THREAD = 2

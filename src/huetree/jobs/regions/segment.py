@@ -79,7 +79,7 @@ def segment(
     reading |= {"channel_axis": channel_axis, "spacing": spacing, "band_weights": band_weights}
     with reporting(progress):
         if is_lazy(image):
-            from huetree.jobs.regions.chunks import segment_lazily
+            from huetree.jobs.chunked.regions import segment_lazily
 
             merging = {"connectivity": connectivity, "smoothness": smoothness}
             return segment_lazily(image, segment, criterion=criterion, **reading, **merging)

@@ -10,7 +10,7 @@ from huetree.core.color import linear_table, linear_to_srgb
 from huetree.core.threads import spans, spread
 from huetree.kernels.palettes.conversion import SPACE_CODES
 from huetree.kernels.palettes.dithers.mixing import Mixer
-from huetree.palettes.clusters import distances_to, neighbours_of
+from huetree.palettes.clustering.clusters import distances_to, neighbours_of
 from huetree.palettes.dithers.flat_mixes import PARTS, FlatMixes
 from huetree.palettes.dithers.gamut import reachable_colors
 from huetree.palettes.dithers.greys import Greys

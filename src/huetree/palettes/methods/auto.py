@@ -7,8 +7,9 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.palettes.clustering.entries import entries_of
+from huetree.palettes.clustering.local_search import clusters_round_locked
 from huetree.palettes.dithers import Dither, Perceptual
-from huetree.palettes.entries import entries_of
 from huetree.palettes.histogram import (
     Histogram,
     adapted_grid,
@@ -17,7 +18,6 @@ from huetree.palettes.histogram import (
     gather,
     probe_grid,
 )
-from huetree.palettes.local_search import clusters_round_locked
 from huetree.palettes.methods.base import ColorStatistics, Effort, Fit, FitOptions, Method
 from huetree.palettes.perceptual import tuning
 from huetree.palettes.points import place_cells

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from huetree.core.checks import check_choice, check_integer, check_number
 from huetree.formats.color.distinct import with_alpha
-from huetree.palettes.clusters import Clusters, sum_moments
+from huetree.palettes.clustering.clusters import Clusters, sum_moments
 from huetree.palettes.histogram import Histogram
 from huetree.palettes.methods.base import ColorStatistics, Fit, FitOptions, Method
 from huetree.palettes.palette import Palette, PaletteLike

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from huetree.palettes.clusters import Clusters
+from huetree.palettes.clustering.clusters import Clusters
 from huetree.palettes.methods.base import ColorStatistics, Fit, FitOptions, Method
 from huetree.palettes.points import place_cells
 

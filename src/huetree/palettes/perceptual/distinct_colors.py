@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.palettes.clusters import Clusters, distances_to
-from huetree.palettes.local_search import improve
+from huetree.palettes.clustering.clusters import Clusters, distances_to
+from huetree.palettes.clustering.local_search import improve
 from huetree.palettes.perceptual.seeding import NEARLY_BLACK
 from huetree.palettes.points import Points, nearest
 

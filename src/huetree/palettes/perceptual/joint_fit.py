@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.palettes.clusters import Clusters
+from huetree.palettes.clustering.clusters import Clusters
+from huetree.palettes.clustering.entries import entries_of, with_room_for_opaque
+from huetree.palettes.clustering.local_search import clusters_round_locked
 from huetree.palettes.dithers import Perceptual
-from huetree.palettes.entries import entries_of, with_room_for_opaque
 from huetree.palettes.histogram import packed
-from huetree.palettes.local_search import clusters_round_locked
 from huetree.palettes.methods.base import ColorStatistics, FitOptions
 from huetree.palettes.perceptual import seeding
 from huetree.palettes.perceptual.distinct_colors import with_distinct_colors

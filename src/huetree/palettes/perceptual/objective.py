@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from huetree.core.color import linear_table
 from huetree.kernels.palettes.perceptual.loading import place_colors
 from huetree.kernels.palettes.perceptual.sweeps import LIST_ROWS, LONG_LIST, SHORT_LIST
-from huetree.palettes.clusters import neighbours_of
+from huetree.palettes.clustering.clusters import neighbours_of
 from huetree.palettes.histogram import packed, spaced_evenly
 from huetree.palettes.perceptual import tuning
 from huetree.palettes.points import Points, nearest, place

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.core.color import Space
-from huetree.palettes.clusters import Clusters
+from huetree.palettes.clustering.clusters import Clusters
 from huetree.palettes.histogram import Histogram
 from huetree.palettes.perceptual import tuning
 from huetree.palettes.perceptual.sample import Sample

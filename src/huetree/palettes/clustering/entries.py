@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.core.color import Space
-from huetree.palettes.clusters import Clusters, distances_to
+from huetree.palettes.clustering.clusters import Clusters, distances_to
+from huetree.palettes.clustering.local_search import improve
 from huetree.palettes.histogram import Histogram, packed
-from huetree.palettes.local_search import improve
 from huetree.palettes.points import Points, colors_at, nearest, place
 
 OPAQUE_ROUNDS = 2

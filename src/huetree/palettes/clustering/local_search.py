@@ -6,7 +6,7 @@ The numbers gave the least error for their time on photographs, from 8 to 256 co
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.palettes.clusters import Clusters
+from huetree.palettes.clustering.clusters import Clusters
 from huetree.palettes.histogram import packed, unpacked
 from huetree.palettes.methods.base import FitOptions
 from huetree.palettes.points import Points, place

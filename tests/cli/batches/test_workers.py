@@ -51,7 +51,7 @@ def test_a_batch_survives_a_killed_worker(client):
 
 
 def test_a_scheduler_that_does_not_answer_is_one_line(capsys, monkeypatch):
-    monkeypatch.setattr("huetree.jobs.schedulers.CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("huetree.jobs.chunked.schedulers.CONNECT_SECONDS", 0.2)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"

@@ -1,0 +1,1 @@
+"""The jobs on Dask arrays, and the clusters that they run on."""

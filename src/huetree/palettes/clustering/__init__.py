@@ -1,0 +1,1 @@
+"""Clusters of colours with the least squared error, and the entries that they give."""
