@@ -39,7 +39,6 @@ class Footage:
         self.tags, self.shape = Tags(), (0, 0)
         self.durations: list[float] = []
         self._cache: list[Shown] = []
-        self._may_fit = True
 
     def __iter__(self) -> Iterator[NDArray[np.uint32]]:
         return self._reported(self._cached())
@@ -54,24 +53,30 @@ class Footage:
         return None if picture is None else packed(self.load(picture).pixels)
 
     def _reported(self, timed: Iterator[tuple[Prepared, float]]) -> Iterator[Prepared]:
-        elapsed, total = 0.0, self.frames.milliseconds
-        count = len(self.durations) or self.frames.count
+        elapsed, count = 0.0, len(self.durations) or self.frames.count
         for number, (frame, duration) in enumerate(timed, 1):
             yield frame
             elapsed += duration
-            share = number / count if count else elapsed / total if total else 0
-            advance(min(share, 1), f"frame {number}" + (f" of {count}" if count else ""))
+            step = f"frame {number}" + (f" of {count}" if count else "")
+            advance(self._share(number, elapsed), step)
 
     def _cached(self) -> Iterator[Shown]:
-        cache, durations, room = [], [], BYTES_IN_CACHE if self._may_fit else 0
-        for shown in self._cache or ahead(self._read(), self.threads):
-            room -= shown.colors.nbytes
+        cache, durations, elapsed, fits = [], [], 0.0, True
+        for number, shown in enumerate(self._cache or ahead(self._read(), self.threads), 1):
+            elapsed += shown.duration
+            expected = number / (self._share(number, elapsed) or 1)
+            fits &= expected * shown.colors.nbytes <= BYTES_IN_CACHE
             cache.append(shown)
-            if room < 0:
+            if not fits:
                 cache.clear()
             durations.append(shown.duration)
             yield shown
-        self.durations, self._cache, self._may_fit = durations, cache, room >= 0
+        self.durations, self._cache = durations, cache
+
+    def _share(self, number: int, elapsed: float) -> float:
+        """How much of the whole so many frames and milliseconds are, or 0 if that is not known."""
+        count, total = len(self.durations) or self.frames.count, self.frames.milliseconds
+        return min(number / count if count else elapsed / total if total else 0, 1)
 
     def _read(self) -> Iterator[Shown]:
         for number, (image, duration) in enumerate(self.frames.timed()):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from huetree.animation.footage import as_pixels
 from huetree.animation.motion import Motion
 from huetree.core.color import Space, linear_table
-from huetree.core.threads import spread
+from huetree.core.threads import available_cores, spread
 from huetree.formats.gif.blocks import MAX_COLORS
 from huetree.formats.indexed_frames import Strings
 from huetree.kernels.animation.strings import LIST_LENGTH, LIST_ROWS, TABLE_SIZE, StringPainter
@@ -25,6 +25,8 @@ from huetree.palettes.remapping import remap_to_nearest
 
 # Threads paint bands of about so many pixels, each of which starts a new LZW table.
 PIXELS_PER_BAND = 80_000
+# Each thread holds about 7 MB, and a minute of 1080p is to fit in 400.
+MOST_THREADS = 8
 # What a code costs, in bits of a still picture.
 BITS_PER_CODE = 14.0
 # What a level of flicker costs, in typical errors.
@@ -65,7 +67,8 @@ class StringBrush:
         dither: Perceptual,
         threads: int | None,
     ) -> None:
-        self.colors, self.space, self.threads = colors, space, threads
+        self.colors, self.space = colors, space
+        self.threads = min(threads or available_cores(), MOST_THREADS)
         self.objective = Objective(colors, side)
         self.objective.scales[1:3] *= CHROMA_STRESS
         self.objective.gains[1:3] /= CHROMA_STRESS**2

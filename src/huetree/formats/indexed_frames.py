@@ -21,7 +21,7 @@ LONGEST_DELAY = MOST_REPEATS = 65535
 # Browsers show a frame of this many milliseconds, or fewer, for a tenth of a second.
 TOO_BRIEF = 10
 # Threads share the frames of one batch, which bounds the memory.
-PIXELS_PER_BATCH = 1 << 21
+PIXELS_PER_BATCH, LARGE_FRAMES_PER_BATCH = 1 << 21, 4
 
 
 class Strings(NamedTuple):
@@ -87,7 +87,10 @@ def in_batches(
     threads: int | None,
 ) -> Iterator[Encoded]:
     """`map(encode, frames)` on threads, with only a few frames of that `shape` in memory."""
-    size = max(PIXELS_PER_BATCH // (shape[0] * shape[1]), threads or available_cores())
+    size = max(
+        PIXELS_PER_BATCH // (shape[0] * shape[1]),
+        min(threads or available_cores(), LARGE_FRAMES_PER_BATCH),
+    )
     while batch := list(islice(frames, size)):
         yield from spread(encode, batch, threads)
 
