@@ -12,7 +12,7 @@ from PIL import Image, ImageSequence
 from samples import noise, scene
 
 import huetree as ht
-from huetree.animation import footage, spool, string_painting
+from huetree.animation import footage, reduction, spool, string_painting
 from huetree.animation.motion import MotionFinder
 from huetree.kernels.animation import changes
 from huetree.metrics.perceptual_score import perceptual_score
@@ -185,3 +185,13 @@ def test_what_stays_is_stored_as_runs_of_holes():
     frames[1, :, ::32] += 99
     one, both = (len(ht.quantize_animation(frames[:n], 8).encode("gif")) for n in (1, 2))
     assert both < 1.3 * one
+
+
+@pytest.mark.parametrize("searches", [1, 2])
+def test_a_hard_frame_outside_the_sample_reaches_the_quality_too(searches, monkeypatch):
+    monkeypatch.setattr(reduction, "SAMPLED_FRAMES", 1)
+    monkeypatch.setattr(reduction, "SAMPLED_SEARCHES", searches)
+    frames = pan(4, (32, 40)) // 16 + 100
+    frames[2] = scene(32, 40) // 3
+    animation = ht.quantize_animation(frames, quality=70)
+    assert min(map(perceptual_score, frames, animation.to_array())) >= 70

@@ -13,16 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.animation.animation import Animation
-from huetree.animation.footage import Footage, as_pixels
+from huetree.animation.footage import Footage
 from huetree.animation.painting import Painting, Watch
 from huetree.animation.scenes import Script, find_scenes
-from huetree.core.arrays import look_up
 from huetree.core.level_search import LevelSearch
 from huetree.core.progress import stage
-from huetree.formats.color.profiles import to_srgb
-from huetree.formats.picture import Picture
 from huetree.palettes.dithers import Perceptual
-from huetree.palettes.indexed import Indexed
 from huetree.palettes.methods.base import FitOptions, Method
 
 HIGHEST, LOWEST = 4.0, -12.0
@@ -34,6 +30,8 @@ STEPS_PER_DOUBLING = 3
 POINTS_PER_STEP, GROWTH_PER_STEP = 5.0, 0.3
 # A search ends so many steps from its bound.
 NEAR = 0.15
+# So many searches for a score go by at least so many frames. The next scores them all.
+SAMPLED_SEARCHES, SAMPLED_FRAMES = 2, 8
 
 
 class Trial(NamedTuple):
@@ -73,23 +71,41 @@ class Reduction:
             return painting.animate(self.footage, script, watch)
 
     def for_quality(self, quality: float) -> Trial:
-        """The smallest version found whose every frame scores `quality`, or else the best."""
-        from huetree.metrics.perceptual_score import perceptual_score
+        """The smallest version found whose every frame scores `quality`, or else the best.
+
+        Scoring takes longer than painting. So a search scores a sample of the frames, and its
+        result is then checked on the rest. If some fall short, they join the sample for another.
+        """
+        from huetree.animation.judging import Judge
+
+        weak: set[int] = set()
+        latest, sample = 0.0, SAMPLED_FRAMES
+
+        def is_sampled(number: int) -> bool:
+            return number in weak or number % max(len(self.footage.durations) // sample, 1) == 0
+
+        def rated(animation: Animation, score: float) -> Trial:
+            return Trial(animation, score, (score - quality) / POINTS_PER_STEP)
 
         def attempt(level: float) -> Trial:
-            scores: list[float] = []
+            nonlocal latest
+            latest, judge = level, Judge(self.footage, is_sampled)
+            return rated(self.at(level, judge), min(judge.scores.values()))
 
-            def judge(frame: NDArray[np.uint32], result: Indexed) -> None:
-                row = Picture(result.palette.colors[None], self.footage.tags)
-                shown = look_up(to_srgb(row).pixels[0], result.indices)
-                original = to_srgb(Picture(as_pixels(frame), self.footage.tags)).pixels
-                original = np.ascontiguousarray(original[..., : shown.shape[2]])
-                scores.append(perceptual_score(original, shown, self.options.threads))
-
-            animation = self.at(level, judge)
-            return Trial(animation, min(scores), (min(scores) - quality) / POINTS_PER_STEP)
-
-        return self._search(attempt, 1)
+        for _ in range(SAMPLED_SEARCHES):
+            trial = self._search(attempt, 1, latest)
+            if trial.margin < 0 or len(self.footage.durations) < 2 * sample:
+                return trial
+            judge = Judge(self.footage, lambda number: not is_sampled(number))
+            with stage(0.5):
+                for frame, result in zip(self.footage, trial.animation.frames, strict=True):
+                    judge(frame, result)
+            scores = judge.scores
+            if (score := min([trial.figure, *scores.values()])) >= quality:
+                return rated(trial.animation, score)
+            weak.update(sorted(scores, key=scores.__getitem__)[:SAMPLED_FRAMES])
+        sample = len(self.footage.durations)
+        return self._search(attempt, 1, latest)
 
     def for_size(self, most_bytes: int, size_of: Callable[[Animation], int]) -> Trial:
         """The best version found within `most_bytes`, or else the smallest."""
@@ -100,7 +116,7 @@ class Reduction:
 
         return self._search(attempt, -1)
 
-    def _search(self, attempt: Callable[[float], Trial], sign: int) -> Trial:
+    def _search(self, attempt: Callable[[float], Trial], sign: int, start: float = 0.0) -> Trial:
         """Find the lowest level that meets the bound or, with a `sign` of -1, the highest."""
 
         def staged(level: float) -> Trial:
@@ -110,7 +126,7 @@ class Reduction:
         highest = HIGHEST if isinstance(self.painting.dither, Perceptual) else 0.0
         low, high = sorted([sign * LOWEST, sign * highest])
         search = LevelSearch(low, high, NEAR, NEAR / 4, growth=2)
-        return search.run(staged, lambda trial: trial.margin, 0.0)
+        return search.run(staged, lambda trial: trial.margin, sign * start)
 
     def _script(self, colors: int) -> Script:
         if colors not in self._scripts:
