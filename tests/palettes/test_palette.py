@@ -75,6 +75,15 @@ def test_a_mode_p_image_gives_all_its_entries_in_order():
     assert ht.Palette(image)[:, 3].tolist() == [255, 255, 0, 255]
 
 
+def test_the_padding_of_a_mode_p_image_is_dropped():
+    image, inks = Image.new("P", (1, 1)), [0, 0, 0, 255, 255, 255, 0, 0, 0, 255, 0, 0]
+    for padding in ([0, 0, 0] * 252, inks * 63):
+        image.putpalette(inks + padding)
+        assert ht.Palette(image).hex() == ["#000000", "#ffffff", "#000000", "#ff0000"]
+    image.putpalette([255, 255, 255] + [0, 0, 0] * 255)
+    assert ht.Palette(image).hex() == ["#ffffff", "#000000"]
+
+
 @pytest.mark.parametrize("mode", ["L", "RGB"])
 def test_other_pil_images_are_no_palettes(mode):
     with pytest.raises(ValueError, match="only in mode P"):

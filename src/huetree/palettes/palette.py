@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 MAX_COLORS = 4096
+# Old versions of Pillow needed so many entries, and programs still pad their palettes to it.
+PADDED_LENGTH = 256
 
 PaletteLike: TypeAlias = Union["Palette", Sequence[str], ArrayLike, str, os.PathLike[str], "Image"]
 
@@ -159,15 +161,21 @@ def _checked(colors: Any) -> NDArray[np.uint8]:
 
 
 def _table_of(image: Image) -> NDArray[np.uint8]:
-    """All entries of a mode P image, used or not, which is how Pillow passes a palette."""
-    if image.mode != "P" or not (count := len(image.getpalette() or ()) // 3):
+    """The entries of a mode P image, used or not, which is how Pillow passes a palette."""
+    if image.mode != "P":
         raise ValueError(
-            f"a PIL image gives a palette only in mode P and with one, and this has mode "
-            f"{image.mode}: for its colours, use `ht.fit_palette`"
+            f"a PIL image gives a palette only in mode P, and this has mode {image.mode}: "
+            "for its colours, use `ht.fit_palette`"
         )
+    if not (count := len(image.getpalette() or ()) // 3):
+        raise ValueError("this PIL image has no palette yet: give it one with putpalette")
     entries = image.crop((0, 0, count, 1))
     entries.putdata(range(count))
-    return without_needless_alpha(with_alpha(to_srgb(load_for_palette(entries)).pixels[0]))
+    table = with_alpha(to_srgb(load_for_palette(entries)).pixels[0])
+    if count == PADDED_LENGTH:
+        # No pixel would take the repeats at the end, which only cost a device bits.
+        table = table[: np.unique(table, axis=0, return_index=True)[1].max() + 1]
+    return without_needless_alpha(table)
 
 
 def _row(color: Any) -> list[Any]:
