@@ -40,6 +40,14 @@ def test_it_agrees_with_the_plain_filter(channels, size):
     assert np.abs(result - expected)[samples[..., -1] > 0.02].max() < 0.8
 
 
+@pytest.mark.parametrize("size", ["300%", "41%", "50x20:fill", "20x50:pad"])
+def test_pieces_of_a_long_side_leave_no_seam(size, monkeypatch):
+    pixels = noise((70, 90, 4))
+    whole = ht.resize(pixels, size).pixels
+    monkeypatch.setattr("huetree.resizing.resampling.LONGEST_PIECE", 16)
+    assert np.array_equal(ht.resize(pixels, size).pixels, whole)
+
+
 def test_a_large_reduction_agrees_with_pillow_on_light_for_any_threads():
     pixels = np.tile(photo(1), (3, 1, 1))
     result = ht.resize(pixels, 71, threads=1).pixels

@@ -2,12 +2,14 @@
 
 from contextlib import suppress
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from huetree.core.color import linear_table
+from huetree.core.progress import stage
 from huetree.core.threads import spans, spread
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.errors import ImageError
@@ -25,6 +27,8 @@ LANCZOS_LOBES = 3
 LEAST_STEP = 2
 # A task takes at least so many rows of the result, since its neighbours repeat some of its work.
 LEAST_ROWS, PIXELS_PER_TASK = 64, 1 << 15
+# A longer side goes piece by piece, since its filter takes far more memory than a row or column.
+LONGEST_PIECE = 1 << 13
 # Steps of the root of light, fine enough for each value to come back exactly.
 ROOT_LEVELS = 1 << 14
 
@@ -41,10 +45,12 @@ class Filter(NamedTuple):
     nearest: NDArray[np.int32]
 
     @classmethod
-    def of(cls, axis: Axis, by_area: bool) -> "Filter":
+    def of(cls, axis: Axis, results: slice, by_area: bool) -> "Filter":
+        """The filter of some `results`, which count from the first that is kept."""
         block = max(int(axis.step / (1 if by_area else LEAST_STEP)), 1)
         step, count = axis.step / block, -(-int(axis.source) // block)
-        centres = (np.arange(axis.kept.start, axis.kept.stop)[:, None] + 0.5) * step - 0.5
+        places = axis.kept.start + np.arange(results.start, results.stop)
+        centres = (places[:, None] + 0.5) * step - 0.5
         lobe = (step + 1) / 2 if by_area else max(step, 1)
         reach = lobe if by_area else lobe * LANCZOS_LOBES
         taps = np.floor(centres - reach) + 1 + np.arange(np.ceil(2 * reach))
@@ -83,10 +89,22 @@ def resampled(
     picture: Picture, layout: Layout, by_area: bool, threads: int | None
 ) -> NDArray[np.uint8]:
     """The part of the scaled picture that is kept, by Lanczos's filter or else `by_area`."""
+    height, width = (axis.kept.stop - axis.kept.start for axis in layout)
+    scaled = np.empty((height, width, picture.pixels.shape[2]), np.uint8)
+    pieces = list(product(spans(height, LONGEST_PIECE), spans(width, LONGEST_PIECE)))
+    for number, (rows, columns) in enumerate(pieces):
+        down = Filter.of(layout.down, rows, by_area)
+        across = Filter.of(layout.across, columns, by_area)
+        with stage(1 / (len(pieces) - number)):
+            _resample(picture, down, across, scaled[rows, columns], threads)
+    return scaled
+
+
+def _resample(
+    picture: Picture, down: Filter, across: Filter, scaled: NDArray[np.uint8], threads: int | None
+) -> None:
     pixels, (light, values) = picture.pixels, _tone_curve(picture.tags.colors)
-    down = Filter.of(layout.down, by_area)
-    across, columns = Filter.of(layout.across, by_area).part(slice(None))
-    scaled = np.empty((len(down.taps), len(across.taps), pixels.shape[2]), np.uint8)
+    across, columns = across.part(slice(None))
 
     def resample_band(band: slice) -> None:
         own, rows = down.part(band)
@@ -94,11 +112,12 @@ def resampled(
         samples = np.empty((rows.stop - rows.start, columns.stop - columns.start, 4), np.float32)
         average_blocks(source, light, left, down.block, across.block, samples)
         samples = across.apply(contiguous(own.apply(samples).swapaxes(0, 1)))
-        encode_columns(samples, values, scaled[band])
+        encoded = np.empty_like(scaled[band])
+        encode_columns(samples, values, encoded)
+        scaled[band] = encoded
 
     bands = spans(len(scaled), max(LEAST_ROWS, PIXELS_PER_TASK // scaled.shape[1]))
     spread(resample_band, bands, threads, share=1)
-    return scaled
 
 
 @lru_cache(maxsize=8)
