@@ -44,3 +44,8 @@ def test_css(huetree):
     first, second = shown(huetree, "photo.png -n 2 -o theme.css")[0]
     expected = f":root {{\n  --color-1: {first};\n  --color-2: {second};\n}}\n"
     assert Path("theme.css").read_text() == expected
+
+
+def test_json_names_the_failures_even_if_no_file_is_read(huetree):
+    run = huetree("palette missing.png --json")
+    assert (run.status, json.loads(run.out)["failed"][0]["input"]) == (1, "missing.png")

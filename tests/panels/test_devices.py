@@ -201,6 +201,30 @@ def test_weights_are_resized_with_their_picture():
 
 
 @pytest.mark.usefixtures("folder")
+@pytest.mark.parametrize("inputs", ["set/photo.png", "set --shared", "clip.png", "set --join"])
+def test_weights_of_another_size_are_refused_though_a_box_would_hide_it(inputs, capsys):
+    Image.fromarray(noise((30, 90))).save("weights.png")
+    assert run(f"{inputs} -n 5 --weights weights.png --resize 60x40:fill") == 1
+    assert "--weights has 90×30 pixels and the image 128×128" in capsys.readouterr().err
+
+
+@pytest.mark.usefixtures("folder")
+@pytest.mark.parametrize("format", ["pbm", "bin --bits 1"])
+def test_a_palette_that_no_file_could_hold_is_one_error_before_any_work(format):
+    assert run(f"set --palette {','.join(NOMINAL)} --format {format} -o out") == 2
+    assert not Path("out").exists()
+
+
+@pytest.mark.usefixtures("folder")
+def test_the_poster_command_writes_files_for_devices():
+    command = "poster set/sprite.png -n 3 --background white --bits 4 -q -o"
+    assert main([*command.split(), "out/logo.h"]) == 0
+    ht.poster(ht.resize("set/sprite.png", background="white"), 3).save("logo.h", bits=4)
+    assert Path("out/logo.h").read_bytes() == Path("logo.h").read_bytes()
+    assert main([*command.split(), "logo.svg"]) == 2
+
+
+@pytest.mark.usefixtures("folder")
 @pytest.mark.parametrize("format", ["gif", "png"])
 def test_animations_take_the_same_options(format):
     inks = f"--palette {','.join(MEASURED)} --nominal {','.join(NOMINAL)}"

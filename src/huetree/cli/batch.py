@@ -8,7 +8,7 @@ from huetree.cli.console import complain, in_flags, print_json, say
 from huetree.jobs.batches import outputs
 from huetree.jobs.batches.inputs import STANDARD_STREAM, is_pipe
 from huetree.jobs.batches.outcomes import Outcome, Report
-from huetree.jobs.batches.walks.ignore_rules import NO_GITIGNORE
+from huetree.jobs.batches.walks.exclusions import NO_GITIGNORE
 from huetree.jobs.batches.walks.listing import BY_PATTERN, COMMON_REASONS, EXCLUDED, HIDDEN, IGNORED
 
 

@@ -51,6 +51,24 @@ def add_inputs_and_output(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_packing(group: Any) -> None:
+    """The options of packed indices."""
+    from huetree.formats.devices import BIT_ORDERS, DEPTHS, ORDERS
+
+    group.add_argument(
+        "--bits",
+        type=int,
+        choices=DEPTHS["bin"],
+        help="for each pixel in .bin, .h or BMP (default: the fewest that hold the palette)",
+    )
+    group.add_argument(
+        "--bit-order", choices=BIT_ORDERS, help="where a byte has its leftmost pixel (default: msb)"
+    )
+    group.add_argument(
+        "--order", choices=ORDERS, help="of the pixels in .bin or .h (default: rows)"
+    )
+
+
 def add_common(parser: argparse.ArgumentParser, *, pages: bool = True) -> None:
     """Add --force, --json, --quiet, --threads, --max-pixels and, with `pages`, --page."""
     group = parser.add_argument_group("files and reporting")

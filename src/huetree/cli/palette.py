@@ -56,9 +56,11 @@ def run(args: argparse.Namespace) -> int:
             args.inputs, args.output, **options, shares=shown, progress=advance
         )
     say_left_out(outcomes, args)
-    if palette is None:
-        return 1
     failed = [record_of(outcome) for outcome in outcomes if outcome.error]
+    if palette is None:
+        if args.json:
+            print_json({"palette": [], "failed": failed})
+        return 1
     if args.output is not None and not args.quiet:
         used = [outcome.input for outcome in outcomes if outcome.output]
         source = used[0] if len(used) == 1 else f"{len(used)} files"

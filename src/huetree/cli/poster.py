@@ -1,15 +1,15 @@
 """Flatten an image to a few colours without specks: as a picture, as layers or as SVG."""
 
 import argparse
-import io
 
 from huetree.cli import fitting
 from huetree.cli.batch import check_outputs
 from huetree.cli.console import print_json, progress, say
-from huetree.cli.options import add_common, whole_number
+from huetree.cli.options import add_common, add_packing, given, whole_number
 from huetree.cli.svg_options import add_svg_options, svg_options
 from huetree.core.checks import check_used
 from huetree.core.progress import reporting, stage
+from huetree.formats.devices import DEVICE_FORMATS, Packing, header_name
 from huetree.formats.inputs import load_for_palette
 from huetree.formats.writing import FORMATS
 from huetree.jobs.batches.inputs import single_input
@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--format",
-        choices=sorted({"svg", *FORMATS}),
+        choices=sorted({"svg", *FORMATS, *DEVICE_FORMATS}),
         type=str.lower,
         help="for an output without a given name (default: png)",
     )
@@ -45,6 +45,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_svg_options(parser)
     fitting.add_palette(fitting.add_fitting(parser, COLORS, alpha=False))
+    devices = parser.add_argument_group("panels and games")
+    devices.add_argument("--background", metavar="COLOR", help="behind transparent pixels")
+    add_packing(devices)
     add_common(parser)
 
 
@@ -56,17 +59,24 @@ def run(args: argparse.Namespace) -> int:
     output = args.output
     if output is None or is_folder(output):
         output = item.beside(f"-poster.{args.format or 'png'}", output)
-    format = named_format(output, args.format, also=["svg"]) or "png"
-    style = svg_options(args, format) | ({"threads": args.threads} if format == "svg" else {})
+    format = named_format(output, args.format, also=["svg", *DEVICE_FORMATS]) or "png"
+    style, packing = svg_options(args, format), given(args, Packing._fields)
+    Packing(**packing).check(format)
     check_outputs([output, *map(str, layers_in(args.layers) if args.layers else ())], args)
 
     with progress("poster") as advance, reporting(advance):
         picture = load_for_palette(item.source(), page=args.page, max_pixels=args.max_pixels)
+        if args.background is not None:
+            from huetree.resizing.framing import Framing
+
+            picture = Framing.of(None, args.background, args.max_pixels).apply(picture)
         with stage(0.6 if format == "svg" else 0.9):
             result = poster(picture, **options, min_area=args.min_area, threads=args.threads)
-        file = io.BytesIO()
-        result.save(file, format, **style)
-        write_output(output, file.getvalue(), text=format == "svg")
+        if format == "svg":
+            write_output(output, result.to_svg(**style, threads=args.threads).encode(), text=True)
+        else:
+            name = header_name(output, format)
+            write_output(output, result.encode(format, **packing, name=name, threads=args.threads))
         if args.layers:
             result.save_layers(args.layers)
     masks = [str(path) for path in layers_in(args.layers)] if args.layers else []

@@ -10,10 +10,11 @@ from typing import Any
 from huetree.cli import fitting
 from huetree.cli.batch import batch_options, finish, records_of, say_left_out
 from huetree.cli.console import progress, size_text
-from huetree.cli.options import add_common, add_inputs_and_output, given, whole_number
-from huetree.formats.devices import BIT_ORDERS, DEPTHS, DEVICE_FORMATS, ORDERS
+from huetree.cli.options import add_common, add_inputs_and_output, add_packing, given, whole_number
+from huetree.formats.devices import DEVICE_FORMATS
 from huetree.formats.writing import FORMATS
-from huetree.jobs.batches.quantize import COLORS, FRAMING, MOTION, PACKING, quantize_files
+from huetree.jobs.batches.quantize import quantize_files
+from huetree.jobs.batches.quantize_job import COLORS, FRAMING, MOTION, PACKING
 from huetree.jobs.palette_options import DITHERS
 
 EXAMPLES = """\
@@ -83,18 +84,7 @@ def _add_devices(group: Any) -> None:
     group.add_argument(
         "--transparent-first", action="store_true", help="index 0 is transparent, in any image"
     )
-    group.add_argument(
-        "--bits",
-        type=int,
-        choices=DEPTHS["bin"],
-        help="for each pixel in .bin, .h or BMP (default: the fewest that hold the palette)",
-    )
-    group.add_argument(
-        "--bit-order", choices=BIT_ORDERS, help="where a byte has its leftmost pixel (default: msb)"
-    )
-    group.add_argument(
-        "--order", choices=ORDERS, help="of the pixels in .bin or .h (default: rows)"
-    )
+    add_packing(group)
 
 
 def _add_motion(group: Any) -> None:

@@ -83,6 +83,11 @@ def advance(share: float = 0.0, step: str = "") -> None:
         listener.reach(start + share * (end - start))
 
 
+def part_of(progress: Progress, start: float, end: float) -> Progress:
+    """The callback for a step from one share to another, where threads other than this report."""
+    return lambda share: progress(start + share * (end - start))
+
+
 def is_heard() -> bool:
     """Whether anyone listens to the progress of this thread."""
     return _stage.get() is not None

@@ -1,8 +1,10 @@
 """Files that panels, consoles and firmware take: packed indices, a C header, PBM and BMP."""
 
+import os
 import re
 import struct
 import zlib
+from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
@@ -130,6 +132,13 @@ static const uint8_t {name}_data[{len(data)}] = {{
 """.encode()
 
 
+def header_name(target: object, format: str) -> str | None:
+    """What the names in a header are made from: its file's name, if it is a header and has one."""
+    if format == "h" and isinstance(target, str | os.PathLike) and target != "-":
+        return Path(target).stem
+    return None
+
+
 def _identifier(name: str) -> str:
     """ASCII letters and digits, with single underscores between them. Other letters go by number.
 
@@ -146,12 +155,12 @@ def encode_pbm(indices: NDArray[np.uint8], colors: NDArray[np.uint8]) -> bytes:
     colors = with_alpha(colors)
     is_opaque = colors[:, 3] == 255
     if not is_opaque.all() and not is_opaque[indices].all():
-        raise ValueError('PBM has no transparency: give a `background="#ffffff"`, or use PNG')
+        raise ValueError('PBM has no transparency: add `background="white"`, or use PNG')
     tones = np.unique(colors[is_opaque, :3], axis=0)
     if len(tones) > 2:
         raise ValueError(
             f"PBM is black and white, and the palette has {len(tones):,} colours: "
-            "give a `palette` of #000000 and #ffffff"
+            "give the `palette` 000000,ffffff"
         )
     darker = min(tones, key=LUMINANCE.dot)
     is_black = (colors[:, :3] == darker).all(axis=1) & (len(tones) == 2 or darker @ LUMINANCE < 128)

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,9 @@ from huetree.palettes.methods import METHODS, Method
 from huetree.palettes.methods.base import EFFORTS, ColorStatistics, Effort, FitOptions
 from huetree.palettes.palette import MAX_COLORS, Palette, PaletteLike
 from huetree.palettes.transparency import on_or_off, transparent_to_front
+
+if TYPE_CHECKING:
+    from huetree.resizing.layout import Size, SizeLike
 
 Alpha = Literal["soft", "binary", "keep"]
 DitherLike = float | str | Dither | None
@@ -130,13 +133,9 @@ def _dither_object(dither: Any, default: Dither) -> Dither:
     if dither is None or isinstance(dither, Dither):
         return dither or default
     if isinstance(dither, bool | np.bool_):
-        return (
-            Nearest()
-            if not dither
-            else dithers.FloydSteinberg()
-            if default == Nearest()
-            else default
-        )
+        if dither and default != Nearest():
+            return default
+        dither = int(dither)
     # Pillow's values are also the numbers 0 to 3, and its ORDERED is no strength of 1.
     if is_instance(dither, "PIL.Image", "Dither"):
         dither = dither.name.lower().replace("floyd", "floyd-")
@@ -167,6 +166,20 @@ def load_weights(weights: ImageSource) -> NDArray[Any]:
     if not 0 <= values.min() <= values.max() < np.inf:
         raise ValueError("weights must be finite and not negative")
     return values
+
+
+def resized_weights(
+    weights: ImageSource, resize: "SizeLike", max_pixels: int
+) -> "tuple[Picture, Size]":
+    """Weights at the new size, and that size for only the pictures that they were made for."""
+    from huetree.resizing.framing import BLACK, Framing
+
+    if not (is_file(weights) or is_pil(weights)):
+        weights = load_weights(weights)
+        weights = weights if weights.dtype == np.uint8 else weights / (weights.max() or 1)
+    picture, framing = load_for_palette(weights), Framing.of(resize, BLACK, max_pixels)
+    height, width = picture.pixels.shape[:2]
+    return framing.apply(picture), replace(framing.size, of_weights=(width, height))
 
 
 def weights_for(picture: Picture, weights: ImageSource | None) -> NDArray[np.uint16] | None:

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
@@ -90,7 +88,7 @@ class Indexed:
     ) -> None:
         """Write the file that `encode` gives, by the extension unless `format` is given."""
         format = choose_format(path, format, devices.DEVICE_FORMATS)
-        name = Path(path).stem if format == "h" and isinstance(path, str | os.PathLike) else None
+        name = devices.header_name(path, format)
         data = self.encode(
             format, effort=effort, bits=bits, bit_order=bit_order, order=order, name=name
         )

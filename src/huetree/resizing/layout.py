@@ -3,11 +3,11 @@
 import math
 import re
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, Union
 
 from huetree.core.checks import check_integer
 
-SizeLike: TypeAlias = int | str | tuple[int, int]
+SizeLike: TypeAlias = Union[int, str, tuple[int, int], "Size"]
 
 _SIDE = r"([1-9][0-9]{0,11})"
 _BOX = re.compile(rf"{_SIDE}?(?:[x×]{_SIDE}?)?(?::(fit|fill|pad))?")
@@ -55,6 +55,8 @@ class Size:
     box: tuple[float, float] | None = None
     scale: float = 1.0
     mode: str = "fit"
+    # The width and height of weights that are resized beside the picture, which must have the same.
+    of_weights: tuple[int, int] | None = None
 
     @classmethod
     def of(cls, size: SizeLike | None) -> "Size":
@@ -63,8 +65,8 @@ class Size:
         >>> Size.of("800x480:fill").layout(1000, 1000, 10**6).down
         Axis(source=1000, scaled=800, canvas=480)
         """
-        if size is None:
-            return cls()
+        if size is None or isinstance(size, Size):
+            return size or cls()
         if isinstance(size, tuple | list) and len(size) == 2:
             size = "x".join(str(check_integer("resize", side, 1)) for side in size)
         text = str(size).lower()
@@ -80,6 +82,11 @@ class Size:
 
     def layout(self, width: float, height: float, max_pixels: int) -> Layout:
         """Where a picture of this width and height goes."""
+        if self.of_weights and self.of_weights != (round(width), round(height)):
+            raise ValueError(
+                "`weights` has {}×{} pixels and the image {:.0f}×{:.0f}: give one weight for each "
+                "pixel before `resize`".format(*self.of_weights, width, height)
+            )
         scale = self.scale
         if self.box:
             scale = (max if self.mode == "fill" else min)(self.box[0] / width, self.box[1] / height)

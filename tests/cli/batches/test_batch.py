@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from samples import saved, scene, shown
 
-from huetree.jobs.batches import quantize, running
+from huetree.jobs.batches import quantize_job
+from huetree.jobs.batches.running import runner
 
 
 def tree(folder):
@@ -102,8 +103,8 @@ def test_threads_change_no_byte(huetree, site):
 
 
 def test_large_files_run_one_at_a_time(huetree, site, monkeypatch):
-    monkeypatch.setattr(running, "PIXELS_AT_ONCE", 48 * 64 + 1)
-    busy, counts, real = set(), [], quantize.quantize
+    monkeypatch.setattr(runner, "PIXELS_AT_ONCE", 48 * 64 + 1)
+    busy, counts, real = set(), [], quantize_job.quantize
 
     def watched(*arguments, **options):
         busy.add(threading.get_ident())
@@ -112,7 +113,7 @@ def test_large_files_run_one_at_a_time(huetree, site, monkeypatch):
         busy.remove(threading.get_ident())
         return real(*arguments, **options)
 
-    monkeypatch.setattr(quantize, "quantize", watched)
+    monkeypatch.setattr(quantize_job, "quantize", watched)
     assert huetree("quantize site -o out --threads 3").status == 0
     assert (len(counts) >= 3, set(counts)) == (True, {1})
 

@@ -113,7 +113,7 @@ def test_a_folder_of_ignored_images_is_taken_but_a_lone_ignored_folder_is_not(hu
     assert "git ignores" in huetree("quantize app").lines[0]
 
 
-def test_a_submodule_and_a_worktree_have_rules_of_their_own(huetree):
+def test_a_submodule_and_a_worktree_are_taken_only_on_request_and_by_their_own_rules(huetree):
     put(".gitignore", b"a.png")
     put(".git/info/exclude", b"b.png")
     put(".git/worktrees/tree/commondir", b"../..\n")
@@ -121,7 +121,33 @@ def test_a_submodule_and_a_worktree_have_rules_of_their_own(huetree):
     put("module/.git", b"gitdir: ../.git/modules/module\n")
     for name in ("tree/a.png", "tree/b.png", "module/a.png", "module/b.png"):
         put(name)
-    assert found(".") == {"photo.png", "tree/a.png", "module/a.png", "module/b.png"}
+    assert found(".") == {"photo.png"}
+    inner = {"tree/a.png", "module/a.png", "module/b.png"}
+    assert found("tree", "module") == found(".", exclude=["!*/", "photo.png"]) == inner
+
+
+def test_a_folder_of_repositories_is_searched(huetree):
+    put("one/.git/info/exclude", b"b.png")
+    put("one/a.png")
+    put("one/b.png")
+    assert found(".") == {"photo.png", "one/a.png"}
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+def test_a_tracked_file_is_not_ignored(huetree, monkeypatch):
+    git(".", "init")
+    put(".gitignore", b"*.gif\nbuilt/")
+    put("site/built/.gitignore", b"!*")
+    tracked = {"site/é.gif", "site/built/deep/a.png"}
+    for name in (*tracked, "site/b.gif", "site/built/b.png", "site/built/deep/b.png"):
+        put(name)
+    git(".", "add", "--force", *tracked)
+    monkeypatch.setenv("GIT_INDEX_FILE", "another")
+    assert found(".") - {"photo.png"} == found("site") == tracked
+    shrunk = {each.input for each in ht.shrink_files("site", "out") if each.figures.get("ignored")}
+    assert len(shrunk) == 3
+    monkeypatch.setenv("PATH", "")
+    assert found(".") == {"photo.png"}
 
 
 @pytest.mark.parametrize("pattern", ["vendor", "vendor/", "/vendor", "site/vendor", "./site/v*/"])
@@ -129,6 +155,41 @@ def test_an_exclusion_is_read_from_the_input_and_from_here(huetree, pattern):
     put("site/a.png")
     put("site/vendor/b.png")
     assert found("site", exclude=pattern) == {"site/a.png"}
+
+
+@pytest.mark.parametrize("start", [".", "site", "site/[slug]", "other"])
+@pytest.mark.parametrize(
+    "pattern", ["{whole}", "{whole}/", "{way}", "{whole}/*.png", "{way}/{{a,b}}.{{gif,png}}"]
+)
+def test_an_exclusion_may_be_any_path_to_it(huetree, tmp_path, monkeypatch, start, pattern):
+    for name in ("site/a.png", "site/[slug]/vendor/b.png", "other/a.png"):
+        put(name)
+    monkeypatch.chdir(start)
+    vendor = tmp_path / "site/[slug]/vendor"
+    pattern = pattern.format(whole=vendor, way=os.path.relpath(vendor))
+    for site in (tmp_path / "site", Path(os.path.relpath(tmp_path / "site"))):
+        assert found(site, vendor / "b.png", exclude=pattern) == {(site / "a.png").as_posix()}
+
+
+def test_an_exclusion_does_not_match_the_way_to_an_input(huetree, tmp_path, monkeypatch):
+    put("vendor/site/a.png")
+    put("other/a.png")
+    monkeypatch.chdir("other")
+    exclude = ["vendor", ".*", "/" + tmp_path.parts[1]]
+    assert len(found(tmp_path / "vendor/site", exclude=exclude)) == 1
+
+
+@pytest.mark.parametrize("command", ["palette", "compare", "quantize --join -o a.gif"])
+def test_one_result_needs_an_input_that_is_not_excluded(huetree, command):
+    run = huetree(f"{command} photo.png --exclude *.png")
+    assert (run.status, "no input is left" in run.lines[0]) == (2, True)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege")
+def test_a_link_that_leads_nowhere_fails_no_check(huetree):
+    Path("loop").symlink_to("loop")
+    Path("gone.png").symlink_to("nowhere.png")
+    assert huetree("shrink . --check --exclude photo.png").status == 0
 
 
 def test_an_exclusion_holds_for_named_files_and_outranks_git(huetree):

@@ -62,7 +62,8 @@ def test_a_scheduler_that_does_not_answer_is_one_line(capsys, monkeypatch):
 def test_a_lost_scheduler_fails_the_rest_of_the_batch(capsys, monkeypatch):
     with local_cluster() as doomed:
         monkeypatch.setattr(
-            "huetree.jobs.batches.running.write_output", lambda *_, **__: doomed.cluster.close()
+            "huetree.jobs.batches.running.runner.write_output",
+            lambda *_, **__: doomed.cluster.close(),
         )
         line = ["quantize", "in", "-q", "-o", "out/", "--scheduler", doomed.scheduler.address]
         assert main(line) == 1

@@ -18,7 +18,7 @@ def parse_hex(text: str) -> tuple[int, ...]:
     """
     found = HEX.fullmatch(text.strip())
     if not found:
-        raise ValueError(f"{text[:40]!r} is not a hex colour such as '#ff8000' or '#ff800080'")
+        raise ValueError(f"{text[:40]!r} is not a hex colour such as ff8000, ff800080 or '#f80'")
     return tuple(bytes.fromhex(found[1] or "".join(digit * 2 for digit in found[2])))
 
 

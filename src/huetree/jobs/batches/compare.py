@@ -4,13 +4,14 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from huetree.core.progress import Progress
 from huetree.formats.atomic import PathLike, made_from
 from huetree.formats.inputs import load_for_palette
 from huetree.formats.reading import MAX_PIXELS
 from huetree.jobs.batches.inputs import Input, Paths
-from huetree.jobs.batches.outcomes import Outcome, Progress, Report, failure, ignore
+from huetree.jobs.batches.outcomes import Outcome, Report, failure, ignore
 from huetree.jobs.batches.outputs import check_outputs, write_output
-from huetree.jobs.batches.walks.ignore_rules import Exclude
+from huetree.jobs.batches.walks.exclusions import Exclude
 from huetree.jobs.batches.walks.listing import Listing
 from huetree.jobs.compare import SIZES, Experiment, Methods, Row
 from huetree.jobs.palette_options import Alpha
@@ -58,6 +59,7 @@ def compare_files(
     check_outputs([table, report_page], force)
     experiment = Experiment(methods, colors, alpha, seed, threads)
     listing = Listing(inputs, None, exclude)
+    listing.require_files()
     if report_page:
         experiment.keep_pictures(len(listing.files))
     rows: list[Row] = []

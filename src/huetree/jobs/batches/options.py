@@ -1,12 +1,10 @@
 """Checking the options of a fit once for all files of a batch."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from huetree.formats.inputs import is_file, is_pil, load_for_palette
 from huetree.formats.picture import Picture
 from huetree.jobs.palette_options import load_weights
 from huetree.palettes.palette import Palette
@@ -26,20 +24,3 @@ def checked_options(call: Callable[..., object], options: Mapping[str, Any]) -> 
     if options:
         call(Picture(np.zeros((1, 1, 3), np.uint8)), **trial)
     return checked
-
-
-def with_resized_weights(
-    options: dict[str, Any], max_pixels: int, resize: Any = None, background: Any = None
-) -> dict[str, Any]:
-    """The options with any weights at the new size, having checked that and the background."""
-    from huetree.resizing.framing import BLACK, Framing
-
-    framing, weights = Framing.of(resize, background, max_pixels), options.get("weights")
-    if weights is None or resize is None:
-        return options
-    if not (is_file(weights) or is_pil(weights)):
-        weights = load_weights(weights)
-        weights = weights if weights.dtype == np.uint8 else weights / (weights.max() or 1)
-    return options | {
-        "weights": replace(framing, background=BLACK).apply(load_for_palette(weights))
-    }

@@ -18,19 +18,12 @@ class Outcome(NamedTuple):
 
 # Is called with each outcome as soon as it is known, from any thread.
 Report: TypeAlias = Callable[[Outcome], object]
-# Is called with the share of the work that is done, and cancels by raising.
-Progress: TypeAlias = Callable[[float], object]
 
 _current = ContextVar("current input", default="")
 
 
 def ignore(_: object) -> None:
     """The default for a `Report` or a `Progress`."""
-
-
-def stage(progress: Progress, start: float, end: float) -> Progress:
-    """The progress of the part of the work that runs from one share of it to another."""
-    return lambda share: progress(start + share * (end - start))
 
 
 @contextmanager

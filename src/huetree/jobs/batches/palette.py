@@ -8,15 +8,16 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 
 from huetree.core.checks import check_choice, check_integer, check_used
+from huetree.core.progress import Progress, part_of
 from huetree.formats.atomic import PathLike, made_from
 from huetree.formats.picture import Picture
 from huetree.formats.reading import MAX_PIXELS
 from huetree.jobs.batches.inputs import STANDARD_STREAM, Paths
 from huetree.jobs.batches.options import checked_options
-from huetree.jobs.batches.outcomes import Outcome, Progress, Report, ignore, stage
+from huetree.jobs.batches.outcomes import Outcome, Report, ignore
 from huetree.jobs.batches.outputs import check_outputs, write_output
 from huetree.jobs.batches.shared_palette import Reader, fit_shared
-from huetree.jobs.batches.walks.ignore_rules import Exclude
+from huetree.jobs.batches.walks.exclusions import Exclude
 from huetree.jobs.batches.walks.listing import Listing
 from huetree.jobs.fit_palette import fit_palette
 from huetree.jobs.swatches import swatches
@@ -85,9 +86,9 @@ def palette_of_files(
     options = checked_options(fit, {"colors": colors, "threads": threads, **options})
     check_outputs([target], force)
     listing, reader = Listing(inputs, target, exclude), Reader(max_pixels, page)
-    files = listing.files
+    files = listing.require_files()
     half = 0.5 if purpose == "remap" and (shares or sort == "share") else 1
-    palette, failures = fit_shared(files, reader, options, stage(progress, 0, half), fit)
+    palette, failures = fit_shared(files, reader, options, part_of(progress, 0, half), fit)
     outcomes = [failures.get(item.name) or Outcome(item.name, target) for item in files]
     outcomes += listing.skipped
     for outcome in outcomes:

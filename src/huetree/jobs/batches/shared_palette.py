@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from huetree.core.progress import Progress
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.picture import Picture
 from huetree.jobs.batches.inputs import Input
-from huetree.jobs.batches.outcomes import Outcome, Progress, failure
+from huetree.jobs.batches.outcomes import Outcome, failure
 from huetree.jobs.fit_palette import fit_palette
 from huetree.palettes.palette import Palette
 

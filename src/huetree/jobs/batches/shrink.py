@@ -8,6 +8,7 @@ from typing import Any
 
 from huetree.core.checks import check_choice, check_number, check_used
 from huetree.core.file_bytes import FileBytes, spooled
+from huetree.core.progress import Progress
 from huetree.formats.atomic import PathLike
 from huetree.formats.metadata.privacy import DAMAGED, UnsafeEditError
 from huetree.formats.metadata.raw import has_raw_signature
@@ -30,11 +31,11 @@ from huetree.jobs.batches.inputs import (
     names_of,
     signature_of,
 )
-from huetree.jobs.batches.outcomes import Outcome, Progress, Report, ignore
+from huetree.jobs.batches.outcomes import Outcome, Report, ignore
 from huetree.jobs.batches.outputs import output_folder
-from huetree.jobs.batches.running import Runner
+from huetree.jobs.batches.running.runner import Runner
 from huetree.jobs.batches.tasks import Job, Product, Task, plan, plan_in_place
-from huetree.jobs.batches.walks.ignore_rules import Exclude
+from huetree.jobs.batches.walks.exclusions import Exclude
 from huetree.jobs.batches.walks.listing import Listing
 from huetree.jobs.shrink import shrink_to_file
 from huetree.shrinking.shrunk import Shrunk

@@ -14,7 +14,8 @@ from huetree.jobs.batches.inputs import (
     single_input,
 )
 from huetree.jobs.batches.outcomes import Outcome
-from huetree.jobs.batches.walks.ignore_rules import Exclude, Exclusions, GitRules
+from huetree.jobs.batches.walks.exclusions import Exclude, Exclusions
+from huetree.jobs.batches.walks.git_rules import GitRules
 
 # A web server needs these, hidden though they are.
 PUBLISHED = (".well-known", ".htaccess", ".nojekyll")
@@ -63,6 +64,12 @@ class Listing:
             if key not in taken or outcome.skipped == EXCLUDED
         ]
 
+    def require_files(self) -> list[Input]:
+        """The files, for a job that makes one result of them all."""
+        if not self.files:
+            raise ValueError("no input is left: name one that `exclude` does not match")
+        return self.files
+
     def report_skipped(self, report: Callable[[Outcome], object]) -> list[Outcome]:
         for outcome in self.skipped:
             report(outcome)
@@ -82,8 +89,8 @@ class Listing:
             if not self._in_place:
                 self._files[name] = Input(name, Path("folder"), problem=problem)
 
-    def _search(self, folder: Path, below: Path, root: Path, rules: GitRules | None) -> int:
-        """Add what is in a folder, and count the files. One without `rules` is itself ignored."""
+    def _search(self, folder: Path, below: Path, root: Path, rules: GitRules) -> int:
+        """Add what is in a folder, and count the files."""
         try:
             with os.scandir(folder) as found:
                 entries = sorted(found, key=lambda entry: os.path.normcase(entry.name))
@@ -98,7 +105,7 @@ class Listing:
         )
 
     def _visit(
-        self, entry: os.DirEntry[str], path: Path, below: Path, root: Path, rules: GitRules | None
+        self, entry: os.DirEntry[str], path: Path, below: Path, root: Path, rules: GitRules
     ) -> int:
         is_link = entry.is_symlink()
         # Unlike the entry's, this test takes a link into a closed folder for a broken one.
@@ -118,20 +125,19 @@ class Listing:
         excluded = self._exclusions.verdict(path, below, is_folder)
         if excluded:
             return self._skip(path, own, EXCLUDED)
-        ignored = excluded is None and (rules is None or rules.ignore(entry.name, is_folder))
+        ignored = excluded is None and rules.ignore(entry.name, is_folder)
         is_copy = self._everything and self._output not in (None, str(root))
         if ignored and not is_copy:
             return self._skip(path, own, IGNORED)
         if real != own and (reason := self._astray(Path(real), root)):
             return self._skip(path, own, reason)
         if is_folder and real == own:
-            inner = None if ignored else (rules or GitRules()).inside(path)
-            return self._search(path, below, root, inner)
+            return self._search(path, below, root, rules.inside(path, taken=excluded is False))
         if is_folder:
             self.links.append((path, below, Path(real).relative_to(root)))
             return 0
         # In place, a file is found under its real name, and only that name's rules hold.
-        is_alias = real != own and self._everything and not is_copy
+        is_alias = is_link and self._everything and not is_copy
         if not is_alias and (own not in self._files or self._files[own].ignored):
             self._files[own] = Input(str(path), below, in_folder=True, ignored=ignored)
         return 1

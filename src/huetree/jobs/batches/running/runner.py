@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from huetree.core.checks import check_threads
-from huetree.core.progress import reporting
+from huetree.core.progress import Progress, reporting
 from huetree.core.threads import available_cores, spread
 from huetree.formats.atomic import made_from, write_atomically
 from huetree.formats.reading import open_image
 from huetree.jobs.batches.inputs import STANDARD_STREAM, Input
-from huetree.jobs.batches.outcomes import Outcome, Progress, Report, failure, working_on
+from huetree.jobs.batches.outcomes import Outcome, Report, failure, working_on
 from huetree.jobs.batches.outputs import check_outputs, output_folder, write_output
 from huetree.jobs.batches.tasks import Job, Make, Product, Task, check_is_result, holds, mark_result
 from huetree.jobs.batches.walks.listing import Listing
@@ -44,13 +44,13 @@ class Runner(NamedTuple):
         at_once, pixels = check_threads(self.threads), PIXELS_AT_ONCE
         with ExitStack() as stack:
             if self.scheduler is not None:
-                from huetree.jobs.batches.workers import on_cluster
+                from huetree.jobs.batches.running.workers import on_cluster
 
                 make, capacity = stack.enter_context(on_cluster(self.scheduler, job))
                 at_once = min(at_once or capacity, capacity)
                 pixels *= at_once
             if folder and listing.folders:
-                from huetree.jobs.batches.folders import copy_links, mirrored
+                from huetree.jobs.batches.running.folders import copy_links, mirrored
 
                 stack.enter_context(mirrored(listing, folder, as_copy=job.makes_copies))
             keep_all = job.makes_copies and folder is not None
