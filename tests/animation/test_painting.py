@@ -191,7 +191,7 @@ def test_what_stays_is_stored_as_runs_of_holes():
 def test_a_hard_frame_outside_the_sample_reaches_the_quality_too(searches, monkeypatch):
     monkeypatch.setattr(reduction, "SAMPLED_FRAMES", 1)
     monkeypatch.setattr(reduction, "SAMPLED_SEARCHES", searches)
-    frames = pan(4, (32, 40)) // 16 + 100
-    frames[2] = scene(32, 40) // 3
+    frames = np.repeat(scene(32, 40)[None] // 16 + 100, 6, axis=0)
+    frames[2, :12] = scene(12, 40)
     animation = ht.quantize_animation(frames, quality=70)
     assert min(map(perceptual_score, frames, animation.to_array())) >= 70

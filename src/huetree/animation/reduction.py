@@ -73,8 +73,8 @@ class Reduction:
     def for_quality(self, quality: float) -> Trial:
         """The smallest version found whose every frame scores `quality`, or else the best.
 
-        Scoring takes longer than painting. So a search scores a sample of the frames, and its
-        result is then checked on the rest. If some fall short, they join the sample for another.
+        Where little moves, scoring takes far longer than painting. A search then scores a sample of
+        the frames, and its result is checked on the rest. Those that fall short join the sample.
         """
         from huetree.animation.judging import Judge
 
@@ -92,7 +92,8 @@ class Reduction:
             latest, judge = level, Judge(self.footage, is_sampled)
             return rated(self.at(level, judge), min(judge.scores.values()))
 
-        for _ in range(SAMPLED_SEARCHES):
+        is_calm = (self.given or self._script(self.options.colors)).is_calm
+        for _ in range(SAMPLED_SEARCHES if is_calm else 0):
             trial = self._search(attempt, 1, latest)
             if trial.margin < 0 or len(self.footage.durations) < 2 * sample:
                 return trial

@@ -34,10 +34,14 @@ class Scene(NamedTuple):
 
 @dataclass(frozen=True)
 class Script:
-    """The scenes. `is_exact` says that the one palette has every colour of the animation."""
+    """The scenes. `is_exact` says that the one palette has every colour of the animation.
+
+    `is_calm` says that most rows stay as they are from frame to frame, as on a screen.
+    """
 
     scenes: list[Scene]
     is_exact: bool = False
+    is_calm: bool = False
 
 
 def find_scenes(
@@ -58,18 +62,19 @@ def find_scenes(
         whole = own if whole is None else method.merge([whole, own], options)
         scenes.append(Scene(start, fit_colors([own], method, options), mosaic.excerpt()))
     assert whole is not None
-    few = summary.few_colors
+    few, is_calm = summary.few_colors, summary.changed_frames < len(footage.durations) / 2
     if few is not None and method.fills_palette:
         exact = method.summarize(unpacked(few)[None], None, options)
         colors = fit_colors([exact], method, options)
         if np.isin(few, packed(colors)).all():
-            return Script([scenes[0]._replace(colors=colors)], is_exact=True)
+            return Script([scenes[0]._replace(colors=colors)], is_exact=True, is_calm=is_calm)
     is_busy = summary.changed >= PIXELS_PER_ENTRY * options.colors * len(footage.durations)
     # A frame cannot both clear pixels and leave others in the colours of another table.
     if len(scenes) > 1 and not (is_busy and whole.histogram.samples[:, 3].min() == 255):
         sample = np.concatenate([scene.sample for scene in scenes[:: -(-len(scenes) // 8)]])
         scenes = [Scene(0, fit_colors([whole], method, options), sample)]
-    return Script(scenes, few is not None and bool(np.isin(few, packed(scenes[0].colors)).all()))
+    is_exact = few is not None and bool(np.isin(few, packed(scenes[0].colors)).all())
+    return Script(scenes, is_exact, is_calm)
 
 
 class _Pass:
@@ -81,6 +86,8 @@ class _Pass:
         self.few_colors: NDArray[np.uint32] | None = np.empty(0, np.uint32)
         # About how many pixels have changed by more than noise.
         self.changed = 0.0
+        # The rows that have changed at all, in whole frames.
+        self.changed_frames = 0.0
         self._most = np.zeros(1 << 12)
 
     def mosaics(self) -> Iterator[tuple[int, Mosaic]]:
@@ -89,6 +96,7 @@ class _Pass:
         stand_in = [each for each in [self.footage.stand_in()] if each is not None]
         for number, frame in enumerate(chain(stand_in, self.footage)):
             rows = changed_rows(frame, before)
+            self.changed_frames += rows.mean()
             self._count_colors(frame, rows)
             if self.may_cut and not stand_in and self._is_cut(frame, before):
                 yield start, mosaic
