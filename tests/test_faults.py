@@ -197,9 +197,11 @@ def test_help_survives_a_narrow_encoding(monkeypatch, command):
     assert run(command, "--help", stdout=subprocess.DEVNULL) == (0, [])
 
 
-def test_png_to_png_imports_no_heavy_package():
-    before = "sys.modules.update(dict.fromkeys(['PIL', 'tifffile', 'tqdm', 'json', 'numpy.ma']))"
-    assert run("quantize", "photo.png", "-q", before=before) == (0, [])
+@pytest.mark.parametrize("command", ["quantize", "palette", "shrink"])
+def test_png_to_png_imports_no_heavy_package(command):
+    heavy = ["PIL", "tifffile", "tqdm", "json", "numpy.ma", "pathspec", "huetree.animation"]
+    before = f"sys.modules.update(dict.fromkeys({heavy}))"
+    assert run(command, "photo.png", "-q", before=before, stdout=subprocess.DEVNULL) == (0, [])
 
 
 def everything(seed):

@@ -41,3 +41,9 @@ def look_up(table: NDArray[Any], labels: NDArray[Any]) -> NDArray[Any]:
     for block in blocks(target.shape):
         table.take(source[block], axis=0, out=target[block], mode="clip")
     return out
+
+
+def is_among(values: NDArray[Any], others: NDArray[Any]) -> NDArray[np.bool_]:
+    """As `np.isin`, whose first call can import numpy.ma: a tenth of a short run."""
+    others = np.sort(others)
+    return np.asarray(others.searchsorted(values, "right") > others.searchsorted(values))

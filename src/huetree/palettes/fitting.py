@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.core.arrays import look_up
+from huetree.core.arrays import is_among, look_up
 from huetree.core.progress import stage
 from huetree.formats.color.distinct import without_needless_alpha
 from huetree.palettes.clustering.entries import in_order, stand_ins
@@ -198,4 +198,4 @@ def _remapped(
 
 def _lacking(colors: NDArray[np.uint8], histogram: Histogram) -> int:
     """How many of the histogram's samples are not among `colors`."""
-    return int(np.isin(packed(histogram.samples), packed(colors), invert=True).sum())
+    return int((~is_among(packed(histogram.samples), packed(colors))).sum())

@@ -2,10 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from typing import TYPE_CHECKING, TypeAlias
 
-from huetree.animation.animation import Animation
 from huetree.core.file_bytes import FileBytes
-from huetree.palettes.indexed import Indexed
+
+if TYPE_CHECKING:
+    from huetree.animation.animation import Animation
+    from huetree.palettes.indexed import Indexed
+
+Reduced: TypeAlias = "Indexed | Animation"
 
 
 class Container(ABC):
@@ -34,7 +39,5 @@ class Container(ABC):
         """The file with the same values. None if it plainly would take over `most_bytes`."""
 
     @abstractmethod
-    def with_pixels(
-        self, result: Indexed | Animation, threads: int | None
-    ) -> Iterable[bytes] | None:
+    def with_pixels(self, result: Reduced, threads: int | None) -> Iterable[bytes] | None:
         """The file with these pixels in place of its own, or None if it cannot hold them."""

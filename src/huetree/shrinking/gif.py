@@ -6,7 +6,6 @@ from itertools import chain, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.animation.animation import Animation
 from huetree.core.file_bytes import FileBytes, Spooled
 from huetree.formats.gif import blocks as gif
 from huetree.formats.gif.decoding import GifDecoder, StoredFrame
@@ -14,7 +13,7 @@ from huetree.formats.gif.encoding import frame_control, image_data
 from huetree.formats.indexed_frames import bounding_box
 from huetree.formats.metadata.gif import is_metadata
 from huetree.palettes.indexed import Indexed
-from huetree.shrinking.container import Container
+from huetree.shrinking.container import Container, Reduced
 
 # The version that has graphic control extensions.
 SIGNATURE = b"GIF89a"
@@ -52,10 +51,8 @@ class GifContainer(Container):
             yield next(images) if block.kind == gif.IMAGE else self.data[block.start : block.end]
         yield self.rest
 
-    def with_pixels(
-        self, result: Indexed | Animation, threads: int | None
-    ) -> Iterator[bytes] | None:
-        if not isinstance(result, Animation):
+    def with_pixels(self, result: Reduced, threads: int | None) -> Iterator[bytes] | None:
+        if isinstance(result, Indexed):
             return None
         new = Spooled(result.stream("gif", effort="best", threads=threads))
         # The loop extension stays the first block, where some readers look for it.

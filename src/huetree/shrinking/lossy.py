@@ -1,10 +1,5 @@
 """The one step of `shrink` that loses anything: reducing the pixels to a palette."""
 
-from huetree.animation.animation import Animation
-from huetree.animation.footage import Footage
-from huetree.animation.frames import Frames
-from huetree.animation.painting import Painting
-from huetree.animation.reduction import Reduction
 from huetree.formats.color.distinct import without_needless_alpha
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.errors import ImageError
@@ -17,11 +12,12 @@ from huetree.palettes.methods.auto import Auto
 from huetree.palettes.methods.base import FitOptions
 from huetree.palettes.palette import Palette
 from huetree.palettes.size_search import fewest_bytes
+from huetree.shrinking.container import Reduced
 
 
 def palette_version(
     file: ImageFile, quality: float, may_cut: bool, threads: int | None
-) -> tuple[Indexed | Animation, float] | None:
+) -> tuple[Reduced, float] | None:
     """The smallest version found that scores `quality` in every frame, and its score.
 
     A frame has at most 256 colours, in the file's colour space. The file keeps its own tags.
@@ -35,8 +31,13 @@ def palette_version(
         to_srgb(Picture(picture.pixels[:1, :1], picture.tags))
     except ImageError:
         return None  # With no sRGB form, as in HDR, looks cannot be judged.
-    result: Indexed | Animation
+    result: Reduced
     if file.decoder.animated:
+        from huetree.animation.footage import Footage
+        from huetree.animation.frames import Frames
+        from huetree.animation.painting import Painting
+        from huetree.animation.reduction import Reduction
+
         footage = Footage(Frames.of_file(file), load_for_palette, threads)
         painting = Painting(dither, options.space, threads, is_tagged=False)
         reduction = Reduction(footage, method, options, painting, may_cut=may_cut)

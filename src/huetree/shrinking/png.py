@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.animation.animation import Animation
 from huetree.core.file_bytes import FileBytes, Spooled
 from huetree.formats.indexed_frames import bounding_box, in_batches
 from huetree.formats.metadata.png import outline_png
@@ -29,7 +28,7 @@ from huetree.formats.png.encoding import data_chunks, index_depth, palette_chunk
 from huetree.formats.png.layouts import Layout, sorted_by_luminance
 from huetree.formats.png.raster import decode_pixels
 from huetree.palettes.indexed import Indexed
-from huetree.shrinking.container import Container
+from huetree.shrinking.container import Container, Reduced
 
 IMAGE_CHUNKS = (b"IDAT", b"fcTL", b"fdAT")
 # These describe the old pixels only. Apple's iDOT holds offsets into their stream.
@@ -94,11 +93,9 @@ class PngContainer(Container):
         before, after = self._around_pixels(without=(b"IHDR", b"iDOT", *IMAGE_CHUNKS))
         return self._file(chain([header], before, _frame_chunks(frames), after))
 
-    def with_pixels(
-        self, result: Indexed | Animation, threads: int | None
-    ) -> Iterator[bytes] | None:
+    def with_pixels(self, result: Reduced, threads: int | None) -> Iterator[bytes] | None:
         pixels: Iterable[Chunk]
-        if isinstance(result, Animation):
+        if not isinstance(result, Indexed):
             new = Spooled(result.stream("png", effort="best", threads=threads))
             header, *tables = (
                 chunk for chunk in read_chunks(new.open(), b"IDAT") if chunk[0] not in IMAGE_CHUNKS

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import imagecodecs
 
-from huetree.animation.animation import Animation
 from huetree.core.file_bytes import FileBytes, Spooled
 from huetree.formats.indexed_frames import in_batches
 from huetree.formats.metadata.webp import BLOCK_CHUNKS
@@ -12,7 +11,7 @@ from huetree.formats.webp import chunks as webp
 from huetree.formats.webp.animation import lossless_stream
 from huetree.formats.webp.chunks import FRAME_HEADER_BYTES, Chunk
 from huetree.palettes.indexed import Indexed
-from huetree.shrinking.container import Container
+from huetree.shrinking.container import Container, Reduced
 
 # A lossless stream's signature and size, and the bit from which readers take that it has alpha.
 STREAM_HEADER_BYTES = 5
@@ -38,11 +37,9 @@ class WebpContainer(Container):
         chunks = webp.stored(in_batches(_recompressed, iter(self.chunks), largest, threads))
         return webp.stream_file(chunks, self.attached)
 
-    def with_pixels(
-        self, result: Indexed | Animation, threads: int | None
-    ) -> Iterator[bytes] | None:
-        kind = b"ANMF" if isinstance(result, Animation) else b"VP8L"
-        if isinstance(result, Animation):
+    def with_pixels(self, result: Reduced, threads: int | None) -> Iterator[bytes] | None:
+        kind = b"VP8L" if isinstance(result, Indexed) else b"ANMF"
+        if not isinstance(result, Indexed):
             new = webp.split_webp(Spooled(result.stream("webp", effort="best", threads=threads)))[0]
         else:
             new = [(kind, lossless_stream(result.to_array(), "best"))]

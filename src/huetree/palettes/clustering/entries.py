@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.core.arrays import is_among
 from huetree.core.color import Space
 from huetree.palettes.clustering.clusters import Clusters, distances_to
 from huetree.palettes.clustering.local_search import improve
@@ -72,7 +73,7 @@ def stand_ins(
 
     A pixel that equals an entry takes it, so these are sure to be used.
     """
-    others = histogram[~np.isin(packed(histogram.samples), packed(colors))]
+    others = histogram[~is_among(packed(histogram.samples), packed(colors))]
     if len(others) <= count:
         return others.samples
     points, entries = place(others.samples, space), place(colors, space)

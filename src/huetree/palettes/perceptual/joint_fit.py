@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.core.arrays import is_among
 from huetree.palettes.clustering.clusters import Clusters
 from huetree.palettes.clustering.entries import entries_of, with_room_for_opaque
 from huetree.palettes.clustering.local_search import clusters_round_locked
@@ -61,7 +62,7 @@ def _seed(
     colors = seeding.on_dominant_colors(
         entries_of(clusters.centres, clusters, cells, options.space), clusters, cells
     )
-    is_free = np.isin(packed(colors), packed(sample.flats.samples), invert=True)
+    is_free = ~is_among(packed(colors), packed(sample.flats.samples))
     is_free[distinct] = False
     locked = clusters.labels[len(cells) :]
     return np.delete(colors, locked, axis=0), np.delete(is_free, locked)

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from huetree.core.arrays import is_among
 from huetree.core.color import linear_table
 from huetree.kernels.palettes.perceptual.loading import place_colors
 from huetree.kernels.palettes.perceptual.sweeps import LIST_ROWS, LONG_LIST, SHORT_LIST
@@ -135,5 +136,5 @@ def _without_other_hues(
     is_link = between > tuning.SPECK_SHARE * between[:, :, :1]
     # A gradient runs both ways, though it may be a small share of the commoner entry's pixels.
     is_gradient = between > tuning.GRADIENT_SHARE * len(probes)
-    is_link |= np.isin(numbers * len(colors) + own, (own * len(colors) + numbers)[is_gradient])
+    is_link |= is_among(numbers * len(colors) + own, (own * len(colors) + numbers)[is_gradient])
     return np.where(is_far & ~is_link, own, numbers)
