@@ -216,6 +216,21 @@ def test_a_palette_that_no_file_could_hold_is_one_error_before_any_work(format):
 
 
 @pytest.mark.usefixtures("folder")
+def test_nominal_colours_may_hold_the_key_colour():
+    inks = "--palette 111111,eeeeee --nominal ff00ff00,000000,ffffff --transparent-first"
+    assert run(f"set/sprite.png {inks} -o x.bmp") == 0
+    with Image.open("x.bmp") as image:
+        assert image.getpalette()[:9] == [255, 0, 255, 0, 0, 0, 255, 255, 255]
+
+
+@pytest.mark.usefixtures("folder")
+def test_a_device_format_may_have_any_extension_but_that_of_another():
+    for name, status in {"x.raw": 0, "x.h": 2, "x.jpg": 2}.items():
+        assert run(f"set/photo.png -n 4 --format bin -o {name}") == status
+    assert Path("x.raw").read_bytes() == ht.quantize("set/photo.png", 4).encode("bin")
+
+
+@pytest.mark.usefixtures("folder")
 def test_the_poster_command_writes_files_for_devices():
     command = "poster set/sprite.png -n 3 --background white --bits 4 -q -o"
     assert main([*command.split(), "out/logo.h"]) == 0

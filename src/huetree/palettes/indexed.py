@@ -67,7 +67,8 @@ class Indexed:
     def with_nominal(self, nominal: PaletteLike) -> Self:
         """The same indices on other colours, such as those by which a panel knows its inks.
 
-        The visible colours of `nominal` replace those of the palette, in order.
+        The visible colours of `nominal` replace those of the palette, in order. A transparent one
+        is the key colour of the transparent entry.
 
         >>> grey = Indexed(np.array([[0, 1]], np.uint8), Palette(["#1a0d23", "#b9cacd"]))
         >>> grey.with_nominal(["#000", "#fff"]).to_array().tolist()
@@ -175,11 +176,13 @@ class Indexed:
 def nominal_palette(measured: Palette, nominal: PaletteLike) -> Palette:
     """`measured`, with the visible colours of `nominal` in place of its own."""
     colors, given = with_alpha(measured.colors), with_alpha(Palette(nominal).to_srgb().colors)
-    is_visible, given = colors[:, 3] > 0, given[given[:, 3] > 0]
+    is_visible, keys, given = colors[:, 3] > 0, given[given[:, 3] == 0], given[given[:, 3] > 0]
     if len(given) != is_visible.sum():
         raise ValueError(
             f"`nominal` has {len(given)} colours and the palette {is_visible.sum()}: "
             "give one for each, in the same order"
         )
     colors[is_visible, :3] = given[:, :3]
+    if len(keys):  # A file without alpha marks transparency by this colour.
+        colors[~is_visible] = keys[0]
     return Palette(colors[:, : measured.colors.shape[1]])

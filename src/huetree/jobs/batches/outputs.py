@@ -9,9 +9,12 @@ from pathlib import Path
 from typing import IO, Any
 
 from huetree.formats.atomic import already_exists, fill, write_atomically
+from huetree.formats.devices import DEVICE_FORMATS
 from huetree.formats.reading import SUFFIXES
 from huetree.formats.writing import FORMATS, choose_format
 from huetree.jobs.batches.inputs import STANDARD_STREAM, identity
+
+DEVICE_SUFFIXES = [f".{format}" for format in DEVICE_FORMATS]
 
 
 def is_terminal(stream: IO[Any]) -> bool:
@@ -34,7 +37,7 @@ def output_folder(inputs: Sequence[str], output: str | None) -> str | None:
         return output
     several = len(inputs) != 1 or Path(inputs[0]).is_dir()
     looks_like_a_file = (
-        Path(output).suffix.lower() in (*SUFFIXES, ".bin", ".h") or Path(output).is_file()
+        Path(output).suffix.lower() in (*SUFFIXES, *DEVICE_SUFFIXES) or Path(output).is_file()
     )
     if several and (output == STANDARD_STREAM or looks_like_a_file):
         raise ValueError(f"several inputs need a folder as their output, not {output}")
@@ -48,7 +51,9 @@ def named_format(output: str | None, format: str | None, also: Collection[str] =
     if format is None and not is_file:
         return None
     name = (format or suffix).lower()
-    if suffix and FORMATS.get(name, name) != FORMATS.get(suffix, suffix):
+    # A driver may want its bytes in a .raw or a .dat, and C++ its header in a .hpp.
+    is_free = name in DEVICE_FORMATS and f".{suffix}" not in (*SUFFIXES, *DEVICE_SUFFIXES, ".svg")
+    if suffix and not is_free and FORMATS.get(name, name) != FORMATS.get(suffix, suffix):
         raise ValueError(f'`format="{format}"` contradicts the name {output}: drop one')
     return choose_format(output, format, also)
 

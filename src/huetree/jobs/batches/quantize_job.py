@@ -89,7 +89,8 @@ class QuantizeJob(Job):
         if self.nominal is not None:
             if self.palette is None:
                 raise ValueError("`nominal` renames the colours of a given palette: add `palette`")
-            self.nominal = nominal_palette(self.palette, self.nominal)
+            self.nominal = Palette(self.nominal)
+            nominal_palette(self.palette, self.nominal)
         self.options = checked_options(partial(self._paint, threads=1), options)
         self.count = (
             self.options.get("colors", COLORS) if self.palette is None else len(self.palette)

@@ -23,7 +23,7 @@ PUBLISHED = (".well-known", ".htaccess", ".nojekyll")
 HIDDEN, IGNORED, EXCLUDED = COMMON_REASONS = "hidden", "ignored by git", "excluded"
 BY_PATTERN = IGNORED, EXCLUDED
 NO_IMAGES = "the folder holds no images"
-ALL_LEFT_OUT = f"{NO_IMAGES} but those that are excluded or that git ignores: name them as inputs"
+ALL_LEFT_OUT = f"{NO_IMAGES} but those that `exclude` matches, or that git ignores unless named"
 
 
 class Listing:
