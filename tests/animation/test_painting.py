@@ -195,3 +195,10 @@ def test_a_hard_frame_outside_the_sample_reaches_the_quality_too(searches, monke
     frames[2, :12] = scene(12, 40)
     animation = ht.quantize_animation(frames, quality=70)
     assert min(map(perceptual_score, frames, animation.to_array())) >= 70
+
+
+def test_weights_are_resized_with_the_frames_and_padding_takes_a_background():
+    options = {"weights": np.ones((20, 40)), "resize": "20x20:pad", "background": "#ff0000"}
+    result = ht.quantize_animation(pan(2, (20, 40)), **options).to_array()
+    assert result.shape[:3] == (2, 20, 20)
+    assert np.abs(result[:, 0] - np.array([255, 0, 0])).max() < 8

@@ -25,6 +25,7 @@ from huetree.formats.animation_writing import ANIMATED_FORMATS
 from huetree.formats.color.distinct import with_alpha
 from huetree.formats.inputs import ImageSource
 from huetree.formats.picture import Picture
+from huetree.formats.reading import MAX_PIXELS
 from huetree.jobs.load_frames import load_frames
 from huetree.jobs.palette_options import (
     Alpha,
@@ -33,12 +34,14 @@ from huetree.jobs.palette_options import (
     check_dither,
     check_plan,
     load_weights,
+    resized_weights,
     weights_for,
 )
 from huetree.palettes.dithers import Nearest
 from huetree.palettes.methods.base import Effort, Method
 from huetree.palettes.palette import Palette, PaletteLike
 from huetree.palettes.transparency import with_transparent_first
+from huetree.resizing.framing import Background
 from huetree.resizing.layout import SizeLike
 
 BYTES_IN = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
@@ -55,6 +58,7 @@ def quantize_animation(
     palettes: Literal["one", "scenes"] = "one",
     fps: float | None = None,
     resize: SizeLike | None = None,
+    background: Background | None = None,
     start: float | None = None,
     duration: float | None = None,
     durations: float | Sequence[float] | None = None,
@@ -81,10 +85,10 @@ def quantize_animation(
         format: the one that `max_size` is for.
         palette: paint with these colours, as `remap` does, in place of fitting a palette.
         palettes: "scenes" fits a palette to each scene where that pays, for a GIF.
-        fps, resize, start, duration: as in `load_frames`.
+        fps, resize, background, start, duration: as in `load_frames`.
         durations: milliseconds, for all frames or for each. None keeps the file's, or gives 100.
         plays: how many times it runs, with 0 for ever. None keeps the file's, or gives 0.
-        weights: one `(H, W)` array or picture, for every frame.
+        weights: one `(H, W)` array or picture, for every frame. It is resized with them.
 
     The other options are those of `quantize`. For a GIF of frames with soft edges, pass
     `alpha="binary"`.
@@ -119,9 +123,10 @@ def quantize_animation(
     quality = None if quality is None else check_number("quality", quality, 0, 100)
     most_bytes = None if max_size is None else check_byte_count(max_size)
     check_choice("format", format, ANIMATED_FORMATS)
-    frames = load_frames(
-        source, fps=fps, resize=resize, start=start, duration=duration, threads=threads
-    )
+    if weights is not None and resize is not None:
+        weights, resize = resized_weights(weights, resize, MAX_PIXELS)
+    part: dict[str, Any] = {"fps": fps, "start": start, "duration": duration}
+    frames = load_frames(source, resize=resize, background=background, threads=threads, **part)
     if plays is not None:
         frames = replace(frames, plays=check_integer("plays", plays, 0, 65535))
     if durations is not None:
