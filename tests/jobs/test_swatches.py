@@ -1,3 +1,4 @@
+import io
 import itertools
 import pickle
 
@@ -60,6 +61,13 @@ def test_swatches_give_up_a_little_mean_error_for_the_vivid_pixels():
 @pytest.mark.parametrize("count", [4, 6, 8])
 def test_flat_art_gives_its_own_colours_and_no_blends(count):
     assert ht.swatches(logo(Image.Resampling.BOX), count).hex() == LOGO
+
+
+def test_the_noise_of_a_jpeg_gives_flat_art_no_more_colours():
+    logo(Image.Resampling.BOX).save(file := io.BytesIO(), "jpeg", quality=90)
+    found = ht.swatches(Image.open(file), 8)
+    assert len(found) == len(LOGO)
+    assert all(nearest_distance(ink, found) < 3 for ink in ht.Palette(LOGO))
 
 
 def test_ringing_does_not_displace_the_colours_of_flat_art():

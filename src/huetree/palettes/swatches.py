@@ -38,6 +38,10 @@ LEAST_GAIN = 0.03
 # An anti-aliased edge has under this share. It lies within so many sRGB levels of the line
 # between two of the commonest colours, each so many times as common.
 EDGE_SHARE, EDGE_LEVELS, EDGE_ENDS, EDGE_RATIO = 0.01, 5, 16, 5
+# Flat art has this share of its pixels within `EDGE_LEVELS` of its few commonest colours.
+FLAT_SHARE, FLAT_COLORS = 0.7, 8
+# JPEG scatters more than this share of those, by up to so many levels, and its edges by far more.
+NOISE_SHARE, NOISE_LEVELS, NOISY_EDGE_LEVELS = 0.2, 20, 50
 # In the order of hues, colours of less chroma come first, as greys.
 GREY_CHROMA = 8
 
@@ -65,13 +69,14 @@ def choose_swatches(histogram: Histogram, count: int, sort: Sort) -> Swatches:
     visible.moments[:, 4] = 255 * visible.moments[:, 0]
     colors, shares = _candidates(visible)
     if len(colors) > count:
-        is_edge = _is_edge(colors, shares)
+        inks = _inks_under_noise(colors, shares)
+        colors, shares = inks or (colors, shares)
+        is_edge = _is_edge(colors, shares, NOISY_EDGE_LEVELS if inks else EDGE_LEVELS)
         colors, shares = colors[~is_edge], shares[~is_edge]
-    if len(colors) > count:
         lab = to_perceptual(colors, "lab")
         distances = _squared_distances(lab, lab) / np.float32(ALIKE**2)
         losses = np.log1p(distances) * _salience(lab, shares, distances)
-        colors = colors[k_medoids(losses, count, LEAST_GAIN / count)]
+        colors = colors[k_medoids(losses, min(count, len(colors)), LEAST_GAIN / count)]
     cells = to_perceptual(visible.mean_colors()[:, :3], "lab")
     nearest = _squared_distances(cells, to_perceptual(colors, "lab")).argmin(axis=1)
     shares = np.bincount(nearest, visible.weights, len(colors)) / visible.weights.sum()
@@ -131,7 +136,28 @@ def _candidates(histogram: Histogram) -> tuple[NDArray[np.uint8], NDArray[np.flo
     return histogram[fullest].mean_colors()[:, :3], np.bincount(labels, weights) / weights.sum()
 
 
-def _is_edge(colors: NDArray[np.uint8], shares: NDArray[np.float64]) -> NDArray[np.bool_]:
+def _inks_under_noise(
+    colors: NDArray[np.uint8], shares: NDArray[np.float64]
+) -> tuple[NDArray[np.uint8], NDArray[np.float64]] | None:
+    """For noisy flat art, such as a logo in a JPEG, each ink with the share of all its variants."""
+    points = colors.astype(np.float32)
+    squares = _squared_distances(points, points)
+    density = (squares <= EDGE_LEVELS**2) @ shares
+    left, pooled = shares.copy(), np.zeros(len(shares))
+    for peak in np.argsort(-density - shares, kind="stable"):
+        if left[peak]:
+            is_variant = squares[peak] <= NOISE_LEVELS**2
+            pooled[peak], left[is_variant] = left[is_variant].sum(), 0
+    main = np.argsort(-pooled, kind="stable")[: min(FLAT_COLORS, np.count_nonzero(pooled))]
+    is_noisy = shares[main].sum() < (1 - NOISE_SHARE) * pooled[main].sum()
+    if not is_noisy or density[main].sum() < FLAT_SHARE:
+        return None
+    return colors[pooled > 0], pooled[pooled > 0]
+
+
+def _is_edge(
+    colors: NDArray[np.uint8], shares: NDArray[np.float64], levels: int
+) -> NDArray[np.bool_]:
     """Which colours are only the blend of two much commoner ones."""
     common = np.argsort(-shares, kind="stable")[:EDGE_ENDS]
     commoner, rarer = (common[ends] for ends in np.triu_indices(len(common)))
@@ -142,7 +168,7 @@ def _is_edge(colors: NDArray[np.uint8], shares: NDArray[np.float64]) -> NDArray[
     # The law of cosines gives the foot on each line, and the distance from it.
     along = (first - second + length) / (2 * length)
     foot = along.clip(0, 1)
-    is_between = first - length * foot * (2 * along - foot) <= EDGE_LEVELS**2
+    is_between = first - length * foot * (2 * along - foot) <= levels**2
     is_minor = shares[:, None] < np.minimum(shares[rarer] / EDGE_RATIO, EDGE_SHARE)
     return np.asarray((is_between & is_minor).any(axis=1))
 
