@@ -231,6 +231,13 @@ def test_a_device_format_may_have_any_extension_but_that_of_another():
 
 
 @pytest.mark.usefixtures("folder")
+def test_a_device_gets_one_frame_of_an_animation(capsys):
+    assert run("clip.png -n 4 -o x.bin") == 1
+    assert "--page" in capsys.readouterr().err
+    assert run("clip.png -n 4 --page 1 -o x.bin") == 0
+
+
+@pytest.mark.usefixtures("folder")
 def test_the_poster_command_writes_files_for_devices():
     command = "poster set/sprite.png -n 3 --background white --bits 4 -q -o"
     assert main([*command.split(), "out/logo.h"]) == 0

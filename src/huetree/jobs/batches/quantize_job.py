@@ -13,20 +13,12 @@ from huetree.core.progress import Progress, stage
 from huetree.formats.color.profiles import to_srgb
 from huetree.formats.devices import DEVICE_FORMATS, TILE_SIDE, Packing, header_name
 from huetree.formats.picture import Picture
-from huetree.formats.reading import (
-    SIGNATURE_BYTES,
-    identify_video,
-    open_binary,
-    open_image,
-)
-from huetree.formats.writing import (
-    FORMATS,
-    MAX_INDEXED_COLORS,
-    choose_format,
-)
+from huetree.formats.reading import SIGNATURE_BYTES, identify_video, open_binary, open_image
+from huetree.formats.writing import FORMATS, MAX_INDEXED_COLORS, choose_format
 from huetree.jobs.batches.inputs import STANDARD_STREAM, Input
 from huetree.jobs.batches.options import checked_options
 from huetree.jobs.batches.tasks import Job, Product, Task
+from huetree.jobs.palette_options import resized_weights
 from huetree.jobs.quantize import quantize
 from huetree.palettes.indexed import Indexed, nominal_palette
 from huetree.palettes.methods.base import EFFORTS
@@ -92,16 +84,12 @@ class QuantizeJob(Job):
             self.nominal = Palette(self.nominal)
             nominal_palette(self.palette, self.nominal)
         self.options = checked_options(partial(self._paint, threads=1), options)
-        self.count = (
-            self.options.get("colors", COLORS) if self.palette is None else len(self.palette)
-        )
+        self.count = len(self.palette) if self.palette else self.options.get("colors", COLORS)
 
     def _check_framing(self, options: dict[str, Any]) -> None:
         """Check the size and the background, and bring any weights among `options` to that size."""
         size = self._framing().size
         if options.get("weights") is not None and "resize" in self.framing:
-            from huetree.jobs.palette_options import resized_weights
-
             options["weights"], self.framing["resize"] = resized_weights(
                 options["weights"], size, self.max_pixels
             )
@@ -210,6 +198,8 @@ class QuantizeJob(Job):
     ) -> Product:
         from huetree.jobs.batches.animations import animation_file
 
+        if format in DEVICE_FORMATS and not self.joined:
+            raise ValueError(f".{format} holds no animation: choose a frame with `page`")
         if self.palette is not None:
             options = _only(options, "space", "dither", "alpha", "transparent_first")
             options |= {"palette": self.palette, "nominal": self.nominal}
