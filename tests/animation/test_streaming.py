@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageSequence
 
 import huetree as ht
-from huetree.animation import footage, spool
+from huetree.animation import packed_frames, spool
 from huetree.core import file_bytes
 from huetree.formats import indexed_frames
 from huetree.jobs.shrink import shrink_to_file
@@ -31,7 +31,7 @@ def peak_of(call, *arguments):
 
 @pytest.mark.parametrize("format", ["gif", "png", "webp"])
 def test_memory_grows_far_less_than_the_file(format, tmp_path, monkeypatch):
-    monkeypatch.setattr(footage, "BYTES_IN_CACHE", 0)
+    monkeypatch.setattr(packed_frames, "BYTES_IN_CACHE", 0)
     monkeypatch.setattr(spool, "BYTES_IN_MEMORY", 0)
     monkeypatch.setattr(file_bytes, "BYTES_IN_MEMORY", 1)
     monkeypatch.setattr(file_bytes, "PIECE_BYTES", 4096)

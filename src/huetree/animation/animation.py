@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from huetree.animation.reel import Reel
+from huetree.animation.frame_store import FrameStore
 from huetree.core.checks import check_choice
 from huetree.core.file_bytes import spooled
 from huetree.formats.animation_writing import stream_animation
@@ -33,8 +33,8 @@ class Animation:
     stand_in: Indexed | None = None
 
     def __post_init__(self) -> None:
-        # A reel's frames are alike, and to build them all would take time.
-        images = [*(self.frames[:1] if isinstance(self.frames, Reel) else self.frames)]
+        # Stored frames are alike, and to build them all would take time.
+        images = [*(self.frames[:1] if isinstance(self.frames, FrameStore) else self.frames)]
         shapes = {each.indices.shape for each in (*images, self.stand_in) if each is not None}
         if len(shapes) != 1 or not self.frames or len(self.durations) != len(self.frames):
             raise ValueError("an animation has frames of one size, each with a duration")
@@ -51,7 +51,9 @@ class Animation:
     def palettes(self) -> tuple[Palette, ...]:
         """Each palette once. The one that most frames have comes first."""
         frames = self.frames
-        each = frames.palettes if isinstance(frames, Reel) else [one.palette for one in frames]
+        each = (
+            frames.palettes if isinstance(frames, FrameStore) else [one.palette for one in frames]
+        )
         each += [] if self.stand_in is None else [self.stand_in.palette]
         return tuple(palette for palette, _ in Counter(each).most_common())
 
@@ -62,7 +64,7 @@ class Animation:
     def with_nominal(self, nominal: PaletteLike) -> "Animation":
         """The same indices on other colours, as `Indexed.with_nominal` gives them."""
         frames, palettes = self.frames, {self.palette: nominal_palette(self.palette, nominal)}
-        if isinstance(frames, Reel):
+        if isinstance(frames, FrameStore):
             frames = frames.with_palettes(palettes, frames.tags.without_color)
         else:
             frames = [frame.with_nominal(palettes[self.palette]) for frame in frames]
@@ -74,7 +76,7 @@ class Animation:
     ) -> Iterator[bytes]:
         """The file that `encode` returns, in pieces."""
         first, (palette, *others) = self.frames[0], self.palettes
-        if isinstance(self.frames, Reel):
+        if isinstance(self.frames, FrameStore):
             pairs = self.frames.with_strings()
         else:
             pairs = ((frame, None) for frame in self.frames)

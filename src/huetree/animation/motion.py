@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from huetree.animation.footage import as_pixels, changed_rows
+from huetree.animation.packed_frames import as_pixels, changed_rows
 from huetree.formats.indexed_frames import Box, bounding_box
 from huetree.kernels.animation.changes import measure_blocks, measure_changes, measure_slips
 

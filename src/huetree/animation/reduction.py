@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.animation.animation import Animation
-from huetree.animation.footage import Footage
-from huetree.animation.painting import Painting, Watch
-from huetree.animation.scenes import Script, find_scenes
+from huetree.animation.frame_remapping import Remapping, Watch
+from huetree.animation.packed_frames import PackedFrames
+from huetree.animation.scenes import Scenes, find_scenes
 from huetree.core.level_search import LevelSearch
 from huetree.core.progress import stage
 from huetree.palettes.dithers import Perceptual
@@ -44,37 +44,37 @@ class Trial(NamedTuple):
 
 @dataclass(frozen=True)
 class Reduction:
-    """The footage with the options of its fit. `given` takes the place of the fit."""
+    """The frames with the options of their fit. `given` takes the place of the fit."""
 
-    footage: Footage
+    packed_frames: PackedFrames
     method: Method
     options: FitOptions
-    painting: Painting
+    remapping: Remapping
     weights: NDArray[np.uint16] | None = None
     may_cut: bool = False
-    given: Script | None = None
-    _scripts: dict[int, Script] = field(default_factory=dict)
+    given: Scenes | None = None
+    _fits: dict[int, Scenes] = field(default_factory=dict)
 
     def at(self, level: float = 0.0, watch: Watch | None = None) -> Animation:
-        painting, dither = self.painting, self.painting.dither
+        remapping, dither = self.remapping, self.remapping.dither
         if isinstance(dither, Perceptual) and level < 0:
             # The dearer a bit, the more a wider search saves.
             price = min(dither.price * 2 ** (-level / STEPS_PER_DOUBLING), 1000)
-            painting = replace(painting, dither=Perceptual(min(2 * dither.sweeps, 100), price))
+            remapping = replace(remapping, dither=Perceptual(min(2 * dither.sweeps, 100), price))
         elif isinstance(dither, Perceptual):
             dither = replace(dither, price=dither.price / 2**level)
-            painting = replace(painting, dither=dither, tolerance=1 - level / HIGHEST)
+            remapping = replace(remapping, dither=dither, tolerance=1 - level / HIGHEST)
         colors = self.options.colors * 2 ** (min(level, 0) / STEPS_PER_HALVING)
         least = min(len(self.options.locked) + FEWEST_COLORS, self.options.colors)
-        script = self.given or self._script(max(round(colors), least))
+        fitted = self.given or self._fit(max(round(colors), least))
         with stage(1):
-            return painting.animate(self.footage, script, watch)
+            return remapping.animate(self.packed_frames, fitted, watch)
 
     def for_quality(self, quality: float) -> Trial:
         """The smallest version found whose every frame scores `quality`, or else the best.
 
-        Where little moves, scoring takes far longer than painting. A search then scores a sample of
-        the frames, and its result is checked on the rest. Those that fall short join the sample.
+        Where little moves, scoring takes far longer than remapping. A search then scores a sample
+        of the frames, and its result is checked on the rest. Those that fall short join the sample.
         """
         from huetree.animation.judging import Judge
 
@@ -82,30 +82,32 @@ class Reduction:
         latest, sample = 0.0, SAMPLED_FRAMES
 
         def is_sampled(number: int) -> bool:
-            return number in weak or number % max(len(self.footage.durations) // sample, 1) == 0
+            return (
+                number in weak or number % max(len(self.packed_frames.durations) // sample, 1) == 0
+            )
 
         def rated(animation: Animation, score: float) -> Trial:
             return Trial(animation, score, (score - quality) / POINTS_PER_STEP)
 
         def attempt(level: float) -> Trial:
             nonlocal latest
-            latest, judge = level, Judge(self.footage, is_sampled)
+            latest, judge = level, Judge(self.packed_frames, is_sampled)
             return rated(self.at(level, judge), min(judge.scores.values()))
 
-        is_calm = (self.given or self._script(self.options.colors)).is_calm
+        is_calm = (self.given or self._fit(self.options.colors)).is_calm
         for _ in range(SAMPLED_SEARCHES if is_calm else 0):
             trial = self._search(attempt, 1, latest)
-            if trial.margin < 0 or len(self.footage.durations) < 2 * sample:
+            if trial.margin < 0 or len(self.packed_frames.durations) < 2 * sample:
                 return trial
-            judge = Judge(self.footage, lambda number: not is_sampled(number))
+            judge = Judge(self.packed_frames, lambda number: not is_sampled(number))
             with stage(0.5):
-                for frame, result in zip(self.footage, trial.animation.frames, strict=True):
+                for frame, result in zip(self.packed_frames, trial.animation.frames, strict=True):
                     judge(frame, result)
             scores = judge.scores
             if (score := min([trial.figure, *scores.values()])) >= quality:
                 return rated(trial.animation, score)
             weak.update(sorted(scores, key=scores.__getitem__)[:SAMPLED_FRAMES])
-        sample = len(self.footage.durations)
+        sample = len(self.packed_frames.durations)
         return self._search(attempt, 1, latest)
 
     def for_size(self, most_bytes: int, size_of: Callable[[Animation], int]) -> Trial:
@@ -124,16 +126,16 @@ class Reduction:
             with stage(0.35):
                 return attempt(sign * level)
 
-        highest = HIGHEST if isinstance(self.painting.dither, Perceptual) else 0.0
+        highest = HIGHEST if isinstance(self.remapping.dither, Perceptual) else 0.0
         low, high = sorted([sign * LOWEST, sign * highest])
         search = LevelSearch(low, high, NEAR, NEAR / 4, growth=2)
         return search.run(staged, lambda trial: trial.margin, sign * start)
 
-    def _script(self, colors: int) -> Script:
-        if colors not in self._scripts:
-            options = replace(self.options, colors=colors, dither=self.painting.dither)
+    def _fit(self, colors: int) -> Scenes:
+        if colors not in self._fits:
+            options = replace(self.options, colors=colors, dither=self.remapping.dither)
             with stage(0.3):
-                self._scripts[colors] = find_scenes(
-                    self.footage, self.method, options, self.weights, self.may_cut
+                self._fits[colors] = find_scenes(
+                    self.packed_frames, self.method, options, self.weights, self.may_cut
                 )
-        return self._scripts[colors]
+        return self._fits[colors]

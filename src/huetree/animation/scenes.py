@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.animation.footage import Footage, as_pixels, changed_rows
 from huetree.animation.mosaic import Mosaic
+from huetree.animation.packed_frames import PackedFrames, as_pixels, changed_rows
 from huetree.formats.color.distinct import distinct_colors
 from huetree.palettes.fitting import check_alpha, fit_colors
 from huetree.palettes.histogram import packed, spaced_evenly, unpacked
@@ -33,8 +33,8 @@ class Scene(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Script:
-    """The scenes. `is_exact` says that the one palette has every colour of the animation.
+class Scenes:
+    """The scenes, each with its palette. `is_exact` says that one has all the frames' colours.
 
     `is_calm` says that most rows stay as they are from frame to frame, as on a screen.
     """
@@ -45,14 +45,14 @@ class Script:
 
 
 def find_scenes(
-    footage: Footage,
+    packed_frames: PackedFrames,
     method: Method,
     options: FitOptions,
     weights: NDArray[np.uint16] | None,
     may_cut: bool,
-) -> Script:
+) -> Scenes:
     """Fit one palette to all frames or, if it `may_cut` and that pays, one to each scene."""
-    summary = _Pass(footage, options.colors, weights, may_cut)
+    summary = _Pass(packed_frames, options.colors, weights, may_cut)
     scenes: list[Scene] = []
     whole: ColorStatistics | None = None
     for start, mosaic in summary.mosaics():
@@ -62,26 +62,35 @@ def find_scenes(
         whole = own if whole is None else method.merge([whole, own], options)
         scenes.append(Scene(start, fit_colors([own], method, options), mosaic.excerpt()))
     assert whole is not None
-    few, is_calm = summary.few_colors, summary.changed_frames < len(footage.durations) / 2
+    few, is_calm = summary.few_colors, summary.changed_frames < len(packed_frames.durations) / 2
     if few is not None and method.fills_palette:
         exact = method.summarize(unpacked(few)[None], None, options)
         colors = fit_colors([exact], method, options)
         if np.isin(few, packed(colors)).all():
-            return Script([scenes[0]._replace(colors=colors)], is_exact=True, is_calm=is_calm)
-    is_busy = summary.changed >= PIXELS_PER_ENTRY * options.colors * len(footage.durations)
+            return Scenes([scenes[0]._replace(colors=colors)], is_exact=True, is_calm=is_calm)
+    is_busy = summary.changed >= PIXELS_PER_ENTRY * options.colors * len(packed_frames.durations)
     # A frame cannot both clear pixels and leave others in the colours of another table.
     if len(scenes) > 1 and not (is_busy and whole.histogram.samples[:, 3].min() == 255):
         sample = np.concatenate([scene.sample for scene in scenes[:: -(-len(scenes) // 8)]])
         scenes = [Scene(0, fit_colors([whole], method, options), sample)]
     is_exact = few is not None and bool(np.isin(few, packed(scenes[0].colors)).all())
-    return Script(scenes, is_exact, is_calm)
+    return Scenes(scenes, is_exact, is_calm)
 
 
 class _Pass:
     def __init__(
-        self, footage: Footage, limit: int, weights: NDArray[np.uint16] | None, may_cut: bool
+        self,
+        packed_frames: PackedFrames,
+        limit: int,
+        weights: NDArray[np.uint16] | None,
+        may_cut: bool,
     ) -> None:
-        self.footage, self.limit, self.weights, self.may_cut = footage, limit, weights, may_cut
+        self.packed_frames, self.limit, self.weights, self.may_cut = (
+            packed_frames,
+            limit,
+            weights,
+            may_cut,
+        )
         # All the colours, while there are no more than the limit.
         self.few_colors: NDArray[np.uint32] | None = np.empty(0, np.uint32)
         # About how many pixels have changed by more than noise.
@@ -93,8 +102,8 @@ class _Pass:
     def mosaics(self) -> Iterator[tuple[int, Mosaic]]:
         """Each scene's first frame and its sample, as soon as it is over."""
         start, mosaic, before = 0, Mosaic(self.weights), None
-        stand_in = [each for each in [self.footage.stand_in()] if each is not None]
-        for number, frame in enumerate(chain(stand_in, self.footage)):
+        stand_in = [each for each in [self.packed_frames.stand_in()] if each is not None]
+        for number, frame in enumerate(chain(stand_in, self.packed_frames)):
             rows = changed_rows(frame, before)
             self.changed_frames += rows.mean()
             self._count_colors(frame, rows)

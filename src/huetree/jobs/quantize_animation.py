@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.animation.animation import Animation
-from huetree.animation.footage import Footage, MixedProfilesError, as_pixels
+from huetree.animation.frame_remapping import Remapping
 from huetree.animation.frames import Frames
 from huetree.animation.mosaic import Mosaic
-from huetree.animation.painting import Painting
+from huetree.animation.packed_frames import MixedProfilesError, PackedFrames, as_pixels
 from huetree.animation.reduction import Reduction
-from huetree.animation.scenes import Scene, Script
+from huetree.animation.scenes import Scene, Scenes
 from huetree.core.checks import check_choice, check_integer, check_number
 from huetree.core.color import Space
 from huetree.core.progress import Progress, reporting, stage
@@ -133,15 +133,17 @@ def quantize_animation(
         frames = _with_durations(frames, durations)
 
     def reduce(frames: Frames) -> Animation:
-        footage = Footage(frames, plan.load, plan.options.threads)
+        packed_frames = PackedFrames(frames, plan.load, plan.options.threads)
         if palette is not None:
-            reduction = _on_palette(footage, plan, palette, space, dither)
+            reduction = _on_palette(packed_frames, plan, palette, space, dither)
         else:
             style = check_dither(dither, plan.method.default_dither(effort))
-            painting = Painting(style, plan.options.space, plan.options.threads)
+            remapping = Remapping(style, plan.options.space, plan.options.threads)
             given = None if weights is None else load_weights(weights)
             whole = None if given is None else weights_for(Picture(given), given)
-            reduction = Reduction(footage, plan.method, plan.options, painting, whole, may_cut)
+            reduction = Reduction(
+                packed_frames, plan.method, plan.options, remapping, whole, may_cut
+            )
         if most_bytes is not None:
             return _within(reduction, most_bytes, format, effort)
         return reduction.at() if quality is None else _scoring(reduction, quality)
@@ -180,7 +182,7 @@ def _within(reduction: Reduction, most_bytes: int, format: str, effort: Effort) 
 
     animation, size, _ = reduction.for_size(most_bytes, size_of)
     if size > most_bytes:
-        width = max(int(reduction.footage.shape[1] * (most_bytes / size) ** 0.5), 1)
+        width = max(int(reduction.packed_frames.shape[1] * (most_bytes / size) ** 0.5), 1)
         raise ValueError(
             f"the smallest version has {size:,.0f} bytes, over `max_size` of {most_bytes:,}: "
             f"try `resize={width}` or less, a lower `fps` or a shorter `duration`"
@@ -189,30 +191,30 @@ def _within(reduction: Reduction, most_bytes: int, format: str, effort: Effort) 
 
 
 def _on_palette(
-    footage: Footage, plan: Plan, given: Palette, space: Space | None, dither: DitherLike
+    packed_frames: PackedFrames, plan: Plan, given: Palette, space: Space | None, dither: DitherLike
 ) -> Reduction:
     """A given palette paints as in `remap`, once a pass has found what alphas it must show."""
     from huetree.jobs.remap import blank_buffers, remap
 
-    threads = footage.threads
-    if given.tags != next(iter(footage.frames)).tags.colors:
-        footage = Footage(footage.frames.to_srgb(), footage.load, threads)
-    mosaic, stand_in = Mosaic(None), footage.stand_in()
+    threads = packed_frames.threads
+    if given.tags != next(iter(packed_frames.frames)).tags.colors:
+        packed_frames = PackedFrames(packed_frames.frames.to_srgb(), packed_frames.load, threads)
+    mosaic, stand_in = Mosaic(None), packed_frames.stand_in()
     with stage(0.2):
-        for frame in chain([] if stand_in is None else [stand_in], footage):
+        for frame in chain([] if stand_in is None else [stand_in], packed_frames):
             mosaic.add(frame, np.ones(len(frame), bool))
-    sample = Picture(as_pixels(mosaic.picture()[0]), footage.tags)
+    sample = Picture(as_pixels(mosaic.picture()[0]), packed_frames.tags)
     colors = with_alpha(blank_buffers(sample, given, "oklab", threads)[1].colors)
 
     def remapped(pixels: NDArray[np.uint8]) -> NDArray[Any]:
-        picture = Picture(pixels, footage.tags)
+        picture = Picture(pixels, packed_frames.tags)
         return remap(picture, given, space=space, dither=dither, threads=threads).indices
 
     # A fitted palette brings its own dither and space.
     style = check_dither(dither, getattr(given, "dither", Nearest()))
-    painting = Painting(style, space or getattr(given, "space", "oklab"), threads, remap=remapped)
-    script = Script([Scene(0, colors, mosaic.excerpt())])
-    return Reduction(footage, plan.method, plan.options, painting, given=script)
+    remapping = Remapping(style, space or getattr(given, "space", "oklab"), threads, remap=remapped)
+    fitted = Scenes([Scene(0, colors, mosaic.excerpt())])
+    return Reduction(packed_frames, plan.method, plan.options, remapping, given=fitted)
 
 
 def _check_no_fit(options: dict[str, Any], locked: Any, weights: object) -> None:

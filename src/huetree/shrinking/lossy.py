@@ -33,14 +33,14 @@ def palette_version(
         return None  # With no sRGB form, as in HDR, looks cannot be judged.
     result: Reduced
     if file.decoder.animated:
-        from huetree.animation.footage import Footage
+        from huetree.animation.frame_remapping import Remapping
         from huetree.animation.frames import Frames
-        from huetree.animation.painting import Painting
+        from huetree.animation.packed_frames import PackedFrames
         from huetree.animation.reduction import Reduction
 
-        footage = Footage(Frames.of_file(file), load_for_palette, threads)
-        painting = Painting(dither, options.space, threads, is_tagged=False)
-        reduction = Reduction(footage, method, options, painting, may_cut=may_cut)
+        packed_frames = PackedFrames(Frames.of_file(file), load_for_palette, threads)
+        remapping = Remapping(dither, options.space, threads, is_tagged=False)
+        reduction = Reduction(packed_frames, method, options, remapping, may_cut=may_cut)
         result, score, _ = reduction.for_quality(quality)
     else:
         found = fewest_bytes(picture, None, method, options, dither, quality)

@@ -7,9 +7,7 @@ from typing import Any
 from huetree.core.progress import Progress, part_of
 from huetree.formats.atomic import PathLike
 from huetree.formats.devices import DEVICE_FORMATS
-from huetree.formats.reading import (
-    MAX_PIXELS,
-)
+from huetree.formats.reading import MAX_PIXELS
 from huetree.jobs.batches.inputs import Input, Paths, identity, names_of
 from huetree.jobs.batches.outcomes import Outcome, Report, ignore
 from huetree.jobs.batches.outputs import named_format, output_folder

@@ -1,12 +1,12 @@
-"""Painting opaque frames for their looks, their LZW codes and their steadiness together."""
+"""Remapping opaque frames for their looks, their LZW codes and their steadiness together."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from huetree.animation.footage import as_pixels
 from huetree.animation.motion import Motion
+from huetree.animation.packed_frames import as_pixels
 from huetree.core.color import Space, linear_table
 from huetree.core.threads import available_cores, spread
 from huetree.formats.gif.blocks import MAX_COLORS
@@ -38,7 +38,7 @@ MOST_FOR_FLICKER = 25.0
 CHROMA_STRESS = 2
 
 
-class Study(NamedTuple):
+class Analysis(NamedTuple):
     """All that can be known of a frame's moving box before the frame before it is painted.
 
     A pixel's anchor is its nearest entry. A band in which nothing moves has no masking.
@@ -52,7 +52,7 @@ class Study(NamedTuple):
     hole: int | None
 
 
-class StringBrush:
+class LzwRemapper:
     """Paints with `(K, 4)` opaque colours, on frames whose shorter side is `side`.
 
     `sample` shows how large errors typically are.
@@ -87,7 +87,7 @@ class StringBrush:
         self.beam = dither.sweeps + 1
         self._idle: list[StringPainter] = []
 
-    def study(self, frame: NDArray[np.uint32], motion: Motion, is_first: bool) -> Study:
+    def analyze(self, frame: NDArray[np.uint32], motion: Motion, is_first: bool) -> Analysis:
         colors, changes = np.ascontiguousarray(frame[motion.box]), motion.changes
         rows = -(-len(colors) // (BLOCK * -(-colors.size // PIXELS_PER_BAND))) * BLOCK
         anchors, pinned = np.zeros((2, *colors.shape), np.uint8)
@@ -105,11 +105,11 @@ class StringBrush:
 
         bands = spread(study_band, range(0, len(colors), rows), self.threads)
         hole = None if is_first else self._hole(anchors, pinned, changes)
-        return Study(motion, colors, anchors, pinned, bands, hole)
+        return Analysis(motion, colors, anchors, pinned, bands, hole)
 
-    def paint(self, study: Study, indices: NDArray[np.uint8]) -> Strings:
+    def paint(self, analysis: Analysis, indices: NDArray[np.uint8]) -> Strings:
         """Bring `indices` from the frame before to this one, and return the symbols for that."""
-        (box, changes), colors, anchors, pinned, bands, hole = study
+        (box, changes), colors, anchors, pinned, bands, hole = analysis
         before, symbols = np.ascontiguousarray(indices[box]), np.empty(colors.shape, np.uint8)
         bits, width = max(max(len(self.colors) - 1, hole or 0).bit_length(), 2), colors.shape[1]
 

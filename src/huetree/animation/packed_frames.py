@@ -29,7 +29,7 @@ class MixedProfilesError(Exception):
     """The frames are in several colour spaces, which one palette cannot serve."""
 
 
-class Footage:
+class PackedFrames:
     """Frames of one size and one colour space. `load` makes each fit for a palette."""
 
     def __init__(

@@ -12,7 +12,7 @@ from PIL import Image, ImageSequence
 from samples import noise, scene
 
 import huetree as ht
-from huetree.animation import footage, reduction, spool, string_painting
+from huetree.animation import packed_frames, reduction, spool, string_remapping
 from huetree.animation.motion import MotionFinder
 from huetree.kernels.animation import changes
 from huetree.metrics.perceptual_score import perceptual_score
@@ -36,7 +36,7 @@ def test_a_gif_shows_the_frames_of_the_result(colors, height, width):
     frames[1:, height // 3 :, width // 2 :] //= 2
     frames[3, : height // 2] = 90
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(string_painting, "PIXELS_PER_BAND", 3000)
+        patch.setattr(string_remapping, "PIXELS_PER_BAND", 3000)
         animation = ht.quantize_animation(frames, colors)
     assert np.array_equal(through_pillow(animation.encode("gif")), animation)
 
@@ -107,7 +107,7 @@ def test_frames_act_as_a_tuple_wherever_they_are_kept(monkeypatch):
 
 def test_memory_does_not_grow_with_the_length(monkeypatch):
     monkeypatch.setattr(spool, "BYTES_IN_MEMORY", 0)
-    monkeypatch.setattr(footage, "BYTES_IN_CACHE", 0)
+    monkeypatch.setattr(packed_frames, "BYTES_IN_CACHE", 0)
 
     def peak(count):
         frames = (noise(200, 300, 3, seed=seed) // 128 * 99 for seed in range(count))

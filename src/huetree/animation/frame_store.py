@@ -27,7 +27,7 @@ class _Change(NamedTuple):
     strings: Strings | None
 
 
-class Reel(Sequence[Indexed]):
+class FrameStore(Sequence[Indexed]):
     """It acts as a tuple of whole frames, each of which is built when it is asked for."""
 
     def __init__(self, tags: Tags) -> None:
@@ -47,12 +47,12 @@ class Reel(Sequence[Indexed]):
     def palettes(self) -> list[Palette]:
         return [change.palette for change in self._changes]
 
-    def with_palettes(self, palettes: Mapping[Palette, Palette], tags: Tags) -> "Reel":
+    def with_palettes(self, palettes: Mapping[Palette, Palette], tags: Tags) -> "FrameStore":
         """The same indices, with another palette in place of each."""
-        reel = Reel(tags)
-        reel._changes = [each._replace(palette=palettes[each.palette]) for each in self._changes]
-        reel._spool = self._spool
-        return reel
+        store = FrameStore(tags)
+        store._changes = [each._replace(palette=palettes[each.palette]) for each in self._changes]
+        store._spool = self._spool
+        return store
 
     def with_strings(self, first: int = 0) -> Iterator[tuple[Indexed, Strings | None]]:
         """The frames from a key frame on, each with the LZW symbols that were chosen for it."""
