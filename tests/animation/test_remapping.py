@@ -12,7 +12,7 @@ from PIL import Image, ImageSequence
 from samples import noise, scene
 
 import huetree as ht
-from huetree.animation import packed_frames, reduction, spool, string_remapping
+from huetree.animation import lzw_remapping, packed_frames, reduction, spool
 from huetree.animation.motion import MotionFinder
 from huetree.kernels.animation import changes
 from huetree.metrics.perceptual_score import perceptual_score
@@ -36,7 +36,7 @@ def test_a_gif_shows_the_frames_of_the_result(colors, height, width):
     frames[1:, height // 3 :, width // 2 :] //= 2
     frames[3, : height // 2] = 90
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(string_remapping, "PIXELS_PER_BAND", 3000)
+        patch.setattr(lzw_remapping, "PIXELS_PER_BAND", 3000)
         animation = ht.quantize_animation(frames, colors)
     assert np.array_equal(through_pillow(animation.encode("gif")), animation)
 
