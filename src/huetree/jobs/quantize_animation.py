@@ -105,8 +105,7 @@ def quantize_animation(
         palette = with_transparent_first(palette) if transparent_first else palette
     if alpha == "keep":
         raise ValueError('`alpha="keep"` is for still textures: drop it for an animation')
-    if quality is not None and max_size is not None:
-        raise ValueError("`quality` and `max_size` each settle the result: give one of them")
+    check_one_goal(quality, max_size)
     plan = check_plan(
         colors,
         method,
@@ -153,6 +152,11 @@ def quantize_animation(
             return reduce(frames)
         except MixedProfilesError:
             return reduce(frames.to_srgb())
+
+
+def check_one_goal(quality: object, max_size: object) -> None:
+    if quality is not None and max_size is not None:
+        raise ValueError("`quality` and `max_size` each settle the result: give one of them")
 
 
 def check_byte_count(size: object) -> int:

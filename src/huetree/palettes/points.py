@@ -55,6 +55,11 @@ def colors_at(points: Points, space: Space) -> NDArray[np.uint8]:
     return colors
 
 
+def squared_distances(points: Points, others: Points) -> NDArray[np.float32]:
+    """From each of `points` to each of `others`, along the three axes of colour."""
+    return np.asarray(sum((points[:, None, axis] - others[:, axis]) ** 2 for axis in range(3)))
+
+
 def search_among(entries: Points, queries: int, *, manhattan: bool = False) -> Search:
     """A search for about `queries` points, for one thread."""
     # Fine cells have short lists, but pay for their making only if many points fall in each.

@@ -16,7 +16,7 @@ from huetree.palettes.clustering.clusters import Clusters
 from huetree.palettes.clustering.entries import dark_to_light
 from huetree.palettes.histogram import Histogram
 from huetree.palettes.palette import Palette, PaletteLike
-from huetree.palettes.points import place_cells
+from huetree.palettes.points import place_cells, squared_distances
 
 Sort = Literal["lightness", "share", "hue"]
 SORTS: tuple[Sort, ...] = get_args(Sort)
@@ -74,11 +74,11 @@ def choose_swatches(histogram: Histogram, count: int, sort: Sort) -> Swatches:
         is_edge = _is_edge(colors, shares, NOISY_EDGE_LEVELS if inks else EDGE_LEVELS)
         colors, shares = colors[~is_edge], shares[~is_edge]
         lab = to_perceptual(colors, "lab")
-        distances = _squared_distances(lab, lab) / np.float32(ALIKE**2)
+        distances = squared_distances(lab, lab) / np.float32(ALIKE**2)
         losses = np.log1p(distances) * _salience(lab, shares, distances)
         colors = colors[k_medoids(losses, min(count, len(colors)), LEAST_GAIN / count)]
     cells = to_perceptual(visible.mean_colors()[:, :3], "lab")
-    nearest = _squared_distances(cells, to_perceptual(colors, "lab")).argmin(axis=1)
+    nearest = squared_distances(cells, to_perceptual(colors, "lab")).argmin(axis=1)
     shares = np.bincount(nearest, visible.weights, len(colors)) / visible.weights.sum()
     order = order_by(sort, colors, shares)
     return Swatches(colors[order], shares[order].tolist())
@@ -141,7 +141,7 @@ def _inks_under_noise(
 ) -> tuple[NDArray[np.uint8], NDArray[np.float64]] | None:
     """For noisy flat art, such as a logo in a JPEG, each ink with the share of all its variants."""
     points = colors.astype(np.float32)
-    squares = _squared_distances(points, points)
+    squares = squared_distances(points, points)
     density = (squares <= EDGE_LEVELS**2) @ shares
     left, pooled = shares.copy(), np.zeros(len(shares))
     for peak in np.argsort(-density - shares, kind="stable"):
@@ -162,7 +162,7 @@ def _is_edge(
     common = np.argsort(-shares, kind="stable")[:EDGE_ENDS]
     commoner, rarer = (common[ends] for ends in np.triu_indices(len(common)))
     points = colors.astype(np.float32)
-    squares = _squared_distances(points, points[common])
+    squares = squared_distances(points, points[common])
     first, second = (squares[:, ends] for ends in np.triu_indices(len(common)))
     length = np.maximum(((points[commoner] - points[rarer]) ** 2).sum(axis=1), 1)
     # The law of cosines gives the foot on each line, and the distance from it.
@@ -185,9 +185,3 @@ def _salience(
     vivid = shares * vividness**VIVID_STEEPNESS
     accents = ACCENT_WEIGHT * vivid / max(vivid.sum(), 1 - VIVID_QUANTILE)
     return np.asarray(rare / rare.sum() + accents, np.float32)
-
-
-def _squared_distances(
-    points: NDArray[np.float32], others: NDArray[np.float32]
-) -> NDArray[np.float32]:
-    return np.asarray(sum((points[:, None, axis] - others[:, axis]) ** 2 for axis in range(3)))

@@ -12,7 +12,7 @@ from huetree.formats.reading import MAX_PIXELS, SIGNATURE_BYTES, identify_video,
 from huetree.jobs.batches.inputs import Input
 from huetree.jobs.batches.tasks import Product
 from huetree.jobs.load_frames import frames_of_file, load_frames
-from huetree.jobs.quantize_animation import check_byte_count, quantize_animation
+from huetree.jobs.quantize_animation import check_byte_count, check_one_goal, quantize_animation
 from huetree.palettes.methods.base import Effort
 from huetree.resizing.framing import Framing
 
@@ -31,8 +31,7 @@ def check_motion(motion: dict[str, Any], others: dict[str, Any], is_settled: boo
     edit_of(motion)
     if "max_size" in motion:
         check_byte_count(motion["max_size"])
-        if others.get("quality") is not None:
-            raise ValueError("`quality` and `max_size` each settle the result: give one of them")
+        check_one_goal(others.get("quality"), motion["max_size"])
     palettes = check_choice("palettes", motion.get("palettes", "one"), ("one", "scenes"))
     if palettes == "scenes" and is_settled:
         raise ValueError('`palettes="scenes"` cannot go with `palette` or `shared`: drop one')

@@ -87,7 +87,8 @@ def palette_of_files(
     check_outputs([target], force)
     listing, reader = Listing(inputs, target, exclude), Reader(max_pixels, page)
     files = listing.require_files()
-    half = 0.5 if purpose == "remap" and (shares or sort == "share") else 1
+    reads_twice = purpose == "remap" and (shares or sort == "share")
+    half = 0.5 if reads_twice else 1
     palette, failures = fit_shared(files, reader, options, part_of(progress, 0, half), fit)
     outcomes = [failures.get(item.name) or Outcome(item.name, target) for item in files]
     outcomes += listing.skipped
@@ -104,7 +105,7 @@ def palette_of_files(
             yield from reader.pictures(item)
 
     found = list(palette.shares) if isinstance(palette, Swatches) else []
-    if half < 1:
+    if reads_twice:
         from huetree.jobs.color_shares import color_shares
 
         found = color_shares(pictures(), palette, threads=threads)

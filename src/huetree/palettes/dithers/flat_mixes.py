@@ -1,7 +1,7 @@
 """How flat areas are shown on a given palette: by one entry, or by a quiet pattern of two."""
 
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from huetree.core.color import LUMINANCE, linear_table, linear_to_srgb
 from huetree.kernels.palettes.dithers.mixing import NODE_SPACING
 from huetree.palettes.dithers.greys import Greys
 from huetree.palettes.histogram import Histogram
-from huetree.palettes.points import place
+from huetree.palettes.points import place, squared_distances
 
 # Distances in Oklab, with a lightness of 255. An entry within the first is near enough by itself.
 # A pair is, if its error with this share of its variance stays within the second.
@@ -44,7 +44,7 @@ class FlatMixes(NamedTuple):
         is_grey = np.ptp(colors[:, :3], axis=1) == 0
         shown = _as_shown(colors, reachable, entries, is_grey & greys.is_ink_on_paper)
         points = place(shown, "oklab")[:, :3]
-        distances = _squared_distances(points, entries)
+        distances = squared_distances(points, entries)
         barred = (palette[:, 3] < 255) | (is_grey[:, None] & (greys.is_vivid > 0))
         distances = np.where(barred, np.inf, distances)
         # An entry that is barred stands for the nearest, which makes any pair with it a single.
@@ -79,11 +79,7 @@ def _as_shown(
     nodes = np.rint(colors[:, :3] / NODE_SPACING).astype(np.intp)
     mapped = np.rint(255 * linear_to_srgb(reachable[*nodes.T][:, :3].clip(0, 1))).astype(np.uint8)
     before, after = (
-        _squared_distances(place(each, "oklab"), entries).min(axis=1) for each in (colors, mapped)
+        squared_distances(place(each, "oklab"), entries).min(axis=1) for each in (colors, mapped)
     )
     is_mapped = ((after <= NEAR_ONCE_MAPPED**2) & (before > NEAR**2)) | (is_scaled & (before > 0))
     return np.where(is_mapped[:, None], mapped, colors[:, :3])
-
-
-def _squared_distances(points: NDArray[np.float32], entries: NDArray[np.float32]) -> NDArray[Any]:
-    return np.asarray(sum((points[:, [axis]] - entries[:, axis]) ** 2 for axis in range(3)))

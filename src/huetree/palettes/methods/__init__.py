@@ -4,9 +4,9 @@ To add a method, write a subclass of `Method` in a file of its own, and give it 
 """
 
 from collections.abc import Iterator, Mapping
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, cast
 
+from huetree.core.lazy_names import lazy_names
 from huetree.palettes.methods.base import Method as Method
 
 if TYPE_CHECKING:
@@ -36,13 +36,13 @@ _CLASSES = {
     "som": "Som",
     "ward": "Ward",
 }
+_HOMES = {title: name.replace("-", "_") for name, title in _CLASSES.items()}
+_find = lazy_names(__name__, _HOMES)[0]
 
 
 class _Methods(Mapping[str, type[Method]]):
     def __getitem__(self, name: str) -> type[Method]:
-        title = _CLASSES[name]
-        found: type[Method] = getattr(import_module(f"{__name__}.{name.replace('-', '_')}"), title)
-        return found
+        return cast("type[Method]", _find(_CLASSES[name]))
 
     def __iter__(self) -> Iterator[str]:
         return iter(_CLASSES)
@@ -54,10 +54,4 @@ class _Methods(Mapping[str, type[Method]]):
 METHODS = _Methods()
 if not TYPE_CHECKING:
     __all__ = ["METHODS", "Method", *_CLASSES.values()]
-
-
-def __getattr__(title: str) -> Any:
-    for name in _CLASSES:
-        if _CLASSES[name] == title:
-            return METHODS[name]
-    raise AttributeError(f"module {__name__!r} has no attribute {title!r}")
+    __getattr__ = _find
