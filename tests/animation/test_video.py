@@ -32,8 +32,8 @@ def clip(
     file = io.BytesIO()
     with av.open(file, "w", format=container, options=muxing) as output:
         stream = output.add_stream(codec, rate, options={} if "vpx" in codec else {"qmax": "2"})
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = "yuv420p"
+        height, width = frames[0].shape[:2]
+        settings |= {"height": height, "width": width, "pix_fmt": "yuv420p"}
         if turn:
             stream.set_display_rotation(*turn)
         if times:
@@ -74,6 +74,12 @@ def test_every_frame_comes_with_its_time_and_a_cut_is_refused(container, codec):
         ht.quantize_animation(io.BytesIO(data[: len(data) * 3 // 5]))
 
 
+def test_metadata_need_not_be_utf8():
+    data = clip(steps(2), "avi")
+    assert b"Lavf" in data
+    assert numbers(load(data.replace(b"Lavf", "Café".encode("latin-1")))) == [0, 1]
+
+
 def test_a_video_is_cropped_or_padded_to_a_size():
     data = clip(steps(2))
     assert [frame.pixels.shape[:2] for frame in load(data, resize="20x20:fill")] == [(20, 20)] * 2
@@ -106,7 +112,8 @@ def test_the_alpha_of_a_webm_is_kept(codec):
     pixels[:, :16, 3] = 0
     with av.open(file, "w", format="webm") as output:
         stream = output.add_stream(codec, 10, options={"auto-alt-ref": "0"})
-        stream.height, stream.width, stream.pix_fmt = 32, 48, "yuva420p"
+        encoder = stream.codec_context
+        encoder.height, encoder.width, encoder.pix_fmt = 32, 48, "yuva420p"
         output.mux([*stream.encode(av.VideoFrame.from_ndarray(pixels, "rgba")), *stream.encode()])
     assert np.array_equal(
         next(iter(load(file.getvalue()))).pixels[..., 3] > 128, pixels[..., 3] > 0

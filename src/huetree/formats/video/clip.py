@@ -87,7 +87,7 @@ class Clip:
         av = import_extra("av", "video", "reading a video")
         file.seek(0)
         try:
-            with av.open(file, "r", format=self.demuxer, metadata_errors="ignore") as container:
+            with av.open(file, "r", format=self.demuxer) as container:
                 stream = container.streams.best("video")
                 cover = av.stream.Disposition.attached_pic
                 if stream is None or stream.disposition & cover:
