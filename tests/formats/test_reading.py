@@ -96,10 +96,11 @@ def test_a_huge_header_is_refused_without_pixels():
         read(png_header_only(30_000, 30_000))
 
 
-@pytest.mark.parametrize("format", ["png", "jpeg", "bmp", "tiff", "ppm"])
+@pytest.mark.parametrize("format", ["png", "jpeg", "bmp", "tiff", "ppm", "gif", "webp", "avif"])
 def test_pillows_settings_play_no_part(format, monkeypatch):
+    data = saved(scene(), format)
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10)
-    assert read(saved(scene(), format)).shape == (48, 64, 3)
+    assert read(data).shape == (48, 64, 3)
 
 
 @pytest.mark.parametrize("format", ["gif", "png", "webp"])

@@ -51,6 +51,12 @@ def rights_in(exif: dict[int, Any], xmp: bytes | None) -> dict[str, Any]:
     }
 
 
+def tags_in(icc: bytes | None, exif: bytes | None, xmp: bytes | None) -> Tags:
+    """The tags of a format that holds them in these three blocks."""
+    fields = read_exif(exif)
+    return Tags(icc or None, dpi=resolution_in(fields), **rights_in(fields, xmp))
+
+
 def text_of_bytes(value: bytes) -> str | None:
     """A text whose encoding is not stated, as in IPTC and in a GIF's comment."""
     return _exif_text(value.decode("latin-1"))

@@ -11,18 +11,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.core.arrays import blocks
+from huetree.core.threads import available_cores
 from huetree.formats.codecs import heif_boxes
-from huetree.formats.codecs.exif import read_exif, resolution_in, rights_in
+from huetree.formats.codecs.exif import tags_in
 from huetree.formats.codecs.pillow import PillowDecoder, orientation_of, tags_of
 from huetree.formats.decoder import Decoder
 from huetree.formats.errors import ImageError
-from huetree.formats.picture import Picture, Tags, contiguous, upright
+from huetree.formats.picture import Picture, contiguous, upright
 
 # Code points of ITU-T H.273. Viewers show all of these as sRGB.
 UNSPECIFIED, SRGB_PRIMARIES, SRGB_TRANSFER = 2, 1, 13
 SRGB_LIKE_TRANSFERS = (1, UNSPECIFIED, 6, SRGB_TRANSFER)
-# Flags in the third byte of an AV1 configuration.
-HIGH_DEPTH, TWELVE_BITS = 0x40, 0x20
+# A flag in the third byte of an AV1 configuration.
+TWELVE_BITS = 0x20
 # libavif's default limits, which browsers keep too.
 MAX_AVIF_SIDE, MAX_AVIF_PIXELS = 32768, 16384**2
 
@@ -45,13 +46,14 @@ class AvifDecoder(PillowDecoder):
 
     def picture(self, page: int) -> Picture:
         flags = int.from_bytes(self._property(b"av1C")[2:3])
-        if flags & HIGH_DEPTH and not self.animated:
-            # Pillow would cut it to eight bits.
-            white = 4095 if flags & TWELVE_BITS else 1023
-            pixels = _fill_sixteen_bits(imagecodecs.avif_decode(self.data), white)
-        else:
+        if self.animated:
             self.image.seek(page)
             pixels = np.asarray(self.image)
+        else:
+            # Pillow would cut it to eight bits, and refuse it over half its own pixel limit.
+            pixels = imagecodecs.avif_decode(self.data, numthreads=available_cores())
+        if pixels.dtype != np.uint8:
+            pixels = _fill_sixteen_bits(pixels, 4095 if flags & TWELVE_BITS else 1023)
         # The crop comes before the rotation.
         height, width = heif_boxes.clean_aperture(self._property(b"clap"), *pixels.shape[:2])
         picture = Picture(contiguous(pixels[:height, :width]), tags_of(self.image))
@@ -86,9 +88,7 @@ class HeicDecoder(Decoder):
         pixels, info = np.array(self.heif), self.heif.info
         if self.heif.premultiplied_alpha:
             _unpremultiply(pixels)
-        exif = read_exif(info.get("exif"))
-        rights = rights_in(exif, info.get("xmp"))
-        tags = Tags(info.get("icc_profile") or None, dpi=resolution_in(exif), **rights)
+        tags = tags_in(info.get("icc_profile"), info.get("exif"), info.get("xmp"))
         picture, points = Picture(pixels, tags), info.get("nclx_profile")
         if not points:
             return picture

@@ -2,6 +2,7 @@
 
 import io
 import re
+import struct
 from itertools import product
 from typing import IO
 
@@ -9,10 +10,15 @@ import imagecodecs
 import numpy as np
 from PIL.JpegImagePlugin import JpegImageFile
 
-from huetree.formats.codecs.pillow import PillowDecoder, from_pil, orientation_of, tags_of
+from huetree.formats.codecs.pillow import PillowDecoder, orientation_of, tags_of
+from huetree.formats.color.profiles import cmyk_to_srgb
 from huetree.formats.picture import Picture, upright
 
-END_OF_IMAGE = b"\xff\xd9"
+START_OF_SCAN, END_OF_IMAGE = b"\xff\xda", b"\xff\xd9"
+WITH_BODY = re.compile(rb"\xff[\xc0-\xcf\xda-\xfe]")
+START_OF_FRAME = re.compile(rb"\xff[\xc0-\xc3\xc5-\xc7\xc9-\xcb\xcd-\xcf]")
+# It follows a frame's sample precision.
+FRAME_SIZE = struct.Struct(">HH")
 # A scan's header: its length, its number of components, and their parameters.
 SCAN = re.compile(rb"\xff\xda\0[\x08\x0a\x0c\x0e]([\1-\4])(.{5,11})", re.S)
 RESTART_MARKERS = [bytes([0xFF, marker]) for marker in range(0xD0, 0xD8)]
@@ -23,8 +29,12 @@ class JpegDecoder(PillowDecoder):
     """The first picture of a JPEG. Any others are previews, depth or gain maps."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        super().__init__(JpegImageFile(file))
+        header, self.height, self.width = _read_header(file)
+        super().__init__(JpegImageFile(io.BytesIO(header)))
         self.file, self.scan_start = file, file.tell()
+
+    def shape(self, page: int) -> tuple[int, int, int]:
+        return self.height, self.width, 4
 
     def picture(self, page: int) -> Picture:
         self.file.seek(0)
@@ -35,21 +45,42 @@ class JpegDecoder(PillowDecoder):
                 raise ValueError("the file ends early")
             self.note("it has no JPEG end marker, but all its pixels are there")
             data += END_OF_IMAGE
-        if self.image.mode == "CMYK":
-            return from_pil(JpegImageFile(io.BytesIO(data)))
         # The same library as Pillow's, but straight into the array: a third of the memory.
-        picture = Picture(imagecodecs.jpeg8_decode(data), tags_of(self.image))
-        return upright(picture, orientation_of(self.image))
+        pixels, tags = imagecodecs.jpeg8_decode(data), tags_of(self.image)
+        if self.image.mode == "CMYK":
+            # As Photoshop writes them, inks are inverted.
+            pixels, tags = cmyk_to_srgb(np.invert(pixels, pixels), tags), tags.without_color
+        return upright(Picture(pixels, tags), orientation_of(self.image))
 
     def _has_every_scan(self, data: bytes) -> bool:
         """Whether the scans give each coefficient of each component down to its last bit."""
         given: set[tuple[int, int]] = set()
-        for scan in SCAN.finditer(data, data.rfind(b"\xff\xda", 0, self.scan_start)):
+        for scan in SCAN.finditer(data, data.rfind(START_OF_SCAN, 0, self.scan_start)):
             components, fields = 2 * scan[1][0], scan[2]
             first, last, bits = fields[components : components + 3]
             if bits & 0x0F == 0:
                 given.update(product(fields[:components:2], range(first, last + 1)))
         return len(given) == len(self.image.getbands()) * COEFFICIENTS
+
+
+def _read_header(file: IO[bytes]) -> tuple[bytes, int, int]:
+    """The segments up to the first scan, the height and the width.
+
+    The segments say that there is one pixel, since Pillow applies its own limit as it parses them.
+    """
+    header, height, width, pair = bytearray(), 0, 0, b""
+    while pair != START_OF_SCAN:
+        if not (byte := file.read(1)):
+            raise ValueError("the file ends early")
+        header += byte
+        if WITH_BODY.fullmatch(pair := pair[-1:] + byte):
+            length = file.read(2)
+            body = bytearray(file.read(max(int.from_bytes(length) - 2, 0)))
+            if START_OF_FRAME.fullmatch(pair):
+                height, width = FRAME_SIZE.unpack_from(body, 1)
+                FRAME_SIZE.pack_into(body, 1, min(height, 1), min(width, 1))
+            header += length + body
+    return bytes(header), height, width
 
 
 def _last_scan_is_whole(data: bytes) -> bool:

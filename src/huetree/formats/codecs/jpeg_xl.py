@@ -5,14 +5,14 @@ from typing import IO
 
 import imagecodecs
 
-from huetree.formats.codecs.exif import read_exif, resolution_in, rights_in
+from huetree.formats.codecs.exif import tags_in
 from huetree.formats.codecs.heif import with_code_points
 from huetree.formats.codecs.heif_boxes import boxes_in
 from huetree.formats.codecs.jpeg import JpegDecoder
 from huetree.formats.codecs.jpeg_xl_header import SIGNATURE, read_header
 from huetree.formats.decoder import Decoder
 from huetree.formats.errors import ImageError
-from huetree.formats.picture import Picture, Tags
+from huetree.formats.picture import Picture
 
 
 class JpegXlDecoder(Decoder):
@@ -38,7 +38,6 @@ class JpegXlDecoder(Decoder):
             raise ImageError(f"a JPEG XL with {feature} cannot be read: convert it with djxl")
         # EXIF data starts with the offset of its TIFF header.
         block = self.boxes.get(b"Exif", b"")
-        exif = read_exif(block[4 + int.from_bytes(block[:4]) :])
-        tags = Tags(dpi=resolution_in(exif), **rights_in(exif, self.boxes.get(b"xml ")))
+        tags = tags_in(None, block[4 + int.from_bytes(block[:4]) :], self.boxes.get(b"xml "))
         picture = Picture(imagecodecs.jpegxl_decode(self.data), tags, header.white)
         return with_code_points(picture, *header.code_points)

@@ -21,6 +21,8 @@ ANIMATION = struct.Struct("<IH")
 FRAME_HEADER_BYTES = 16
 REPLACES, IS_CLEARED_AFTER = 0x02, 0x01
 LONGEST_DURATION = 2**24 - 1
+# Both bitstreams hold each side in 14 bits.
+SIDE_BITS = 0x3FFF
 
 
 class FrameHeader(NamedTuple):
@@ -48,6 +50,19 @@ class FrameHeader(NamedTuple):
 
 def canvas_chunk(flags: int, width: int, height: int) -> Chunk:
     return b"VP8X", flags.to_bytes(4, "little") + _three_bytes_each([width - 1, height - 1])
+
+
+def canvas_of(first: Chunk) -> tuple[int, int, int]:
+    """The flags, width and height that a file's first chunk gives. Only a VP8X has flags."""
+    name, start = first[0], first[1][:10]
+    if name == b"VP8X":
+        width, height = (int.from_bytes(start[at : at + 3], "little") + 1 for at in (4, 7))
+        return start[0], width, height
+    if name == b"VP8L":
+        bits = int.from_bytes(start[1:5], "little")
+        return 0, (bits & SIDE_BITS) + 1, (bits >> 14 & SIDE_BITS) + 1
+    width, height = struct.unpack("<6xHH", start)
+    return 0, width & SIDE_BITS, height & SIDE_BITS
 
 
 def read_chunks(content: bytes | FileBytes) -> list[Chunk]:

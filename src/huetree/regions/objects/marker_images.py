@@ -1,6 +1,7 @@
 """Markers of any kind, from an array of numbers to scribbles in colour, as a number a pixel."""
 
 import os
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -60,9 +61,10 @@ def _checked(numbers: NDArray[Any]) -> NDArray[Any]:
 def _palette_indices(source: Any, picture: Picture) -> NDArray[np.uint8] | None:
     """The numbers of an indexed PNG, as labelling tools write them: with 0 for most pixels."""
     if isinstance(source, str | os.PathLike) and os.fspath(source).lower().endswith(".png"):
-        from PIL import Image
+        from PIL.PngImagePlugin import PngImageFile
 
-        with Image.open(source) as image:
+        # `Image.open` would apply Pillow's pixel limit. The name may belie the format.
+        with suppress(SyntaxError), PngImageFile(os.fspath(source)) as image:
             return _palette_indices(image, picture)
     if not (is_pil(source) and source.mode == "P"):
         return None
