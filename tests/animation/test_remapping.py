@@ -12,7 +12,7 @@ from PIL import Image, ImageSequence
 from samples import noise, scene
 
 import huetree as ht
-from huetree.animation import lzw_remapping, packed_frames, reduction, spool
+from huetree.animation import lzw_remapping, packed_frames, rate_control, reduction, spool
 from huetree.animation.motion import MotionFinder
 from huetree.kernels.animation import changes
 from huetree.metrics.perceptual_score import perceptual_score
@@ -86,6 +86,23 @@ def test_every_frame_reaches_the_quality():
         assert min(map(perceptual_score, frames, animation.to_array())) >= quality
         sizes.append(len(animation.encode("gif")))
     assert sizes[0] < sizes[1]
+
+
+def test_easy_frames_do_not_pay_for_a_hard_one(monkeypatch):
+    frames = pan(12, (96, 128)) // 4 + 90
+    frames[:9] = frames[:9] // 2 + 60
+    animation = ht.quantize_animation(frames, quality=60)
+    assert min(map(perceptual_score, frames, animation.to_array())) >= 60
+    monkeypatch.setattr(rate_control, "MOST_MARKUP", 1)
+    evenly = ht.quantize_animation(frames, quality=60)
+    assert len(animation.encode("gif")) < 0.95 * len(evenly.encode("gif"))
+
+
+def test_a_frame_spares_the_weak_ones_that_follow_it():
+    scores = dict(enumerate([99, 99, 99, 70, 99]))
+    slack = rate_control.Slack.measured(70, scores, -1, {})
+    assert slack.markups(-1) == {0: 4, 1: 1, 2: 1, 3: 1, 4: 4}
+    assert slack.markups(-1 + rate_control.CUSHION + 1.1)[3] == pytest.approx(2)
 
 
 def test_the_result_fits_the_size_or_the_message_says_what_to_reduce():

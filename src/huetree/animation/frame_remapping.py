@@ -1,7 +1,7 @@
 """Remapping each frame over the one before, so that what stands still keeps its indices."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -37,7 +37,8 @@ ONE_PIXEL = slice(0, 1), slice(0, 1)
 class Remapping:
     """How to paint. `remap`, if given, takes the place of any dither but the perceptual one.
 
-    `tolerance` scales how much noise that one ignores. Unless `is_tagged`, the result has no tags.
+    `tolerance` scales how much noise that one ignores, and `markups` its price of a bit in the
+    frames of those numbers. Unless `is_tagged`, the result has no tags.
     """
 
     dither: Dither
@@ -46,6 +47,7 @@ class Remapping:
     tolerance: float = 1.0
     remap: Remap | None = None
     is_tagged: bool = True
+    markups: Mapping[int, float] = field(default_factory=dict)
 
     def animate(
         self, packed_frames: PackedFrames, fitted: Scenes, watch: Watch | None
@@ -62,8 +64,10 @@ class Remapping:
             return latest, latest.prepare(frame)
 
         store = FrameStore(tags)
-        for screen, change in packed_frames.prepared(prepare):
-            box, strings = screen.paint(change)
+        for number, (screen, change) in enumerate(packed_frames.prepared(prepare)):
+            # What stands still in a scene keeps the looks of its first frame.
+            markup = 1.0 if number in scenes else self.markups.get(number, 1.0)
+            box, strings = screen.paint(change, markup)
             store.append(screen.indices, screen.palette, box, strings)
             if watch:
                 watch(change.frame, Indexed(screen.indices, screen.palette, tags))
@@ -117,13 +121,13 @@ class _SceneBuffers:
         analysis = self.lzw.analyze(frame, motion, is_first) if self.lzw and motion else None
         return _Change(frame, motion, analysis)
 
-    def paint(self, change: _Change) -> tuple[Box, Strings | None]:
+    def paint(self, change: _Change, markup: float = 1.0) -> tuple[Box, Strings | None]:
         """Paint the next frame. Return the box that has changed, and any symbols for it."""
         frame, motion, analysis = change
         if motion is None:
             return ONE_PIXEL, None
         if self.lzw and analysis:
-            return motion.box, self.lzw.paint(analysis, self.indices)
+            return motion.box, self.lzw.paint(analysis, self.indices, markup)
         indices = self._remapped(as_pixels(frame[motion.box]))
         np.copyto(self.indices[motion.box], indices, where=motion.changes > 0)
         return motion.box, None

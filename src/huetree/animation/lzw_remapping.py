@@ -31,6 +31,8 @@ MOST_THREADS = 8
 BITS_PER_CODE = 14.0
 # What a level of flicker costs, in typical errors.
 FLICKER_PRICE = 380.0
+# Dear bits come with few colours, whose jumps show more. So it rises with them, at most so much.
+MOST_FLICKER_RISE = 3
 # At the usual price, this squared error is worse than any flicker. With more, fades leave ghosts.
 MOST_FOR_FLICKER = 25.0
 # One pixel's error of chroma counts so many times more than in a still picture, and its blur no
@@ -78,11 +80,10 @@ class LzwRemapper:
         self.lists = np.empty((len(colors), LIST_ROWS, LIST_LENGTH), np.float32)
         self.lists[:] = rows[near].swapaxes(1, 2)
         pixels = as_pixels(sample)
-        typical = self.objective.typical_error(
+        self.typical = self.objective.typical_error(
             pixels, Masking.of(pixels, 1).fine, self._anchors(sample), entries
         )
-        most = MOST_FOR_FLICKER * max(dither.price / BIT_PRICE, 1)
-        self.prices = typical * dither.price * BITS_PER_CODE, typical * FLICKER_PRICE, most
+        self.price = dither.price
         # There is one sweep, and more effort goes into a wider search.
         self.beam = dither.sweeps + 1
         self._idle: list[StringPainter] = []
@@ -107,11 +108,15 @@ class LzwRemapper:
         hole = None if is_first else self._hole(anchors, pinned, changes)
         return Analysis(motion, colors, anchors, pinned, bands, hole)
 
-    def paint(self, analysis: Analysis, indices: NDArray[np.uint8]) -> Strings:
-        """Bring `indices` from the frame before to this one, and return the symbols for that."""
+    def paint(self, analysis: Analysis, indices: NDArray[np.uint8], markup: float) -> Strings:
+        """Bring `indices` from the frame before to this one, and return the symbols for that.
+
+        A bit costs `markup` times its usual price.
+        """
         (box, changes), colors, anchors, pinned, bands, hole = analysis
         before, symbols = np.ascontiguousarray(indices[box]), np.empty(colors.shape, np.uint8)
         bits, width = max(max(len(self.colors) - 1, hole or 0).bit_length(), 2), colors.shape[1]
+        prices = self._prices(markup)
 
         def paint_band(task: tuple[slice, Masking | None]) -> None:
             band, masking = task
@@ -123,6 +128,7 @@ class LzwRemapper:
             planes = anchors[band], pinned[band], changes[band], before[band]
             lines, gap = np.zeros((2, 3, width), np.float32), -1 if hole is None else hole
             painter = self._painter()
+            painter.set_prices(*prices)
             painter.paint(
                 points, masking.fine, masking.coarse, *planes, gap, bits, lines, symbols[band]
             )
@@ -131,6 +137,15 @@ class LzwRemapper:
         spread(paint_band, bands, self.threads)
         np.copyto(indices[box], symbols, where=True if hole is None else symbols != hole)
         return Strings(symbols, box[0].start, box[1].start, hole, bits, bands[0][0].stop * width)
+
+    def _prices(self, markup: float) -> tuple[float, float, float]:
+        """In squared error: a code, a level of flicker, and the most for any flicker."""
+        rise = max(self.price / BIT_PRICE, 1)
+        return (
+            self.typical * self.price * markup * BITS_PER_CODE,
+            self.typical * FLICKER_PRICE * min(rise**2, MOST_FLICKER_RISE),
+            MOST_FOR_FLICKER * max(self.price * markup / BIT_PRICE, 1),
+        )
 
     def _hole(
         self, anchors: NDArray[np.uint8], pinned: NDArray[np.uint8], changes: NDArray[np.uint8]
@@ -153,4 +168,4 @@ class LzwRemapper:
             return self._idle.pop()
         except IndexError:
             table, eye = np.empty(TABLE_SIZE, np.uint16), self.objective
-            return StringPainter(self.lists, table, eye.gains, eye.decays, self.beam, *self.prices)
+            return StringPainter(self.lists, table, eye.gains, eye.decays, self.beam)

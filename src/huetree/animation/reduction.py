@@ -5,7 +5,7 @@ and ignores less noise. Each step down raises the price and takes away colours.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from huetree.animation.animation import Animation
 from huetree.animation.frame_remapping import Remapping, Watch
 from huetree.animation.packed_frames import PackedFrames
+from huetree.animation.rate_control import Slack, steps_above
 from huetree.animation.scenes import Scenes, find_scenes
 from huetree.core.level_search import LevelSearch
 from huetree.core.progress import stage
@@ -26,8 +27,8 @@ HIGHEST, LOWEST = 4.0, -12.0
 STEPS_PER_HALVING, FEWEST_COLORS = 1.5, 4
 # The steps down that double the price. Past a small rise, fewer colours save more.
 STEPS_PER_DOUBLING = 3
-# About what a step adds to the score, and to the logarithm of the size.
-POINTS_PER_STEP, GROWTH_PER_STEP = 5.0, 0.3
+# About what a step adds to the logarithm of the size.
+GROWTH_PER_STEP = 0.3
 # A search ends so many steps from its bound.
 NEAR = 0.15
 # So many searches for a score go by at least so many frames. The next scores them all.
@@ -55,8 +56,13 @@ class Reduction:
     given: Scenes | None = None
     _fits: dict[int, Scenes] = field(default_factory=dict)
 
-    def at(self, level: float = 0.0, watch: Watch | None = None) -> Animation:
-        remapping, dither = self.remapping, self.remapping.dither
+    def at(
+        self,
+        level: float = 0.0,
+        watch: Watch | None = None,
+        markups: Mapping[int, float] | None = None,
+    ) -> Animation:
+        remapping, dither = replace(self.remapping, markups=markups or {}), self.remapping.dither
         if isinstance(dither, Perceptual) and level < 0:
             # The dearer a bit, the more a wider search saves.
             price = min(dither.price * 2 ** (-level / STEPS_PER_DOUBLING), 1000)
@@ -73,12 +79,15 @@ class Reduction:
     def for_quality(self, quality: float) -> Trial:
         """The smallest version found whose every frame scores `quality`, or else the best.
 
+        Each try saves bytes in the frames that the last showed to have slack.
+
         Where little moves, scoring takes far longer than remapping. A search then scores a sample
         of the frames, and its result is checked on the rest. Those that fall short join the sample.
         """
         from huetree.animation.judging import Judge
 
         weak: set[int] = set()
+        slack = Slack({})
         latest, sample = 0.0, SAMPLED_FRAMES
 
         def is_sampled(number: int) -> bool:
@@ -87,12 +96,16 @@ class Reduction:
             )
 
         def rated(animation: Animation, score: float) -> Trial:
-            return Trial(animation, score, (score - quality) / POINTS_PER_STEP)
+            return Trial(animation, score, steps_above(quality, score))
 
         def attempt(level: float) -> Trial:
-            nonlocal latest
+            nonlocal latest, slack
             latest, judge = level, Judge(self.packed_frames, is_sampled)
-            return rated(self.at(level, judge), min(judge.scores.values()))
+            markups = slack.markups(level) if level < HIGHEST else {}
+            animation = self.at(level, judge, markups)
+            if not is_calm:
+                slack = Slack.measured(quality, judge.scores, level, markups)
+            return rated(animation, min(judge.scores.values()))
 
         is_calm = (self.given or self._fit(self.options.colors)).is_calm
         for _ in range(SAMPLED_SEARCHES if is_calm else 0):

@@ -118,17 +118,17 @@ class StringPainter:
         gains: cython.const[cython.float][::1],
         decays: cython.const[cython.float][::1],
         beam: cython.int,
-        code_price: cython.float,
-        flicker_price: cython.float,
-        most_for_flicker: cython.float,
     ) -> None:
         self.lists, self.table, self.beam = lists, table, min(beam, WIDEST_BEAM)
-        self.code_price, self.flicker_price = code_price, flicker_price
-        self.most_for_flicker = most_for_flicker
         for axis in range(3):
             self.gains[axis], self.decays[axis] = gains[axis], decays[axis]
         for symbol in range(256):
             self.table[EMPTY << 8 | symbol] = symbol
+
+    def set_prices(
+        self, code: cython.float, flicker: cython.float, most_for_flicker: cython.float
+    ) -> None:
+        self.code_price, self.flicker_price, self.most_for_flicker = code, flicker, most_for_flicker
 
     def paint(
         self,
