@@ -89,13 +89,13 @@ def test_every_frame_reaches_the_quality():
 
 
 def test_easy_frames_do_not_pay_for_a_hard_one(monkeypatch):
-    frames = pan(12, (96, 128)) // 4 + 90
+    frames = pan(12, (96, 128)) // 4 + 90 + noise(12, 96, 128, 3) // 32
     frames[:9] = frames[:9] // 2 + 60
     animation = ht.quantize_animation(frames, quality=60)
     assert min(map(perceptual_score, frames, animation.to_array())) >= 60
     monkeypatch.setattr(rate_control, "MOST_MARKUP", 1)
     evenly = ht.quantize_animation(frames, quality=60)
-    assert len(animation.encode("gif")) < 0.95 * len(evenly.encode("gif"))
+    assert len(animation.encode("gif")) < 0.85 * len(evenly.encode("gif"))
 
 
 def test_a_frame_spares_the_weak_ones_that_follow_it():
