@@ -43,7 +43,7 @@ def test_boxes_give_the_graph_of_pixels_after_their_merges(shape, connectivity, 
         assert np.allclose(moments, [len(members), *members[:, 1:].mean(axis=0)])
         assert np.ptp(members[:, 1]) < 0.4
         assert np.ptp(labels[labels > 0][owners == box]) == 0
-    assert np.array_equal(rim, np.append(owners, -1)[pixel_rim])
+    assert np.array_equal(rim, np.append(owners, np.int32(-1))[pixel_rim])
     expected = borders_of(pixels.edges, owners)
     assert borders_of(boxes.edges, np.arange(count)) == pytest.approx(expected, rel=1e-5)
 

@@ -220,10 +220,11 @@ def test_the_commands_take_the_axis_and_alpha(tmp_path, monkeypatch, capsys, com
 
 @pytest.mark.parametrize("kind", ["imagej", "ome"])
 def test_a_microscope_s_spacing_is_kept(tmp_path, kind):
-    sizes = {"PhysicalSizeX": 0.25, "PhysicalSizeY": 0.5}
-    options = {"resolution": (4, 2), "metadata": {"unit": r"\u00B5m"}}
-    options = options if kind == "imagej" else {"metadata": sizes}
-    tifffile.imwrite(tmp_path / "in.tif", BANDS[0], **{kind: True}, **options)
+    options = {"ome": True, "metadata": {"PhysicalSizeX": 0.25, "PhysicalSizeY": 0.5}}
+    if kind == "imagej":
+        options = {"resolution": (4, 2), "resolutionunit": "none", "metadata": None}
+        options["description"] = "ImageJ=1.54f\nunit=\\u00B5m\n"
+    tifffile.imwrite(tmp_path / "in.tif", BANDS[0], **options)
     ht.segment(tmp_path / "in.tif").cut(3).save_labels(tmp_path / "labels.tif")
     assert ht.load(tmp_path / "labels.tif").tags.spacing == ((0.5, 0.25), "µm")
     assert tifffile.imread(tmp_path / "labels.tif").shape == (32, 48)

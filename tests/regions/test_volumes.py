@@ -251,7 +251,8 @@ def nifti_with(place, value):
     ("make", "message"),
     [
         (stack_with_a_lost_strip, "damaged or cut short TIFF"),
-        (ome_with_a_letter_for_a_size, "damaged or cut short TIFF"),
+        # From 2027 on, tifffile takes such a file for plain pages.
+        (ome_with_a_letter_for_a_size, "damaged or cut short TIFF|has 6 pages: choose one"),
         (lambda: nifti_with(108, np.float32("nan")), "damaged or cut short NIFTI"),
         (lambda: nifti_with(42, np.int16([-900, -900])), "has no pixels"),
     ],

@@ -67,7 +67,7 @@ class Tree:
 
     def ancestors(self, count: int, coarser: int) -> NDArray[np.int32]:
         """For each label at level `count`, from 0, the label that holds it at level `coarser`."""
-        runs = np.append(0, np.sort(self.starts[:count]))
+        runs = np.append(np.int32(0), np.sort(self.starts[:count]))
         return np.searchsorted(np.sort(self.starts[:coarser]), runs, "right").astype(np.int32)
 
     def linkage(self, count: int) -> NDArray[np.float64]:

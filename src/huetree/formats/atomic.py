@@ -47,7 +47,7 @@ def made_from(sources: Iterable[PathLike], *, force: bool, as_copy: bool = False
 
 
 def write_atomically(
-    path: PathLike, data: bytes | memoryview | IO[bytes], source: os.stat_result | None = None
+    path: PathLike, data: bytes | IO[bytes], source: os.stat_result | None = None
 ) -> None:
     """Write beside `path`, then rename. Any failure leaves an existing file as it was.
 
@@ -126,7 +126,7 @@ def _remove(path: Path) -> None:
             path.unlink()
 
 
-def _write(path: Path, data: bytes | memoryview | IO[bytes], rules: _Rules) -> None:
+def _write(path: Path, data: bytes | IO[bytes], rules: _Rules) -> None:
     try:
         old = path.stat()
     except FileNotFoundError:
@@ -203,8 +203,8 @@ def _chown(path: Path, user: int, group: int) -> bool:
     return True
 
 
-def fill(file: IO[bytes], data: bytes | memoryview | IO[bytes]) -> None:
-    if isinstance(data, bytes | bytearray | memoryview):
+def fill(file: IO[bytes], data: bytes | IO[bytes]) -> None:
+    if isinstance(data, bytes | bytearray):
         file.write(data)
     else:
         import shutil

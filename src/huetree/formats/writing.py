@@ -67,9 +67,7 @@ def choose_format(
     return FORMATS.get(name, name)
 
 
-def write_to(
-    target: Target, data: bytes | memoryview | IO[bytes], tags: Tags | None = None
-) -> None:
+def write_to(target: Target, data: bytes | IO[bytes], tags: Tags | None = None) -> None:
     """Write to an open binary file, or atomically to a path that is as private as the source."""
     if isinstance(target, str | os.PathLike):
         write_atomically(target, data, tags.private_source if tags else None)

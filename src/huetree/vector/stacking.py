@@ -18,7 +18,7 @@ LEAST_OVERLAP, MOST_OVERLAP, OVERLAP_SHARE = 1.5, 4.0, 1 / 500
 def stacking_order(topology: Topology, visible: NDArray[np.bool_]) -> NDArray[np.int32]:
     """Each label's rank, or -1. Those whose shells enclose the most come first."""
     x, y = topology.corners.T
-    swept = np.append(x[:-1] * np.diff(y), 0).astype(np.int64)
+    swept = np.append(x[:-1] * np.diff(y), np.int64(0))
     swept[topology.arc_starts[1:] - 1] = 0
     arcs = np.add.reduceat(swept, topology.arc_starts[:-1])
     signed = np.concatenate([arcs, -arcs[::-1]])[topology.turns]

@@ -86,7 +86,7 @@ def write_outputs(
 
 def _encode(
     name: str, format: str | None, hierarchy: Hierarchy, regions: Regions, args: argparse.Namespace
-) -> memoryview:
+) -> bytes:
     file = io.BytesIO()
     match name:
         case "output":
@@ -120,7 +120,7 @@ def _encode(
             file.write(page.encode(errors="replace"))
         case "tree":
             hierarchy.save(file)
-    return file.getbuffer()
+    return file.getvalue()
 
 
 def _shown_name(path: str) -> str:

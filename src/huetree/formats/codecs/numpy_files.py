@@ -20,7 +20,7 @@ COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 MAX_DEFLATE_RATIO = 1032
 
 
-def encode_archive(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> memoryview:
+def encode_archive(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> bytes:
     """A `.npz` file of a JSON header and plain arrays. The same contents give the same bytes."""
     members = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
     members |= {name: np.ascontiguousarray(array) for name, array in arrays.items()}
@@ -29,7 +29,7 @@ def encode_archive(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> m
         for name, array in members.items():
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
-    return file.getbuffer()
+    return file.getvalue()
 
 
 def checksum(array: NDArray[Any]) -> int:

@@ -38,7 +38,7 @@ def layer_format(target: Target | None, format: str | None = None) -> str:
 
 def encode_layer(
     geometries: NDArray[Any], columns: dict[str, NDArray[Any]], place: Placement, format: str
-) -> memoryview:
+) -> bytes:
     """A file with a feature for each geometry. A map's GeoJSON is in WGS 84, as RFC 7946 asks."""
     import shapely
     from pyogrio.errors import DataLayerError, DataSourceError
@@ -72,7 +72,7 @@ def encode_layer(
             "not all of this map has a longitude and latitude on Earth, which GeoJSON needs: "
             "write a .gpkg"
         ) from error
-    return file.getbuffer()
+    return file.getvalue()
 
 
 @contextmanager

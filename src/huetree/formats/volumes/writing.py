@@ -61,7 +61,7 @@ def save_raster(target: Target, picture: Picture, shape: tuple[int, ...], format
         has_bands = values.ndim > len(shape)
         file = io.BytesIO()
         np.save(file, np.moveaxis(values, -1, picture.channel_axis) if has_bands else values)
-        return write_to(target, file.getbuffer(), tags)
+        return write_to(target, file.getvalue(), tags)
     if format == "tiff":
         from huetree.formats.tiff.stacks import encode_stack
 

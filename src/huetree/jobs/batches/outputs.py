@@ -80,7 +80,7 @@ def check_outputs(targets: Iterable[str | None], force: bool) -> None:
             raise PermissionError(errno.EACCES, f"{folder} is not a writable folder", target)
 
 
-def write_output(target: str, data: bytes | memoryview | IO[bytes], *, text: bool = False) -> None:
+def write_output(target: str, data: bytes | IO[bytes], *, text: bool = False) -> None:
     """Write a file whole, making its folder, or write to standard output."""
     if target != STANDARD_STREAM:
         Path(target).parent.mkdir(parents=True, exist_ok=True)

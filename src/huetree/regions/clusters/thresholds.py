@@ -55,7 +55,7 @@ def optimal_bounds(values: NDArray[np.float64], weights: NDArray[Any], count: in
         runs = intervals.cheapest_runs(sums, price, totals, scratch)
         if not len(fewer) < runs + 1 < len(more):
             return _spliced(fewer, more, count)
-        found = np.append(0, scratch[1, :runs][::-1])
+        found = np.insert(scratch[1, :runs][::-1].astype(np.int64), 0, 0)
         if runs < count:
             fewer, higher = found, error_of(found)
         else:
