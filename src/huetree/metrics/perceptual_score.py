@@ -103,11 +103,21 @@ def _compare_scale(
     halves = [np.empty((3, -(-height // 2), -(-width // 2)), np.float32) for _ in pair]
 
     def compare_tile(tile: tuple[slice, ...]) -> tuple[NDArray[np.float64], float]:
-        old, new = (
-            _planes(picture, tile, background, half[:, tile[0], tile[1]])
-            for picture, half in zip(pair, halves, strict=True)
-        )
+        window, lacking = _with_margin(tile, (height, width))
+        before, after = (picture[window] for picture in pair)
+        old_half, new_half = (half[:, *tile] for half in halves)
         sums, shifts = np.zeros((3, 2, 3)), np.zeros(3)
+        old = _light(before, lacking, background, old_half)
+        # Much of a drawing or a screenshot comes through exactly.
+        if np.array_equal(before[0], after[0]) and np.array_equal(before, after):
+            new_half[:] = old_half
+            return sums, 0.0
+        new = _light(after, lacking, background, new_half)
+        left, right = lacking[1]
+        for planes in (old, new):
+            ssim.to_xyb(planes)
+            # Above and below the picture is its mirror image, and beside it are zeros.
+            planes[:, :, :left] = planes[:, :, planes.shape[2] - right :] = 0
         for axis in channels:
             total, change = new[axis] + old[axis], new[axis] - old[axis]
             shifts[axis] = ssim.add_errors(total, change, GAUSSIAN, sums[axis])
@@ -119,26 +129,30 @@ def _compare_scale(
     return np.sum(sums, axis=0) / (height * width), max(shifts), smaller
 
 
-def _planes(
-    picture: NDArray[Any], tile: tuple[slice, ...], background: int, half: NDArray[np.float32]
-) -> NDArray[np.float32]:
-    """Y, X and B of a tile of pixel pairs, with a margin. Its linear light is halved to `half`."""
+def _with_margin(
+    tile: tuple[slice, ...], shape: tuple[int, int]
+) -> tuple[tuple[slice, ...], list[tuple[int, int]]]:
+    """The pixels of a tile of pairs and of its margin, and how much of that lies outside."""
     window, lacking = [], []
-    for pairs, side in zip(tile, picture.shape, strict=False):
+    for pairs, side in zip(tile, shape, strict=True):
         start, stop = 2 * pairs.start - RADIUS, min(2 * pairs.stop, side) + RADIUS
         window.append(slice(max(start, 0), stop))
         lacking.append((max(-start, 0), max(stop - side, 0)))
-    part = picture[tuple(window)]
-    if any(map(any, lacking)):
-        part = np.pad(part, [*lacking, (0, 0)], "symmetric")
-    planes = np.empty((3, *part.shape[:2]), np.float32)
+    return tuple(window), lacking
+
+
+def _light(
+    part: NDArray[Any], lacking: list[tuple[int, int]], background: int, half: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    """Three planes of linear light, with the `lacking` rows mirrored. They are halved to `half`."""
+    (above, below), (left, right), (height, width) = *lacking, part.shape[:2]
+    planes = np.zeros((3, above + height + below, left + width + right), np.float32)
+    inner = planes[:, above : above + height, left : left + width]
     if part.dtype == np.uint8:
-        ssim.to_light(np.ascontiguousarray(part), background, linear_table(256), planes)
+        ssim.to_light(np.ascontiguousarray(part), background, linear_table(256), inner)
     else:
-        planes[:] = part.transpose(2, 0, 1)
+        inner[:] = part.transpose(2, 0, 1)
+    planes[:, :above] = planes[:, above : 2 * above][:, ::-1]
+    planes[:, above + height :] = planes[:, above + height - below : above + height][:, ::-1]
     ssim.halve(planes[:, RADIUS:-RADIUS, RADIUS:-RADIUS], half)
-    ssim.to_xyb(planes)
-    # Above and below the picture is its mirror image, and beside it are zeros.
-    left, right = lacking[1]
-    planes[:, :, :left] = planes[:, :, planes.shape[2] - right :] = 0
     return planes

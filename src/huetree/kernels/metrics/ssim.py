@@ -21,33 +21,45 @@ def to_light(
     pixels: cython.const[cython.uchar][:, :, ::1],
     background: cython.int,
     linear: cython.const[cython.float][::1],
-    planes: cython.float[:, :, ::1],
+    planes: cython.float[:, :, :],
 ) -> None:
-    """Fill three planes with the linear light of grey or RGB pixels, laid over a grey level."""
+    """Fill three planes with the linear light of grey or RGB pixels, laid over a grey level.
+
+    The rows of `planes` are contiguous.
+    """
     channels = pixels.shape[2]
     with cython.nogil:
         for y in range(pixels.shape[0]):
             for plane in range(3):
                 channel: cython.Py_ssize_t = plane if channels > 2 else 0
+                row = cython.address(planes[plane, y, 0])
                 for x in range(pixels.shape[1]):
                     value: cython.uint = pixels[y, x, channel]
                     if channels % 2 == 0:
                         alpha: cython.uint = pixels[y, x, channels - 1]
                         value = (value * alpha + background * (255 - alpha) + 127) // 255
-                    planes[plane, y, x] = linear[value]
+                    row[x] = linear[value]
 
 
 def halve(planes: cython.const[cython.float][:, :, :], out: cython.float[:, :, :]) -> None:
-    """Fill `out` with the means of two by two pixels. An odd edge is repeated."""
+    """Fill `out` with the means of two by two pixels. An odd edge is repeated.
+
+    The rows of both are contiguous.
+    """
+    pairs = planes.shape[2] // 2
     with cython.nogil:
         for plane in range(out.shape[0]):
             for y in range(out.shape[1]):
                 below = min(2 * y + 1, planes.shape[1] - 1)
-                for x in range(out.shape[2]):
-                    right = min(2 * x + 1, planes.shape[2] - 1)
-                    upper = planes[plane, 2 * y, 2 * x] + planes[plane, 2 * y, right]
-                    lower = planes[plane, below, 2 * x] + planes[plane, below, right]
-                    out[plane, y, x] = (upper + lower) / 4
+                upper: cython.p_const_float = cython.address(planes[plane, 2 * y, 0])
+                lower: cython.p_const_float = cython.address(planes[plane, below, 0])
+                row = cython.address(out[plane, y, 0])
+                for x in range(pairs):
+                    row[x] = (
+                        upper[2 * x] + upper[2 * x + 1] + (lower[2 * x] + lower[2 * x + 1])
+                    ) / 4
+                if pairs < out.shape[2]:
+                    row[pairs] = (upper[2 * pairs] + lower[2 * pairs]) / 2
 
 
 def to_xyb(planes: cython.float[:, :, ::1]) -> None:
