@@ -42,7 +42,8 @@ class LevelSearch(NamedTuple):
                 best, passed = trial, (level, margin)
             else:
                 failed = (level, margin)
-                if best is None or margin > margin_of(best):
+                # A higher level costs more, so it must come clearly nearer.
+                if best is None or margin > margin_of(best) + self.resolution:
                     best = trial
             if passed and failed:
                 share = (goal - failed[1]) / (passed[1] - failed[1])
