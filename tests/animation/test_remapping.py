@@ -113,6 +113,11 @@ def test_the_result_fits_the_size_or_the_message_says_what_to_reduce():
         ht.quantize_animation(pan(), max_size="big")
 
 
+def test_an_unknown_option_is_refused():
+    with pytest.raises(TypeError, match="unexpected keyword argument 'efort'"):
+        ht.quantize_animation(pan(), efort="best")
+
+
 def test_frames_act_as_a_tuple_wherever_they_are_kept(monkeypatch):
     monkeypatch.setattr(spool, "BYTES_IN_MEMORY", 5000)
     animation = ht.quantize_animation(iter(pan(40, (20, 30))), 16)

@@ -2,11 +2,10 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import replace
-from inspect import signature
 from itertools import chain, cycle
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,6 +36,7 @@ from huetree.jobs.palette_options import (
     resized_weights,
     weights_for,
 )
+from huetree.jobs.quantize import quantize
 from huetree.palettes.dithers import Nearest
 from huetree.palettes.methods.base import Effort, Method
 from huetree.palettes.palette import Palette, PaletteLike
@@ -44,7 +44,31 @@ from huetree.palettes.transparency import with_transparent_first
 from huetree.resizing.framing import Background
 from huetree.resizing.layout import SizeLike
 
+DEFAULTS = {"colors": 256, "palettes": "one", **(quantize.__kwdefaults__ or {})}
 BYTES_IN = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
+
+
+class Edits(TypedDict, total=False):
+    """The options that go to `load_frames`."""
+
+    fps: float | None
+    resize: SizeLike | None
+    background: Background | None
+    start: float | None
+    duration: float | None
+
+
+class Options(Edits, total=False):
+    """Those, and the options of a fit, whose defaults are those of `quantize`."""
+
+    method: str | Method
+    space: Space | None
+    effort: Effort
+    alpha: Alpha
+    locked: PaletteLike
+    transparent_first: bool
+    weights: ImageSource | None
+    seed: int
 
 
 def quantize_animation(
@@ -56,24 +80,12 @@ def quantize_animation(
     format: str = "gif",
     palette: PaletteLike | None = None,
     palettes: Literal["one", "scenes"] = "one",
-    fps: float | None = None,
-    resize: SizeLike | None = None,
-    background: Background | None = None,
-    start: float | None = None,
-    duration: float | None = None,
+    dither: DitherLike = None,
     durations: float | Sequence[float] | None = None,
     plays: int | None = None,
-    method: str | Method = "auto",
-    space: Space | None = None,
-    dither: DitherLike = None,
-    effort: Effort = "normal",
-    alpha: Alpha = "soft",
-    locked: PaletteLike = (),
-    transparent_first: bool = False,
-    weights: ImageSource | None = None,
-    seed: int = 0,
     threads: int | None = None,
     progress: Progress | None = None,
+    **options: Unpack[Options],
 ) -> Animation:
     """Reduce all frames to few colours. A pixel that did not change before does not change after.
 
@@ -85,47 +97,34 @@ def quantize_animation(
         format: the one that `max_size` is for.
         palette: paint with these colours, as `remap` does, in place of fitting a palette.
         palettes: "scenes" fits a palette to each scene where that pays, for a GIF.
-        fps, resize, background, start, duration: as in `load_frames`.
         durations: milliseconds, for all frames or for each. None keeps the file's, or gives 100.
         plays: how many times it runs, with 0 for ever. None keeps the file's, or gives 0.
-        weights: one `(H, W)` array or picture, for every frame. It is resized with them.
-
-    The other options are those of `quantize`. For a GIF of frames with soft edges, pass
-    `alpha="binary"`.
+        options: `fps`, `resize`, `background`, `start` and `duration`, as in `load_frames`, and the
+            other options of `quantize`. `weights` hold for every frame, and are resized with them.
+            For a GIF of frames with soft edges, pass `alpha="binary"`.
 
     >>> frames = [np.full((8, 8, 3), level, np.uint8) for level in (0, 100, 200)]
     >>> animation = quantize_animation(frames, 16, durations=40)
     >>> animation, animation.durations
     (<Animation 8×8, 3 frames, 3 colours>, (40.0, 40.0, 40.0))
     """
+    edits, fit = _parted(options)
+    weights, space, effort = fit.pop("weights"), fit["space"], fit["effort"]
     if palette is not None:
-        fit = {"colors": colors, "method": method, "effort": effort, "seed": seed}
-        _check_no_fit(fit | {"palettes": palettes}, locked, weights)
+        _check_no_fit(fit | {"colors": colors, "palettes": palettes}, weights)
         palette = palette if isinstance(palette, Palette) else Palette(palette)
-        palette = with_transparent_first(palette) if transparent_first else palette
-    if alpha == "keep":
+        palette = with_transparent_first(palette) if fit["transparent_first"] else palette
+    if fit["alpha"] == "keep":
         raise ValueError('`alpha="keep"` is for still textures: drop it for an animation')
     check_one_goal(quality, max_size)
-    plan = check_plan(
-        colors,
-        method,
-        space,
-        effort,
-        alpha,
-        locked,
-        weights is not None,
-        seed,
-        threads,
-        transparent_first,
-    )
+    plan = check_plan(colors, weighted=weights is not None, threads=threads, **fit)
     may_cut = check_choice("palettes", palettes, ("one", "scenes")) == "scenes"
     quality = None if quality is None else check_number("quality", quality, 0, 100)
     most_bytes = None if max_size is None else check_byte_count(max_size)
     check_choice("format", format, ANIMATED_FORMATS)
-    if weights is not None and resize is not None:
-        weights, resize = resized_weights(weights, resize, MAX_PIXELS)
-    part: dict[str, Any] = {"fps": fps, "start": start, "duration": duration}
-    frames = load_frames(source, resize=resize, background=background, threads=threads, **part)
+    if weights is not None and edits["resize"] is not None:
+        weights, edits["resize"] = resized_weights(weights, edits["resize"], MAX_PIXELS)
+    frames = load_frames(source, threads=threads, **edits)
     if plays is not None:
         frames = replace(frames, plays=check_integer("plays", plays, 0, 65535))
     if durations is not None:
@@ -152,6 +151,14 @@ def quantize_animation(
             return reduce(frames)
         except MixedProfilesError:
             return reduce(frames.to_srgb())
+
+
+def _parted(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """All the edits and all the options of the fit, with defaults for those not given."""
+    if unknown := sorted(options.keys() - Options.__annotations__):
+        raise TypeError(f"quantize_animation() got an unexpected keyword argument {unknown[0]!r}")
+    fit = {name: options.get(name, DEFAULTS.get(name)) for name in Options.__annotations__}
+    return {name: fit.pop(name) for name in Edits.__annotations__}, fit
 
 
 def check_one_goal(quality: object, max_size: object) -> None:
@@ -221,9 +228,9 @@ def _on_palette(
     return Reduction(packed_frames, plan.method, plan.options, remapping, given=fitted)
 
 
-def _check_no_fit(options: dict[str, Any], locked: Any, weights: object) -> None:
-    defaults = signature(quantize_animation).parameters
-    idle = [name for name, value in options.items() if value != defaults[name].default]
+def _check_no_fit(options: dict[str, Any], weights: object) -> None:
+    of_a_fit = "colors", "method", "effort", "seed", "palettes"
+    idle, locked = [name for name in of_a_fit if options[name] != DEFAULTS[name]], options["locked"]
     if locked is not None and (not isinstance(locked, Sized) or len(locked)):
         idle.append("locked")
     if weights is not None:

@@ -12,17 +12,22 @@ from huetree.formats.reading import MAX_PIXELS, SIGNATURE_BYTES, identify_video,
 from huetree.jobs.batches.inputs import Input
 from huetree.jobs.batches.tasks import Product
 from huetree.jobs.load_frames import frames_of_file, load_frames
-from huetree.jobs.quantize_animation import check_byte_count, check_one_goal, quantize_animation
+from huetree.jobs.quantize_animation import (
+    Edits,
+    check_byte_count,
+    check_one_goal,
+    quantize_animation,
+)
 from huetree.palettes.methods.base import Effort
 from huetree.resizing.framing import Framing
 
-EDITS = ("fps", "start", "duration", "resize", "background")
+EDITS = tuple(Edits.__annotations__)
 # Whoever gives one of these means the colours of the whole animation.
 ONE_PALETTE = ("colors", "locked", "palette", "transparent_first")
 
 
 def edit_of(options: dict[str, Any], max_pixels: int = MAX_PIXELS) -> Edit:
-    fps, start, duration, resize, background = map(options.get, EDITS)
+    fps, resize, background, start, duration = map(options.get, EDITS)
     return Edit.of(fps, start, duration, Framing.of(resize, background, max_pixels))
 
 
