@@ -16,8 +16,8 @@ def checked_options(call: Callable[..., object], options: Mapping[str, Any]) -> 
     So a bad option is one error before any work, and not one for each file.
     """
     checked = dict(options)
-    if (locked := options.get("locked")) is not None and np.size(locked):
-        checked["locked"] = Palette(locked)
+    if (locked := options.get("locked")) is not None:
+        checked["locked"] = Palette(locked) if np.size(locked) else ()
     trial = dict(checked)
     if options.get("weights") is not None:
         checked["weights"], trial["weights"] = load_weights(options["weights"]), np.ones((1, 1))
