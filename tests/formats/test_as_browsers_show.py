@@ -99,6 +99,18 @@ def test_an_apng_has_the_frames_that_it_announces_and_holds(announced, count):
         assert len(list(load_frames(io.BytesIO(data)))) == count
 
 
+@pytest.mark.parametrize(("announced", "alpha"), [(2, 0), (0xFFFFFFFF, 255)])
+def test_an_opaque_apng_clears_to_transparent_unless_ffmpeg_piped_it(announced, alpha):
+    first, second = (Image.new("RGB", (8, 8), "red") for _ in range(2))
+    second.putpixel((3, 3), (0, 0, 255))
+    stored = chunks(saved(first, "png", save_all=True, append_images=[second]))
+    stored = [(name, body[:-2] + b"\1\0" if name == b"fcTL" else body) for name, body in stored]
+    control = struct.pack(">II", announced, 0)
+    data = join_chunks((name, control if name == b"acTL" else body) for name, body in stored)
+    last = list(load_frames(io.BytesIO(data)))[-1].pixels
+    assert (last[0, 0].tolist(), last[3, 3].tolist()) == ([0, 0, 0, alpha], [0, 0, 255, 255])
+
+
 @pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_blocks": 1}])
 def test_a_jpeg_may_lack_its_end_marker_but_no_pixels(options):
     data = saved(noise(16, 24, 3), "jpeg", quality=30, **options)

@@ -69,15 +69,18 @@ class Layer(NamedTuple):
 
 
 def composed(
-    layers: Iterable[Layer], shape: tuple[int, int, int]
+    layers: Iterable[Layer], shape: tuple[int, int, int], cleared: NDArray[Any] | int = 0
 ) -> Iterator[tuple[NDArray[Any], float]]:
-    """One array, which starts transparent and shows each frame in turn, with its duration."""
+    """One array, which starts transparent and shows each frame in turn, with its duration.
+
+    `cleared` is the colour of a rectangle that is cleared after its frame.
+    """
     canvas = None
     for pixels, top, left, duration, disposal, blends in layers:
         if canvas is None:
             canvas = np.zeros(shape, pixels.dtype)
         area = canvas[top : top + pixels.shape[0], left : left + pixels.shape[1]]
-        before = area.copy() if disposal == RESTORE_AFTER else 0
+        before = area.copy() if disposal == RESTORE_AFTER else cleared
         area[...] = _over(pixels, area) if blends else pixels
         yield canvas, duration
         if disposal in (CLEAR_AFTER, RESTORE_AFTER):

@@ -13,7 +13,7 @@ from huetree.formats.decoder import Decoder, Layer, composed
 from huetree.formats.errors import ImageError
 from huetree.formats.picture import Picture, upright
 from huetree.formats.png import chunks as png
-from huetree.formats.png.raster import decode_pixels
+from huetree.formats.png.raster import decode_pixels, zero_pixel
 
 # The specification's meaning of a delay whose denominator is 0.
 DEFAULT_TICKS_PER_SECOND = 100
@@ -52,7 +52,10 @@ class PngDecoder(Decoder):
         return self._finish(_with_alpha(self._default_image()))
 
     def frames(self) -> Iterator[tuple[Picture, float]]:
-        for canvas, duration in composed(self._layers(), self.shape(0)):
+        # FFmpeg clears to stored zeros, which may be opaque. No browser plays what it pipes.
+        is_piped = self.chunks.get(b"acTL", b"").startswith(UNKNOWN_COUNT.to_bytes(4))
+        cleared = _with_alpha(zero_pixel(self.chunks)) if is_piped else 0
+        for canvas, duration in composed(self._layers(), self.shape(0), cleared):
             yield self._finish(canvas.copy()), duration
 
     def used_palette(self) -> NDArray[np.uint8] | None:

@@ -44,6 +44,13 @@ def decode_pixels(
     return pixels[..., 0] if pixels.shape[2] == 1 else pixels
 
 
+def zero_pixel(chunks: dict[bytes, bytes]) -> NDArray[Any]:
+    """The `(1, 1, C)` picture whose stored samples are 0."""
+    _, _, depth, kind, *_ = HEADER.unpack(chunks[b"IHDR"])
+    zeros = np.zeros((1, 1, SAMPLES[kind]), np.uint16 if depth == 16 else np.uint8)
+    return _colors(zeros, depth, kind, chunks)
+
+
 def _unpack(rows: NDArray[np.uint8], depth: int, columns: int) -> NDArray[Any]:
     values: NDArray[Any] = rows
     if depth == 16:
