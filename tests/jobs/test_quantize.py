@@ -141,6 +141,14 @@ def test_a_small_distinct_area_survives(patch, colors):
     )
 
 
+def test_a_second_small_area_does_not_merge_two_large_ones():
+    large = ht.Palette(["#fff", "#222", "#999", "#d00", "#f80", "#fe8", "#753"]).colors
+    image = large.repeat(40, axis=0)[None].repeat(200, axis=0)
+    image[150:] = image[150:] * 0.7
+    image[10:16, 10:16], image[30:36, 10:16] = (0, 200, 0), (120, 0, 255)
+    assert len(set(ht.quantize(image, 8).indices[100])) == len(large)
+
+
 @pytest.mark.parametrize("dither", DITHERS)
 def test_flat_areas_stay_flat(dither):
     pixels = photo(2)

@@ -20,17 +20,20 @@ ISOLATION, NEARBY = 0.7, 22.0
 ENTRIES_PER_RESCUE, MOST_RESCUES = 8, 32
 # A rescued colour is made this many times as costly to leave out as the average cluster.
 WORTH = 24
+# No dither hides the error of a flat area. So all rescues but one are given up if, in such areas
+# that end this far off, they add this share to the whole error.
+NOTICED, MOST_HARM = 14.0, 0.2
 # A cluster is small if it has less than this share of the average one's pixels.
 SMALL = 0.1
 
 
 def with_distinct_colors(
-    clusters: Clusters, areas: NDArray[np.float64]
+    clusters: Clusters, areas: NDArray[np.float64], flats: slice
 ) -> tuple[Clusters, list[int]]:
     """Give an entry to each small area of a colour that is far from all entries.
 
-    `areas` has the pixels of the first points; any others are locked colours. The clusters
-    of those areas are returned too.
+    `areas` has the pixels of the first points; any others are locked colours. `flats` are the
+    points of flat areas. The clusters of the small areas are returned too.
     """
     points, centres = _as_noticed(clusters.points[: len(areas)]), _as_noticed(clusters.centres)
     labels = clusters.labels[: len(areas)]
@@ -50,13 +53,26 @@ def with_distinct_colors(
     if not any(errors[group].max() > bar for group in groups):
         return clusters, []
 
+    total = (errors * clusters.weights[: len(areas)]).sum()
+    while True:
+        rescued = _rescued(clusters, groups, distances, WORTH * total / clusters.count)
+        after = distances_to(_as_noticed(rescued.centres), points[flats], rescued.labels[flats])
+        harm = ((after - errors[flats]) * clusters.weights[flats])[after > NOTICED**2].sum()
+        if len(groups) == 1 or harm <= MOST_HARM * total:
+            return rescued, [int(rescued.labels[group[areas[group].argmax()]]) for group in groups]
+        groups.pop()
+
+
+def _rescued(
+    clusters: Clusters, groups: list[NDArray[np.intp]], distances: NDArray[np.float32], worth: float
+) -> Clusters:
+    """The clusters once each group weighs enough for its error to be `worth` so much."""
     weights = clusters.weights.copy()
-    worth = WORTH * (errors * weights[: len(areas)]).sum() / clusters.count
     for group in groups:
         weights[group] *= max(worth / (distances[group] * weights[group]).sum(), 1)
-    clusters = Clusters(clusters.points, weights, clusters.labels)
-    improve(clusters, 2)
-    return clusters, [int(clusters.labels[group[areas[group].argmax()]]) for group in groups]
+    rescued = Clusters(clusters.points, weights, clusters.labels.copy())
+    improve(rescued, 2)
+    return rescued
 
 
 def _distinct_groups(

@@ -53,7 +53,8 @@ def _seed(
 
     areas = np.zeros(len(cells))
     areas[: len(histogram)] = histogram.weights * (summary.area / histogram.weights.sum())
-    clusters, distinct = with_distinct_colors(clusters, areas * (cells.samples[:, 3] == 255))
+    areas *= cells.samples[:, 3] == 255
+    clusters, distinct = with_distinct_colors(clusters, areas, slice(len(histogram), len(cells)))
 
     # Undo the stress, and the moves that set opaque colours apart.
     points = clusters.points / stress
