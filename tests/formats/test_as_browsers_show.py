@@ -115,11 +115,31 @@ def test_an_opaque_apng_clears_to_transparent_unless_ffmpeg_piped_it(announced, 
 def test_a_jpeg_may_lack_its_end_marker_but_no_pixels(options):
     data = saved(noise(16, 24, 3), "jpeg", quality=30, **options)
     whole = load(data).pixels
-    with pytest.warns(UserWarning, match="end marker"):
-        assert np.array_equal(load(data[:-2]).pixels, whole)
+    for missing in (1, 2):
+        with pytest.warns(UserWarning, match="end marker"):
+            assert np.array_equal(load(data[:-missing]).pixels, whole)
     for length in range(data.index(b"\xff\xda"), len(data)):
         with warnings.catch_warnings(action="ignore"), contextlib.suppress(ht.ImageError):
             assert np.array_equal(load(data[:length]).pixels, whole), length
+
+
+def test_a_deep_jpeg_is_not_called_damaged():
+    data = imagecodecs.jpeg8_encode(PIXELS.astype(np.uint16) * 16, bitspersample=12)
+    with pytest.raises(ht.ImageError, match="input: a JPEG of 12 bits"):
+        load(data)
+
+
+@pytest.mark.parametrize("starts_full", [False, True])
+def test_opaque_webp_frames_leave_their_canvas_transparent(starts_full):
+    frames = np.zeros((3, 32, 32, 4), np.uint8)
+    frames[0] = 255 * starts_full
+    for number, frame in enumerate(frames):
+        frame[8:16, 8 * number :][:, :8] = 200, 0, 0, 255
+    first, *rest = map(Image.fromarray, frames)
+    data = bytearray(saved(first, "webp", save_all=True, append_images=rest, lossless=True))
+    data[20] &= ~0x10  # libwebp sets no alpha flag if it has cropped all transparency away.
+    shown = np.array([each.pixels for each in load_frames(io.BytesIO(data))])
+    assert np.array_equal(shown[..., 3], frames[..., 3])
 
 
 def bmp(rows, bits, masks=(0, 0, 0, 0), compression=0, profile=b"", table=b""):

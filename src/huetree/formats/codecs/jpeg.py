@@ -12,13 +12,14 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from huetree.formats.codecs.pillow import PillowDecoder, orientation_of, tags_of
 from huetree.formats.color.profiles import cmyk_to_srgb
+from huetree.formats.errors import ImageError
 from huetree.formats.picture import Picture, upright
 
 START_OF_SCAN, END_OF_IMAGE = b"\xff\xda", b"\xff\xd9"
 WITH_BODY = re.compile(rb"\xff[\xc0-\xcf\xda-\xfe]")
 START_OF_FRAME = re.compile(rb"\xff[\xc0-\xc3\xc5-\xc7\xc9-\xcb\xcd-\xcf]")
-# It follows a frame's sample precision.
-FRAME_SIZE = struct.Struct(">HH")
+# A frame's sample precision, height and width. No browser shows a precision over 8.
+FRAME, DEEP_BITS = struct.Struct(">BHH"), range(9, 17)
 # A scan's header: its length, its number of components, and their parameters.
 SCAN = re.compile(rb"\xff\xda\0[\x08\x0a\x0c\x0e]([\1-\4])(.{5,11})", re.S)
 RESTART_MARKERS = [bytes([0xFF, marker]) for marker in range(0xD0, 0xD8)]
@@ -40,6 +41,7 @@ class JpegDecoder(PillowDecoder):
         self.file.seek(0)
         data = self.file.read()
         if data.find(END_OF_IMAGE, self.scan_start) < 0:
+            data = data.rstrip(b"\xff")  # Half of a marker would spoil what is added.
             # libjpeg would paint a missing part grey.
             if not (self._has_every_scan(data) and _last_scan_is_whole(data)):
                 raise ValueError("the file ends early")
@@ -77,8 +79,10 @@ def _read_header(file: IO[bytes]) -> tuple[bytes, int, int]:
             length = file.read(2)
             body = bytearray(file.read(max(int.from_bytes(length) - 2, 0)))
             if START_OF_FRAME.fullmatch(pair):
-                height, width = FRAME_SIZE.unpack_from(body, 1)
-                FRAME_SIZE.pack_into(body, 1, min(height, 1), min(width, 1))
+                bits, height, width = FRAME.unpack_from(body)
+                if bits in DEEP_BITS:
+                    raise ImageError(f"a JPEG of {bits} bits cannot be read: convert it to PNG")
+                FRAME.pack_into(body, 0, bits, min(height, 1), min(width, 1))
             header += length + body
     return bytes(header), height, width
 

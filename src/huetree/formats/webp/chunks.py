@@ -43,6 +43,12 @@ class FrameHeader(NamedTuple):
         )
         return cls(2 * x, 2 * y, width + 1, height + 1, duration, header[15])
 
+    def covers(self, other: "FrameHeader") -> bool:
+        return (
+            0 <= other.left - self.left <= self.width - other.width
+            and 0 <= other.top - self.top <= self.height - other.height
+        )
+
     def encode(self) -> bytes:
         fields = self.left // 2, self.top // 2, self.width - 1, self.height - 1, self.duration
         return _three_bytes_each(fields) + bytes([self.flags])

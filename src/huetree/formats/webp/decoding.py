@@ -1,7 +1,7 @@
 """Reading WebP. libwebp would hold a whole animation, so it is given one frame at a time."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from typing import IO
 
 import imagecodecs
@@ -42,11 +42,20 @@ class WebpDecoder(Decoder):
             self.firsts.get(name, b"")[:] if self.flags & flag else None
             for name, flag in METADATA.items()
         )
-        tags, channels = tags_in(icc, exif, xmp), 4 if self.flags & webp.HAS_ALPHA else 3
+        tags, channels = tags_in(icc, exif, xmp), 4 if self._may_show_through() else 3
         if not self.stored:
             yield Picture(imagecodecs.webp_decode(self.data[:]), tags), 0.0
         for canvas, duration in composed(map(self._layer, self.stored), self.shape(0)):
             yield Picture(canvas[..., :channels].copy(), tags), duration
+
+    def _may_show_through(self) -> bool:
+        """The flag speaks of the frames alone, and not of the transparent canvas around them."""
+        canvas = webp.FrameHeader(0, 0, self.width, self.height, 0, webp.IS_CLEARED_AFTER)
+        pairs = pairwise([canvas, *map(webp.FrameHeader.of, self.stored)])
+        return bool(self.flags & webp.HAS_ALPHA) or any(
+            before.flags & webp.IS_CLEARED_AFTER and not frame.covers(before)
+            for before, frame in pairs
+        )
 
     def _layer(self, body: bytes | FileBytes) -> Layer:
         left, top, width, height, duration, flags = webp.FrameHeader.of(body)
