@@ -235,3 +235,12 @@ def test_no_output_replaces_a_file_that_was_left_out(huetree):
     put("site/a.png")
     assert huetree("quantize site -o site --force --exclude a.png").status == 1
     assert Path("site/a.png").read_bytes() == PICTURE
+
+
+@pytest.mark.parametrize("pattern", ["vendor", "vendor/", "**/vendor/**"])
+def test_a_named_file_outside_the_current_folder_is_excluded_by_its_folder(pattern, monkeypatch):
+    for name in ("site/vendor/deep/a.png", "site/b.png", "tools/c.png"):
+        put(name)
+    monkeypatch.chdir("tools")
+    for name in (Path("../site/vendor/deep/a.png"), Path("../site/vendor/deep/a.png").resolve()):
+        assert found(name, "../site/b.png", exclude=[pattern, ".*", "/site"]) == {"../site/b.png"}

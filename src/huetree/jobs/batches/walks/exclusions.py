@@ -52,9 +52,14 @@ class Exclusions:
         if self.is_empty:
             return False
         here = _from_here(path)
-        patterns = self.inside if _is_inside(here) else self.outside
-        if any(patterns.verdict([above.as_posix()], True) for above in here.parents[:-1]):
-            return True
+        # The patterns of a folder elsewhere are read from that folder. A file has only its path.
+        reads_the_way = _is_inside(here) or not is_folder
+        for above in here.parents[:-1]:
+            found = self.outside.verdict([above.as_posix()], True)
+            if found is None and reads_the_way and above.name != os.pardir:
+                found = self.inside.verdict([above.as_posix()], True)
+            if found:
+                return True
         return bool(here.parts and self.verdict(path, Path(path.name), is_folder))
 
 

@@ -78,7 +78,9 @@ class Listing:
     def _add(self, name: str) -> None:
         key = identity(name)
         is_folder = name != STANDARD_STREAM and os.path.isdir(name)  # noqa: PTH112
-        if name != STANDARD_STREAM and self._exclusions.cover(Path(name), is_folder):
+        # In place, it is what a link leads to that would be replaced.
+        paths = [Path(name), *[Path(key)] * (self._in_place and Path(name).is_symlink())]
+        if name != STANDARD_STREAM and any(self._exclusions.cover(p, is_folder) for p in paths):
             self._skip(name, key, EXCLUDED)
         elif not is_folder:
             if key not in self._files or self._files[key].in_folder:
