@@ -216,6 +216,13 @@ def test_a_palette_that_no_file_could_hold_is_one_error_before_any_work(format):
 
 
 @pytest.mark.usefixtures("folder")
+def test_index_0_is_the_only_transparency_that_an_engine_gets():
+    assert run("set/sprite.png -n 16 --transparent-first -o x.bin") == 0
+    keyed = ht.quantize("set/sprite.png", 16, transparent_first=True, alpha="binary")
+    assert Path("x.bin").read_bytes() == keyed.encode("bin")
+
+
+@pytest.mark.usefixtures("folder")
 def test_nominal_colours_may_hold_the_key_colour():
     inks = "--palette 111111,eeeeee --nominal ff00ff00,000000,ffffff --transparent-first"
     assert run(f"set/sprite.png {inks} -o x.bmp") == 0

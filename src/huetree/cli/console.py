@@ -53,6 +53,10 @@ def print_json(figures: object) -> None:
     print(json.dumps(figures, indent=2))
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def size_text(count: int) -> str:
     """A number of bytes, in thousands or millions."""
     if count < 1000:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from huetree.cli import fitting
 from huetree.cli.batch import check_json, common_options, record_of, say_left_out
-from huetree.cli.console import print_json, progress, say
+from huetree.cli.console import counted, print_json, progress, say
 from huetree.cli.options import add_common, add_inputs, given
 from huetree.jobs.batches.inputs import STANDARD_STREAM
 from huetree.jobs.batches.outputs import is_terminal
@@ -64,7 +64,7 @@ def run(args: argparse.Namespace) -> int:
     if args.output is not None and not args.quiet:
         used = [outcome.input for outcome in outcomes if outcome.output]
         source = used[0] if len(used) == 1 else f"{len(used)} files"
-        say(f"{source} -> {args.output}: {len(palette)} colours")
+        say(f"{source} -> {args.output}: {counted(len(palette), 'colour')}")
     if args.json:
         pairs = zip(palette.hex(), shares, strict=True)
         colors = [{"hex": code, "share": share} for code, share in pairs]

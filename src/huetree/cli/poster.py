@@ -4,7 +4,7 @@ import argparse
 
 from huetree.cli import fitting
 from huetree.cli.batch import check_outputs
-from huetree.cli.console import print_json, progress, say
+from huetree.cli.console import counted, print_json, progress, say
 from huetree.cli.options import add_common, add_packing, given, whole_number
 from huetree.cli.svg_options import add_svg_options, svg_options
 from huetree.core.checks import check_used
@@ -83,7 +83,7 @@ def run(args: argparse.Namespace) -> int:
 
     if not args.quiet:
         beside = f", {len(masks)} layers in {args.layers}" if args.layers else ""
-        say(f"{item.name} -> {output}: {len(result.palette)} colours{beside}")
+        say(f"{item.name} -> {output}: {counted(len(result.palette), 'colour')}{beside}")
     if args.json:
         colors = result.palette.to_srgb().hex()
         print_json({"input": item.name, "output": output, "palette": colors, "layers": masks})

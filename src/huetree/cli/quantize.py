@@ -9,7 +9,7 @@ from typing import Any
 
 from huetree.cli import fitting
 from huetree.cli.batch import batch_options, finish, records_of, say_left_out
-from huetree.cli.console import progress, size_text
+from huetree.cli.console import counted, progress, size_text
 from huetree.cli.options import add_common, add_inputs_and_output, add_packing, given, whole_number
 from huetree.formats.devices import DEVICE_FORMATS
 from huetree.formats.writing import FORMATS
@@ -133,4 +133,4 @@ def _describe(figures: Mapping[str, Any], is_for_device: bool) -> str:
     if grew and figures.get("from_video"):
         advice = ", which is larger: --resize, --fps and --max-size make it smaller"
     scenes = f"{figures['palettes']} palettes of " if figures.get("palettes", 1) > 1 else ""
-    return f"{frames}{scenes}{figures['colors']} colours, {before} to {after}{advice}"
+    return f"{frames}{scenes}{counted(figures['colors'], 'colour')}, {before} to {after}{advice}"

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from huetree.cli.batch import batch_options, finish, left_out, records_of
-from huetree.cli.console import in_flags, progress, say, size_text
+from huetree.cli.console import counted, in_flags, progress, say, size_text
 from huetree.cli.options import add_common, add_inputs_and_output, given, whole_number
 from huetree.formats.metadata.stripping import STRIPS
 from huetree.jobs.batches.outcomes import Outcome
@@ -69,7 +69,8 @@ def run(args: argparse.Namespace) -> int:
     for outcome in shrinkable if args.quiet else ():
         say(f"{outcome.input}: {_describe(outcome.figures, is_batch)}")
     if shrinkable:
-        say(f"huetree: {_files(len(shrinkable))} to shrink: run huetree shrink with --in-place")
+        files = counted(len(shrinkable), "file")
+        say(f"huetree: {files} to shrink: run huetree shrink with --in-place")
     return finish(records_of(outcomes), args) or int(bool(shrinkable))
 
 
@@ -88,7 +89,7 @@ def _describe(figures: Mapping[str, Any], is_batch: bool) -> str:
 def _totals(outcomes: Sequence[Outcome], args: argparse.Namespace) -> str:
     done = [outcome.figures for outcome in outcomes if outcome.figures]
     before, after = (sum(each[key] for each in done) for key in ("input_bytes", "output_bytes"))
-    parts = [f"{_files(len(done))}: {_saving(before, after, args.check)}"]
+    parts = [f"{counted(len(done), 'file')}: {_saving(before, after, args.check)}"]
     if removed := dict.fromkeys(kind for each in done for kind in each["removed"]):
         parts.append(_removal(removed, args.check))
     notes = [each["note"] for each in done if each["how"] == "original"]
@@ -102,10 +103,6 @@ def _totals(outcomes: Sequence[Outcome], args: argparse.Namespace) -> str:
     }
     parts += [f"{count:,} {words}" for words, count in counts.items() if count]
     return "; ".join(parts + left_out(outcomes))
-
-
-def _files(count: int) -> str:
-    return f"{count:,} file{'s' * (count != 1)}"
 
 
 def _removal(kinds: Iterable[str], is_check: bool) -> str:

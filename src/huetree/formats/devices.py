@@ -155,7 +155,9 @@ def encode_pbm(indices: NDArray[np.uint8], colors: NDArray[np.uint8]) -> bytes:
     colors = with_alpha(colors)
     is_opaque = colors[:, 3] == 255
     if not is_opaque.all() and not is_opaque[indices].all():
-        raise ValueError('PBM has no transparency: add `background="white"`, or use PNG')
+        raise ValueError(
+            'PBM has no transparency: use `ht.resize(image, background="white")`, or PNG'
+        )
     tones = np.unique(colors[is_opaque, :3], axis=0)
     if len(tones) > 2:
         raise ValueError(

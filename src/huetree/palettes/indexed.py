@@ -146,7 +146,10 @@ class Indexed:
         self, indices: NDArray[Any], colors: NDArray[np.uint8], format: str
     ) -> NDArray[np.uint8]:
         """The entries to store, having checked that a device will know what each index means."""
-        remedies = "lay it on a `background`, or give index 0 to it with `transparent_first=True`"
+        remedies = (
+            'lay it on paper with `ht.resize(image, background="white")`, '
+            "or give index 0 to it with `transparent_first=True`"
+        )
         if self.transparent_entry == "added":
             if indices.max() == len(colors) - 1:
                 raise ValueError(f"the image has transparency, and the palette none: {remedies}")

@@ -208,7 +208,8 @@ class QuantizeJob(Job):
 
     def _is_on_or_off(self, format: str) -> bool:
         """Whether the file has one transparent index, and no partial transparency."""
-        return format == "gif" or (format == "bmp" and "transparent_first" in self.options)
+        is_keyed = format in ("bmp", *DEVICE_FORMATS) and "transparent_first" in self.options
+        return format == "gif" or is_keyed
 
     def _format_of(self, task: Task) -> str:
         if self.format or task.output != STANDARD_STREAM:
