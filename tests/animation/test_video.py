@@ -5,11 +5,12 @@ import json
 import subprocess
 import sys
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
-from samples import noise, saved
+from samples import noise, saved, scene
 
 import huetree as ht
 
@@ -147,6 +148,53 @@ def test_uneven_times_are_kept_and_a_fast_clip_keeps_its_speed():
     assert fast == pytest.approx([100 / 3] * 6)
 
 
+def test_a_pause_is_not_filled_with_the_brief_frame_before_it():
+    frames = load(clip(steps(4), "matroska", "ffv1", times=[0, 100, 117, 3117]))
+    assert numbers(frames) == [0, 2, 3]
+    assert [time for _, time in frames.timed()][:2] == [100, 3017]
+
+
+@pytest.mark.parametrize("container", ["mp4", "matroska"])
+@pytest.mark.parametrize("coding", ["open-gop=0", "open-gop=1", "intra-refresh=1"])
+def test_a_part_starts_with_the_frame_that_shows_then(container, coding):
+    wide = scene(64, 160)
+    pictures = [np.ascontiguousarray(wide[:, 2 * number :][:, :96]) for number in range(30)]
+    times = [100 * number + 3000 * (number >= 16) for number in range(30)]
+    options = {"x264-params": f"keyint=8:min-keyint=8:scenecut=0:b-adapt=0:{coding}"}
+    data = clip(pictures, container, "libx264", times=times, options=options)
+    whole = list(load(data))
+    for start in [*times[1:-1], 2500]:
+        shown = np.searchsorted(times, start, "right") - 1
+        part = list(load(data, start=start / 1000))
+        assert len(part) == len(whole) - shown, start
+        assert np.array_equal(part[0].pixels, whole[shown].pixels), start
+
+
+def test_an_empty_packet_of_theora_repeats_the_frame_before_it():
+    # Four dark frames and four light ones. PyAV has no encoder for it.
+    timed = list(ht.load_frames(Path(__file__).with_name("repeats.ogv")).timed())
+    light = sum(time for frame, time in timed if frame.pixels[0, 0, 0] > 128)
+    assert (light, sum(time for _, time in timed)) == (400, 800)
+
+
+def test_a_video_that_turns_midway_keeps_its_proportions():
+    file = io.BytesIO()
+    with av.open(file, "w", format="matroska") as output:
+        stream = output.add_mux_stream("mjpeg", 10, width=64, height=32)
+        for number, size in enumerate([(32, 64), (64, 32)]):
+            packet = av.Packet(saved(np.full((*size, 3), 200, np.uint8), "jpeg"))
+            packet.stream, packet.time_base, packet.pts = stream, Fraction(1, 10), number
+            output.mux(packet)
+    assert [(frame.pixels[16, :, 0] > 100).sum() for frame in load(file.getvalue())] == [64, 16]
+
+
+def test_frames_without_delay_are_cut_by_the_time_that_browsers_give_them():
+    first, *rest = map(Image.fromarray, steps(10))
+    for delay in (0, 10):
+        data = saved(first, "gif", save_all=True, append_images=rest, duration=delay)
+        assert numbers(load(data, start=0.2, fps=5)) == [2, 4, 6, 8]
+
+
 @pytest.mark.parametrize("colorspace", [1, 6])
 @pytest.mark.parametrize("color_range", [1, 2])
 def test_the_matrix_and_the_range_are_heeded(colorspace, color_range):
@@ -182,8 +230,9 @@ def test_a_stream_of_ppm_is_an_animation():
         list(load(data[:-9]))
 
 
-def test_a_stream_of_png_does_not_lose_frames_in_silence():
-    data = b"".join(saved(Image.fromarray(frame), "png") for frame in steps(2))
+@pytest.mark.parametrize("format", ["png", "jpeg", "bmp"])
+def test_a_stream_of_whole_files_does_not_lose_frames_in_silence(format):
+    data = b"".join(saved(Image.fromarray(frame), format) for frame in steps(2))
     with pytest.warns(UserWarning, match="only the first"):
         ht.quantize(io.BytesIO(data))
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 from huetree.core.checks import check_number
 from huetree.core.progress import stage
 from huetree.formats.picture import Picture
-from huetree.resizing.framing import Framing
+from huetree.resizing.framing import BLACK, Framing
 from huetree.resizing.layout import Layout, check_area
 
 if TYPE_CHECKING:
@@ -18,6 +18,8 @@ Frame = TypeVar("Frame")
 
 # Milliseconds that differ by less are the same time.
 ROUNDING = 1e-3
+# Encoders round sizes, so a frame is stretched by up to this share before it is padded.
+UNSEEN_STRETCH = 0.03
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,10 @@ class Edit:
         interval = None if fps is None else 1000 / check_number("fps", fps, 0.001, 1000)
         return cls(first, first + length, interval, framing)
 
+    @property
+    def retimes(self) -> bool:
+        return (self.start, self.end, self.interval) != (0, math.inf, None)
+
     def resized(self, frames: Iterable[tuple[Picture, float]]) -> Iterator[tuple[Picture, float]]:
         """The frames at their new size, each treated as the first is."""
         if self.framing == Framing():
@@ -55,18 +61,28 @@ class Edit:
         self, shots: Iterable[tuple["Shot", float]]
     ) -> Iterator[tuple[Picture, float]]:
         """The same for a video, whose decoder scales each frame as it converts it, for speed."""
-        # A call's video may change its size. All frames get the layout of the first.
+        # A call's video may change its size or turn. All frames are fitted to the first.
         layouts: list[Layout] = []
+        aspects: list[float] = []
         settled, limit = None, self.framing.max_pixels
 
         def size_for(width: float, height: float) -> tuple[int, int]:
             layouts[:] = layouts or [self.framing.size.layout(width, height, limit)]
             down, across = layouts[0]
             check_area(across.scaled * down.scaled, limit)
-            return across.scaled, down.scaled
+            aspects[:] = aspects or [width / height]
+            wider = width / height / aspects[0]
+            if abs(wider - 1) < UNSEEN_STRETCH:
+                return across.scaled, down.scaled
+            fitted = across.scaled * min(wider, 1), down.scaled / max(wider, 1)
+            return math.ceil(fitted[0]), math.ceil(fitted[1])
 
         for shot, duration in shots:
             picture = shot(size_for)
+            down, across = layouts[0]
+            if picture.pixels.shape[:2] != (down.scaled, across.scaled):
+                box = f"{across.scaled}x{down.scaled}:pad"
+                picture = Framing.of(box, self.framing.background or BLACK, limit).apply(picture, 1)
             settled = settled or self.framing.like(picture)
             yield settled.framed(picture, layouts[0]), duration
 
@@ -115,11 +131,14 @@ def on_timeline(frames: Iterable[tuple[Frame, float]]) -> Iterator[tuple[Frame, 
 def no_briefer_than(
     least: float, frames: Iterable[tuple[Frame, float]]
 ) -> Iterator[tuple[Frame, float]]:
-    """The frames, of which one that is too brief stays on in place of those that follow."""
+    """The frames, of which one that is too brief is joined with those that follow.
+
+    It stays on in place of other brief ones, and gives way to one that lasts, such as a pause.
+    """
     held = None
     for frame, duration in frames:
         if held and held[1] < least - ROUNDING:
-            held = held[0], held[1] + duration
+            held = held[0] if duration < least - ROUNDING else frame, held[1] + duration
             continue
         if held:
             yield held

@@ -11,6 +11,8 @@ from huetree.formats.picture import Picture
 
 # For frames that come without timing, in milliseconds.
 DEFAULT_DURATION = 100.0
+# FFmpeg's image2pipe writes whole files one after another.
+ONLY_THE_FIRST = "only the first of its images is read: for frames, use APNG, y4m or PPM"
 # What becomes of a layer's rectangle once its time is over, as APNG numbers it.
 KEEP_AFTER, CLEAR_AFTER, RESTORE_AFTER = 0, 1, 2
 

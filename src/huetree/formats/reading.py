@@ -216,7 +216,8 @@ def open_image(
         format = identify(start)
         if identify_video(start):
             raise ImageError(
-                f"{name}: a video, not an image: make an animation with `ht.quantize_animation`"
+                f"{name}: a video, not an image: give it to `ht.quantize_animation`, "
+                "alone and without a page"
             )
         if format is None:
             known = ", ".join(FORMATS).upper()

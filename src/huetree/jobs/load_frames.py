@@ -1,7 +1,6 @@
 """Any kind of animation as a stream of frames."""
 
 import io
-import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -39,6 +38,8 @@ from huetree.resizing.layout import SizeLike
 
 # Browsers slow a GIF of briefer frames, so a faster video loses some. In milliseconds.
 BRIEFEST_VIDEO_FRAME = 20.0
+# They show a frame of up to this for the default duration, which is what a user then cuts by.
+SLOWED_IN_GIF = 10.0
 
 
 def load_frames(
@@ -78,6 +79,11 @@ def load_frames(
     return _edited(_of_object(given, edit.interval or DEFAULT_DURATION, max_pixels), edit)
 
 
+def has_timing(source: object) -> bool:
+    """Whether it is one animation, as against images that are to be the frames of one."""
+    return is_file(source) or is_pil(source) or isinstance(source, Frames | Animation)
+
+
 def frames_of_file(
     reopen: Callable[[], FileSource],
     name: str,
@@ -95,8 +101,11 @@ def frames_of_file(
             file.reported.update(reported)
             for picture, duration in file.frames():
                 reported.update(file.reported)
-                own = duration if file.decoder.is_timed else edit.interval or duration
-                yield marked_private(picture, source), own
+                if not file.decoder.is_timed:
+                    duration = edit.interval or duration
+                elif edit.retimes and duration <= (SLOWED_IN_GIF if file.format == "gif" else 0):
+                    duration = DEFAULT_DURATION
+                yield marked_private(picture, source), duration
 
     with open_image(reopen(), max_pixels, name) as file:
         file.check_size()
@@ -135,9 +144,8 @@ def _edited(frames: Frames, edit: Edit) -> Frames:
     def timed() -> Iterator[tuple[Picture, float]]:
         return edit.resized(edit.retimed(on_timeline(frames.timed())))
 
-    is_whole = (edit.start, edit.end, edit.interval) == (0, math.inf, None)
     stand_in = frames.stand_in and edit.framing.apply(frames.stand_in)
-    return Frames(timed, frames.count if is_whole else None, frames.plays, stand_in)
+    return Frames(timed, None if edit.retimes else frames.count, frames.plays, stand_in)
 
 
 def _of_object(given: Any, interval: float, max_pixels: int) -> Frames:
@@ -166,7 +174,9 @@ def _of_iterator(images: Iterator[Any], interval: float, max_pixels: int) -> Fra
     def timed() -> Iterator[tuple[Picture, float]]:
         for number in count():
             if number == len(pictures):
-                if (image := next(images, None)) is None:
+                try:
+                    image = next(images)
+                except StopIteration:
                     break
                 picture = load_for_palette(image, max_pixels=max_pixels)
                 spool.append(picture.pixels)

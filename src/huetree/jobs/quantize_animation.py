@@ -25,7 +25,7 @@ from huetree.formats.color.distinct import with_alpha
 from huetree.formats.inputs import ImageSource
 from huetree.formats.picture import Picture
 from huetree.formats.reading import MAX_PIXELS
-from huetree.jobs.load_frames import load_frames
+from huetree.jobs.load_frames import has_timing, load_frames
 from huetree.jobs.palette_options import (
     Alpha,
     DitherLike,
@@ -124,6 +124,9 @@ def quantize_animation(
     check_choice("format", format, ANIMATED_FORMATS)
     if weights is not None and edits["resize"] is not None:
         weights, edits["resize"] = resized_weights(weights, edits["resize"], MAX_PIXELS)
+    if durations is not None and not has_timing(source):
+        # These are the times that the edits go by.
+        source, durations = _with_durations(load_frames(source), durations), None
     frames = load_frames(source, threads=threads, **edits)
     if plays is not None:
         frames = replace(frames, plays=check_integer("plays", plays, 0, 65535))
@@ -193,7 +196,8 @@ def _within(reduction: Reduction, most_bytes: int, format: str, effort: Effort) 
 
     animation, size, _ = reduction.for_size(most_bytes, size_of)
     if size > most_bytes:
-        width = max(int(reduction.packed_frames.shape[1] * (most_bytes / size) ** 0.5), 1)
+        # Bytes fall more slowly than the area does, as the detail gets denser.
+        width = max(int(reduction.packed_frames.shape[1] * (most_bytes / size) ** 0.8), 1)
         raise ValueError(
             f"the smallest version has {size:,.0f} bytes, over `max_size` of {most_bytes:,}: "
             f"try `resize={width}` or less, a lower `fps` or a shorter `duration`"

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL.BmpImagePlugin import BmpImageFile
 
 from huetree.core.arrays import look_up
-from huetree.formats.decoder import Decoder
+from huetree.formats.decoder import ONLY_THE_FIRST, Decoder
 from huetree.formats.picture import Picture, Tags, resolution
 from huetree.formats.png.chunks import METRES_PER_INCH
 
@@ -41,6 +41,9 @@ class BmpDecoder(Decoder):
 
     def picture(self, page: int) -> Picture:
         data = self._data()
+        # The next file of a stream has the same signature and length.
+        if data.startswith(data[:6], max(int.from_bytes(data[2:6], "little"), self.offset, 1)):
+            self.note(ONLY_THE_FIRST)
         if self.bits <= 8:
             pixels = self._colors_of(*self._indices_and_table(data))
         elif self.bits in DEFAULT_MASKS:

@@ -12,6 +12,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from huetree.formats.codecs.pillow import PillowDecoder, orientation_of, tags_of
 from huetree.formats.color.profiles import cmyk_to_srgb
+from huetree.formats.decoder import ONLY_THE_FIRST
 from huetree.formats.errors import ImageError
 from huetree.formats.picture import Picture, upright
 
@@ -24,6 +25,8 @@ FRAME, DEEP_BITS = struct.Struct(">BHH"), range(9, 17)
 SCAN = re.compile(rb"\xff\xda\0[\x08\x0a\x0c\x0e]([\1-\4])(.{5,11})", re.S)
 RESTART_MARKERS = [bytes([0xFF, marker]) for marker in range(0xD0, 0xD8)]
 COEFFICIENTS = 64
+# With such metadata, a second JPEG is a preview or a map, and not the next frame of a stream.
+ATTACHING = {"mp", "exif", "xmp"}
 
 
 class JpegDecoder(PillowDecoder):
@@ -40,13 +43,15 @@ class JpegDecoder(PillowDecoder):
     def picture(self, page: int) -> Picture:
         self.file.seek(0)
         data = self.file.read()
-        if data.find(END_OF_IMAGE, self.scan_start) < 0:
+        if (end := data.find(END_OF_IMAGE, self.scan_start)) < 0:
             data = data.rstrip(b"\xff")  # Half of a marker would spoil what is added.
             # libjpeg would paint a missing part grey.
             if not (self._has_every_scan(data) and _last_scan_is_whole(data)):
                 raise ValueError("the file ends early")
             self.note("it has no JPEG end marker, but all its pixels are there")
             data += END_OF_IMAGE
+        elif data.startswith(b"\xff\xd8", end + 2) and ATTACHING.isdisjoint(self.image.info):
+            self.note(ONLY_THE_FIRST)
         # The same library as Pillow's, but straight into the array: a third of the memory.
         pixels, tags = imagecodecs.jpeg8_decode(data), tags_of(self.image)
         if self.image.mode == "CMYK":

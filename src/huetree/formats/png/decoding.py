@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from huetree.formats.codecs.exif import ORIENTATION, read_exif, rights_in
-from huetree.formats.decoder import Decoder, Layer, composed
+from huetree.formats.decoder import ONLY_THE_FIRST, Decoder, Layer, composed
 from huetree.formats.errors import ImageError
 from huetree.formats.picture import Picture, upright
 from huetree.formats.png import chunks as png
@@ -93,9 +93,9 @@ class PngDecoder(Decoder):
                 parts.append(body)
             elif name != b"fdAT":
                 others.append((name, body))
-        # That is how FFmpeg's image2pipe joins them. The closing chunk's checksum comes first.
+        # The closing chunk's checksum comes first.
         if self.file.read(4 + len(png.SIGNATURE))[4:] == png.SIGNATURE:
-            self.note("only the first of its PNG images is read: for frames, use APNG, y4m or PPM")
+            self.note(ONLY_THE_FIRST)
         self._read_rights(others)
         return self._decode(self.width, self.height, parts)
 

@@ -1,7 +1,8 @@
 """The frames of a video file, as a player shows them."""
 
+import math
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import IO, Any, TypeAlias
@@ -39,6 +40,8 @@ ORIENTATIONS = {
 }
 # A whole file may end so many seconds before the time that it states.
 SLACK = 0.25
+# The containers in which a seek is fast, and the milliseconds by which a second seek goes back.
+INDEXED, FIRST_LEAD = ("mov", "matroska"), 1000.0
 # FFmpeg's own decoders skip the alpha of a WebM.
 ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 # Each thread of a decoder holds frames of its own.
@@ -60,14 +63,39 @@ class Clip:
             return (container.duration and container.duration / 1000) or None
 
     def shots(self, file: IO[bytes], start: float) -> Generator[tuple[Shot, float, float]]:
-        """Each frame with its start and end in milliseconds, from some frame before `start` on."""
+        """Each frame with its start and end in milliseconds, from some frame before `start` on.
+
+        A seek may land after the time, or on a keyframe that needs earlier frames. Then one further
+        back is tried. Only a pass from the beginning proves damage.
+        """
+        reached = -math.inf
+
+        def unseen(time: float) -> Iterator[tuple[Shot, float, float]]:
+            nonlocal reached
+            with closing(self._shots(file, time)) as shots:
+                for number, (shot, begins, ends) in enumerate(shots):
+                    if time and not number and begins > start:
+                        raise self._damaged("a seek went too far")
+                    if begins > reached:
+                        yield shot, begins, ends
+                        reached = begins
+
+        lead = 0.0
+        while lead < start and self.demuxer in INDEXED:
+            with suppress(ImageError):
+                yield from unseen(start - lead)
+                if reached > -math.inf:
+                    return
+            lead = 4 * lead or FIRST_LEAD
+        yield from unseen(0)
+
+    def _shots(self, file: IO[bytes], start: float) -> Generator[tuple[Shot, float, float]]:
         data = FileBytes(file)
         with self._opened(file) as (container, stream):
             from av.video.reformatter import VideoReformatter
 
             tick, origin = 1000 * float(stream.time_base), stream.start_time or 0
-            # Other containers have no index, and a seek may land after the time.
-            if start and self.demuxer in ("mov", "matroska"):
+            if start:
                 container.seek(origin + int(start / tick), stream=stream)
             aspect = float(stream.sample_aspect_ratio or 1)
             convert = partial(_picture, VideoReformatter(), aspect)
@@ -104,12 +132,15 @@ class Clip:
         seconds, read, count = 0.0, len(data), 0
         decoder = self._decoder(stream)
         # The latest time stamps that have gone into the decoder, and come out of it.
-        awaited = reached = 0
+        awaited = reached = repeated = 0
         for packet in container.demux():
             if packet.pts is not None:
                 seconds = max(seconds, (packet.pts + (packet.duration or 0)) * packet.time_base)
                 read = (packet.pos or 0) + packet.size
             if packet.stream.index != stream.index:
+                continue
+            if packet.pts is not None and not packet.size:  # So Theora repeats a frame.
+                repeated = packet.pts
                 continue
             awaited = max(awaited, 0 if packet.is_discard else packet.pts or 0)
             for frame in decoder.decode(packet):
@@ -118,6 +149,9 @@ class Clip:
                 yield frame
             if packet.is_corrupt:
                 raise self._damaged(f"data is missing after frame {count}")
+        if count and repeated > reached:
+            frame.pts = repeated
+            yield frame
         if reached < awaited and self.threads != 1:
             # PyAV drops an error in the frames that threads hold at the end. One thread finds it.
             for _ in replace(self, threads=1).shots(data.open(), 0):
