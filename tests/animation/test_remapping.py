@@ -79,6 +79,35 @@ def test_each_scene_gets_a_palette_if_asked():
         each.encode("png")
 
 
+def test_the_slides_of_a_slideshow_get_a_palette_each_and_their_pauses_no_table():
+    slides = [scene(160, 200) // np.uint8(dark) for dark in ((1, 4, 4), (4, 4, 1))]
+    brief, long = (
+        ht.quantize_animation(np.repeat(slides, count, axis=0), palettes="scenes")
+        for count in (1, 40)
+    )
+    assert len(long.palettes) == 2
+    assert len(data := long.encode("gif")) < 1.1 * len(brief.encode("gif")) + 80 * 25
+    assert np.array_equal(through_pillow(data), long)
+
+
+def test_a_slow_fade_ends_on_its_flat_colour():
+    shares = np.linspace(1, 0, 60)[:, None, None, None]
+    frames = np.rint(shares * (scene(160, 200) // 2) + (1 - shares) * 235).astype(np.uint8)
+    last = ht.quantize_animation([*frames, *[frames[-1]] * 10]).frames[-1].to_array()
+    assert np.abs(last - 235.0).max() <= 1
+
+
+def test_given_durations_are_the_times_by_which_images_are_cut():
+    part = ht.quantize_animation(pan(10), durations=1000, start=2, duration=3)
+    assert part.durations == (1000,) * 3
+    assert ht.quantize_animation(pan(10), durations=40, fps=5).durations == (200, 200)
+
+
+def test_none_from_an_iterator_is_no_end():
+    with pytest.raises(TypeError, match="NoneType"):
+        ht.quantize_animation(iter([scene(), None, scene()]))
+
+
 def test_every_frame_reaches_the_quality():
     frames, sizes = pan(3) // 6 + 100, []
     for quality in (60, 85):

@@ -69,7 +69,7 @@ def test_weights_apply_to_every_frame():
     [
         ([], {}, "number of frames"),
         (scene(), {}, "N, H, W, C"),
-        ([scene(), scene(9, 9)], {}, "frame 1 has shape"),
+        ([scene(), scene(9, 9)], {}, "frame 1, counted from 0, is 9x9"),
         (bouncing(), {"durations": [1, 2]}, "one for each"),
         (bouncing(), {"durations": -1}, "at least 0"),
         (bouncing(), {"weights": np.ones((2, 2))}, "`weights` has shape"),

@@ -11,7 +11,7 @@ from huetree.kernels.animation.changes import COLOR_CELLS, mark_new_colors
 
 SIDE = 16
 MOST_TILES, TILES_IN_EXCERPT = 2048, 32
-# The odds of a tile that is flat or unchanged, and of one with a new colour, beside any other.
+# The odds of a tile that is unchanged, or flat in the first frame, and of one with a new colour.
 DULL_ODDS, NOVEL_ODDS = 0.03, 60
 
 
@@ -38,9 +38,7 @@ class Mosaic:
         keys: NDArray[Any] = 1.0 + draws.reshape(news.shape)
         # A few pixels of each tile tell whether it is dull.
         probes = frame[:: SIDE // 4, :: SIDE // 4]
-        is_lively = probes != np.roll(probes, 1, axis=1)
-        if self._probes is not None:
-            is_lively &= probes != self._probes
+        is_lively = probes != (np.roll(probes, 1, axis=1) if self._probes is None else self._probes)
         self._probes = probes
         for axis in range(2):
             is_lively = np.logical_or.reduceat(is_lively, np.arange(0, probes.shape[axis], 4), axis)

@@ -85,7 +85,11 @@ class PackedFrames:
             if number == 0:
                 self.tags, self.shape = picture.tags, (height, width)
             elif (height, width) != self.shape:
-                raise ValueError(f"frame {number} has shape {(height, width)}, not {self.shape}")
+                first = f"{self.shape[1]}x{self.shape[0]}"
+                raise ValueError(
+                    f"frame {number}, counted from 0, is {width}x{height} and the first {first}: "
+                    f'give `resize="{first}:pad"`'
+                )
             elif picture.tags.colors != self.tags.colors:
                 raise MixedProfilesError
             yield Shown(packed(picture.pixels), duration)

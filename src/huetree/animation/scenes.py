@@ -20,8 +20,8 @@ PROBES = 4096
 NOVELTY = 0.25
 # and this share changes by more than noise, so that little of the old frame could have stayed.
 TURNOVER, NOISE = 0.5, 6
-# Each frame of a scene carries its table. That pays if so many pixels change for each entry.
-PIXELS_PER_ENTRY = 80
+# Each new frame of a scene carries its table. That pays if so many pixels change for each entry.
+PIXELS_PER_ENTRY = 40
 
 
 class Scene(NamedTuple):
@@ -68,7 +68,7 @@ def find_scenes(
         colors = fit_colors([exact], method, options)
         if np.isin(few, packed(colors)).all():
             return Scenes([scenes[0]._replace(colors=colors)], is_exact=True, is_calm=is_calm)
-    is_busy = summary.changed >= PIXELS_PER_ENTRY * options.colors * len(packed_frames.durations)
+    is_busy = summary.changed >= PIXELS_PER_ENTRY * options.colors * summary.new_frames
     # A frame cannot both clear pixels and leave others in the colours of another table.
     if len(scenes) > 1 and not (is_busy and whole.histogram.samples[:, 3].min() == 255):
         sample = np.concatenate([scene.sample for scene in scenes[:: -(-len(scenes) // 8)]])
@@ -97,6 +97,8 @@ class _Pass:
         self.changed = 0.0
         # The rows that have changed at all, in whole frames.
         self.changed_frames = 0.0
+        # The frames that differ from the one before.
+        self.new_frames = 0
         self._most = np.zeros(1 << 12)
 
     def mosaics(self) -> Iterator[tuple[int, Mosaic]]:
@@ -106,6 +108,7 @@ class _Pass:
         for number, frame in enumerate(chain(stand_in, self.packed_frames)):
             rows = changed_rows(frame, before)
             self.changed_frames += rows.mean()
+            self.new_frames += bool(rows.any())
             self._count_colors(frame, rows)
             if self.may_cut and not stand_in and self._is_cut(frame, before):
                 yield start, mosaic

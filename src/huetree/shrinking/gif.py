@@ -33,7 +33,9 @@ class GifContainer(Container):
         # Text is drawn in colours of the old table.
         if self.has_text:
             return False
-        changes = sum(one.table != other.table for one, other in pairwise(self.decoder.stored))
+        # A frame of one pixel only passes the time, with whatever table costs least.
+        drawing = (frame for frame in self.decoder.stored if frame.width * frame.height > 1)
+        changes = sum(one.table != other.table for one, other in pairwise(drawing))
         return (changes + 1) * SCENE_FRAMES > len(self.decoder.stored)
 
     def unturned(self) -> Iterator[bytes]:

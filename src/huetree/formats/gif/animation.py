@@ -80,7 +80,11 @@ def _patches(animation: IndexedFrames, clear: int | None) -> Iterator[Patch]:
         vanishing = (following == clear) & (frame != clear) if clear is not None else None
         box = bounding_box(changed if vanishing is None else changed | vanishing | (number == 0))
         disposal = KEEP if vanishing is None or not vanishing.any() else CLEAR
-        yield Patch(frame[box], changed[box], box, delay, disposal, colors, strings)
+        indices = frame[box]
+        if colors is not None and strings is None and not changed.any():
+            # One transparent pixel needs no table of its own.
+            indices, colors = np.zeros_like(indices), None
+        yield Patch(indices, changed[box], box, delay, disposal, colors, strings)
         screen[box] = (clear or 0) if disposal == CLEAR else frame[box]
 
 
