@@ -269,3 +269,12 @@ def test_a_sticker_loses_its_transparent_margins():
         lambda file: [np.array(each) for each in Iterator(Image.open(file))][1:],
     ):
         assert np.array_equal(read(io.BytesIO(small)), read(io.BytesIO(data)))
+
+
+def test_a_drawing_keeps_the_shades_of_its_edges():
+    down, across = np.mgrid[-200:200, -200:200]
+    ring = np.clip(3 - np.abs(np.hypot(down, across) - 150), 0, 1)[..., None]
+    ink = np.dstack([(across + 200) // 20, 0 * down, (down + 200) // 20])
+    data = saved(np.rint(245 - ring * (245 - ink)).astype(np.uint8), "png")
+    assert ht.shrink(io.BytesIO(data), quality=79).colors < 16
+    assert ht.shrink(io.BytesIO(data)).colors > 24

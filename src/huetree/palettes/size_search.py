@@ -52,13 +52,14 @@ def fewest_bytes(
     options: FitOptions,
     dither: Dither,
     quality: float,
+    fewest_colors: int = 1,
 ) -> Version:
     """The smallest version found that scores `quality`, or else the one that scores most."""
     judge = _judge_of(picture)
     summary = method.summarize(picture.pixels, weights, options)
     # The entries that a high price leaves unused are dropped, not replaced.
     options = replace(options, exact_count=False)
-    lowest = log2(least_colors(summary.histogram, options) / options.colors)
+    lowest = log2(max(least_colors(summary.histogram, options), fewest_colors) / options.colors)
     # Counting down from the colours that the image has skips the levels that change nothing.
     first = min(log2(len(summary.histogram) / options.colors), 0.0)
 

@@ -14,6 +14,10 @@ from huetree.palettes.palette import Palette
 from huetree.palettes.size_search import fewest_bytes
 from huetree.shrinking.container import Reduced
 
+# The score forgives jagged, speckled edges on a drawing that is mostly flat. From this quality on,
+# a still picture is offered so many colours, which keep them smooth for few bytes.
+FAITHFUL, FEWEST_FAITHFUL_COLORS = 80, 32
+
 
 def palette_version(
     file: ImageFile, quality: float, may_cut: bool, threads: int | None
@@ -43,7 +47,8 @@ def palette_version(
         reduction = Reduction(packed_frames, method, options, remapping, may_cut=may_cut)
         result, score, _ = reduction.for_quality(quality)
     else:
-        found = fewest_bytes(picture, None, method, options, dither, quality)
+        fewest = FEWEST_FAITHFUL_COLORS if quality >= FAITHFUL else 1
+        found = fewest_bytes(picture, None, method, options, dither, quality, fewest)
         buffers, score = found.buffers, found.score
         result = Indexed(buffers.indices, Palette(without_needless_alpha(buffers.colors)), Tags())
     return (result, score) if score >= quality else None
