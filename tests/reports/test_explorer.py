@@ -113,7 +113,7 @@ def test_a_large_image_has_every_pixel_and_is_averaged_when_it_fits(open_page):
     tab.select_option("#view", "original")
     assert set(tab.picture()[400, 50:-50, 0]) == {100}
     tab.click("#actual")
-    assert tab.text_content("#scale") == "100%"
+    tab.wait_for_function("document.getElementById('scale').value == '100%'")
     assert set(np.abs(np.diff(tab.picture()[400, :, 0].astype(int)))) == {200}
 
 
