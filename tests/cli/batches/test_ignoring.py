@@ -237,10 +237,11 @@ def test_no_output_replaces_a_file_that_was_left_out(huetree):
     assert Path("site/a.png").read_bytes() == PICTURE
 
 
+@pytest.mark.usefixtures("huetree")
 @pytest.mark.parametrize("pattern", ["vendor", "vendor/", "**/vendor/**"])
 def test_a_named_file_outside_the_current_folder_is_excluded_by_its_folder(pattern, monkeypatch):
-    for name in ("site/vendor/deep/a.png", "site/b.png", "tools/c.png"):
+    for name in ("site/vendor/deep/a.png", "site/vendor/a.png", "site/b.png", "tools/c.png"):
         put(name)
     monkeypatch.chdir("tools")
-    for name in (Path("../site/vendor/deep/a.png"), Path("../site/vendor/deep/a.png").resolve()):
+    for name in (Path("../site/vendor/deep/a.png"), Path("../site/vendor/a.png").resolve()):
         assert found(name, "../site/b.png", exclude=[pattern, ".*", "/site"]) == {"../site/b.png"}

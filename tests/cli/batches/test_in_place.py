@@ -110,13 +110,12 @@ def test_links_stay_and_lead_to_nothing_that_is_left_out(huetree):
     shutil.move("photo.png", "button.9.png")
     pixels = ht.read("button.9.png")
     links = {"site/a.png": "own.png", "site/b.png": "vendor/theirs.png", "c.png": "named.png"}
-    links |= {"d.png": "button.9.png", "e.png": "site/vendor/theirs.png"}
+    links |= {"d.png": "button.9.png", "e.png": "site/vendor/theirs.png", "f": "site/vendor"}
     for name, target in links.items():
         Path(name).symlink_to(target)
     os.link("site/own.png", "store.png")
-    assert (
-        huetree("shrink site d.png c.png e.png named.png --in-place --exclude vendor").status == 0
-    )
+    named = "site d.png c.png e.png f/theirs.png named.png"
+    assert huetree(f"shrink {named} --in-place --exclude vendor").status == 0
     assert {name: str(Path(name).readlink()) for name in links} == links
     names = "site/a.png", "c.png", "site/b.png", "store.png"
     assert [Path(name).read_bytes() == GREY for name in names] == [False, False, True, True]

@@ -60,7 +60,8 @@ class Exclusions:
                 found = self.inside.verdict([above.as_posix()], True)
             if found:
                 return True
-        return bool(here.parts and self.verdict(path, Path(path.name), is_folder))
+        below = Path(path.name) if _is_inside(here) or is_folder else here
+        return bool(here.parts and self.verdict(path, below, is_folder))
 
 
 def _readings(line: str) -> Iterator[str]:

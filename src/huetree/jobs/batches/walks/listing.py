@@ -79,7 +79,7 @@ class Listing:
         key = identity(name)
         is_folder = name != STANDARD_STREAM and os.path.isdir(name)  # noqa: PTH112
         # In place, it is what a link leads to that would be replaced.
-        paths = [Path(name), *[Path(key)] * (self._in_place and Path(name).is_symlink())]
+        paths = {Path(name), Path(key if self._in_place else name)}
         if name != STANDARD_STREAM and any(self._exclusions.cover(p, is_folder) for p in paths):
             self._skip(name, key, EXCLUDED)
         elif not is_folder:
