@@ -119,3 +119,22 @@ def test_bands_count_towards_the_limit():
 def test_jpeg_inside_tiff_comes_as_rgb():
     pixels = np.full((16, 16, 3), (200, 40, 90), np.uint8)
     assert np.allclose(ht.read(tiff(pixels, photometric="rgb", compression="jpeg")), pixels, atol=3)
+
+
+@pytest.mark.parametrize("pages", [1, 20])
+@pytest.mark.parametrize("layout", [{"rowsperstrip": 16}, {"tile": (32, 32)}])
+def test_a_short_segment_is_refused_and_not_padded(layout, pages):
+    file = tiff(noise(pages, 64, 64).squeeze(), compression="lzw", **layout)
+    with tifffile.TiffFile(file) as stored:
+        last = stored.pages[-1].aspage()
+        counts = last.tags["TileByteCounts" if "tile" in layout else "StripByteCounts"]
+        counts.overwrite((counts.value[0] // 2 - 9, *counts.value[1:]))
+    file.seek(0)
+    with pytest.raises(ht.ImageError, match="damaged or cut short TIFF"):
+        ht.segment(file)
+
+
+def test_a_saved_array_with_a_short_last_axis_has_bands():
+    assert ht.segment(tiff(noise(24, 20, 6))).cut(3).labels.shape == (24, 20)
+    volume = ht.segment(tiff(noise(24, 20, 6)), channel_axis=None)
+    assert volume.cut(3).labels.shape == (24, 20, 6)

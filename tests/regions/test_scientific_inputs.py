@@ -251,3 +251,41 @@ def test_a_hierarchy_shows_as_a_picture():
     tree = ht.segment(BANDS[0])
     assert tree._repr_png_() == tree.cut(100)._repr_png_()
     assert ht.segment([[np.nan]])._repr_png_() is None
+
+
+@pytest.mark.parametrize(
+    ("bands", "options"),
+    [
+        (with_gaps(np.nan, "f4", 1), {"compress": "lerc", **TILES}),
+        (with_gaps(np.nan, "f4"), {"compress": "lerc_deflate"}),
+        (BANDS, {"compress": "jpeg", "interleave": "band"}),
+        (BANDS, {"compress": "jpeg", "photometric": "minisblack"}),
+        (BANDS[:1], {"colors": {index: (index, 9, 200, 255) for index in range(256)}}),
+    ],
+)
+def test_a_map_is_read_as_gdal_reads_it(tmp_path, bands, options):
+    with rasterio.open(path := write_map(tmp_path / "in.tif", bands, **options)) as dataset:
+        np.testing.assert_allclose(ht.read(path), ht.read(dataset), atol=1)
+
+
+@pytest.mark.parametrize("kind", ["rasterio", "xarray"])
+def test_an_open_map_keeps_the_names_and_scales_of_its_bands(tmp_path, kind):
+    import rioxarray
+
+    notes = {"scales": (0.5,) * 3, "offsets": (-2,) * 3, "descriptions": ("a<b", "grün", "R&D")}
+    with rasterio.open(path := write_map(tmp_path / "in.tif", BANDS), "r+") as dataset:
+        for name, values in notes.items():
+            setattr(dataset, name, values)
+    with (rasterio.open if kind == "rasterio" else rioxarray.open_rasterio)(path) as source:
+        ht.segment(source).cut(3).save(tmp_path / "out.tif")
+    with rasterio.open(tmp_path / "out.tif") as result:
+        assert {name: getattr(result, name) for name in notes} == notes
+
+
+def test_the_channels_of_a_microscope_are_written_as_the_pages_that_imagej_takes(tmp_path):
+    options = {"imagej": True, "resolution": (4, 4), "metadata": {"axes": "CYX", "unit": "um"}}
+    tifffile.imwrite(tmp_path / "in.tif", BANDS[:2], **options)
+    (regions := ht.segment(tmp_path / "in.tif").cut(3)).save(tmp_path / "out.tif")
+    with tifffile.TiffFile(tmp_path / "out.tif") as file:
+        assert [page.shape for page in file.pages] == [(32, 48)] * 2
+    assert np.array_equal(ht.read(tmp_path / "out.tif"), regions.to_array())

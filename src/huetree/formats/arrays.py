@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from huetree.formats.geo.band_items import band_items
 from huetree.formats.geo.labelled import geo_fields, geo_of_labelled
 from huetree.formats.masks import both, has_data
 from huetree.formats.picture import Picture, Tags
@@ -66,7 +67,8 @@ def from_dataset(dataset: Any, max_pixels: int) -> Picture:
     place = {"gcps": points} if points else {"transform": dataset.transform}
     placed = points or dataset.crs or not dataset.transform.is_identity
     geo = geo_fields(crs=dataset.crs or crs, **place) if placed else ()
-    tags = Tags(geo=geo, no_data=dataset.nodata)
+    items = band_items(dataset.scales, dataset.offsets, dataset.units, dataset.descriptions)
+    tags = Tags(geo=geo, no_data=dataset.nodata, band_items=items)
     if [flag.name for flag in dataset.mask_flag_enums[0]] == ["per_dataset"]:
         mask = dataset.read_masks(1) > 0
     else:
@@ -153,6 +155,12 @@ def no_data_of(array: Any) -> float | None:
 
 
 def tags_of_labelled(array: Any, axis: int) -> Tags:
-    """The no-data value and the place of an xarray, by the conventions of rioxarray."""
+    """What an xarray says of its gaps, its place and its bands, as rioxarray puts it."""
     rows, columns = (name for place, name in enumerate(array.dims) if place != axis)
-    return Tags(geo=geo_of_labelled(array, rows, columns), no_data=no_data_of(array))
+    count = array.shape[axis] if array.ndim == 3 else 1
+    given = (array.attrs.get(name) for name in ("scale_factor", "add_offset", "units", "long_name"))
+    # A selection of bands keeps the list for them all.
+    lists = ([each] * count if np.ndim(each) == 0 else each for each in given)
+    items = band_items(*(each if len(each) == count else () for each in lists))
+    geo = geo_of_labelled(array, rows, columns)
+    return Tags(geo=geo, no_data=no_data_of(array), band_items=items)

@@ -19,6 +19,14 @@ def encode_tiff(picture: Picture) -> bytes:
     """A TIFF of the picture's own values, deflated unless they have a depth such as 12 bits."""
     in_color = picture.is_rgb or picture.channels == 3 + picture.has_alpha
     options: dict[str, Any] = {"photometric": "rgb" if in_color else "minisblack"}
+    is_for_imagej = picture.tags.spacing and not picture.tags.dpi
+    is_whole = picture.mask is None and picture.alpha_band is None
+    if is_for_imagej and is_whole and picture.channels > 1 and not in_color:
+        from huetree.formats.tiff.stacks import encode_stack
+        from huetree.formats.volumes.stack import Volume
+
+        # ImageJ takes such channels only as pages.
+        return encode_stack(Volume(picture, (1, *picture.pixels.shape[:2])))
     if picture.channels > 1:
         options["planarconfig"] = "contig"
         extras = range(3 if in_color else 1, picture.channels)

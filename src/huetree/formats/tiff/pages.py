@@ -1,10 +1,6 @@
 """Reading TIFF, in any depth and with any number of bands."""
 
-import logging
 import math
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import IO, Any
 
@@ -20,6 +16,7 @@ from huetree.formats.errors import ImageError
 from huetree.formats.masks import as_sample, has_data
 from huetree.formats.picture import GEO_TYPES, Picture, contiguous, upright
 from huetree.formats.tiff.fields import stack_of, tags_of
+from huetree.formats.tiff.segments import decode_strictly, unlogged
 
 JPEG_COMPRESSIONS = (tifffile.COMPRESSION.JPEG, tifffile.COMPRESSION.OJPEG)
 VOLUME = "a volume, which only `ht.segment` and `ht.cluster` take: save one slice of it"
@@ -90,6 +87,7 @@ class TiffDecoder(Decoder):
             raise ValueError("some strips or tiles are missing")
         if page.dtype is not None:
             page.nodata = as_sample(no_data, page.dtype) or 0
+        decode_strictly(page)
         planes = page.asarray(squeeze=False)[:, 0]
         return contiguous(planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, -1))
 
@@ -105,24 +103,10 @@ class TiffDecoder(Decoder):
         return None
 
 
-@contextmanager
-def unlogged() -> Iterator[None]:
-    """Hold back tifffile's remarks on this thread alone. What matters becomes an error here."""
-    mine, logger = threading.get_ident(), tifffile.logger()
-
-    def is_from_elsewhere(record: logging.LogRecord) -> bool:
-        return record.thread != mine
-
-    logger.addFilter(is_from_elsewhere)
-    try:
-        yield
-    finally:
-        logger.removeFilter(is_from_elsewhere)
-
-
 def _interpret(stored: Picture, page: tifffile.TiffPage) -> Picture:
     """Turn stored `(H, W, C)` samples into grey, RGB or plain bands."""
     pixels, tags, kind = stored.pixels, stored.tags, page.photometric
+    kind = PHOTOMETRIC.PALETTE if _has_late_table(page) else kind
     alpha = _alpha_of(page)
     top = _top_value(pixels.dtype, page.bitspersample)
     white = top if pixels.dtype.kind == "u" and top < np.iinfo(pixels.dtype).max else None
@@ -151,6 +135,15 @@ def _interpret(stored: Picture, page: tifffile.TiffPage) -> Picture:
     is_rgb = kind in (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR) and pixels.shape[2] >= 3
     pixels = pixels[..., 0] if pixels.shape[2] == 1 else pixels
     return Picture(pixels, tags, white, alpha is None, stored.mask, alpha, is_rgb)
+
+
+def _has_late_table(page: tifffile.TiffPage) -> bool:
+    """GDAL leaves a band marked as grey if it gets its colours after its values."""
+    is_grey = (page.photometric, page.samplesperpixel) == (PHOTOMETRIC.MINISBLACK, 1)
+    # ImageJ stores a display's lookup table there.
+    if not is_grey or page.colormap is None or page.is_imagej:
+        return False
+    return bool(page.colormap.shape == (3, 2**page.bitspersample))
 
 
 def _alpha_of(page: tifffile.TiffPage) -> int | None:

@@ -12,7 +12,8 @@ import tifffile
 from huetree.formats.arrays import LIKELY_BANDS
 from huetree.formats.errors import ImageError
 from huetree.formats.tiff.fields import options_for, tags_of
-from huetree.formats.tiff.pages import TiffDecoder, unlogged
+from huetree.formats.tiff.pages import TiffDecoder
+from huetree.formats.tiff.segments import decode_strictly, unlogged
 from huetree.formats.volumes.stack import Stack, Volume, check_voxels
 
 # tifffile's letters for axes, where our names are not the same in lower case.
@@ -32,9 +33,12 @@ def read_stack(file: IO[bytes], max_pixels: int, is_told: bool) -> Stack | None:
         if not pages or (pages == "C" and not series.is_truncated):
             return None
         names = [AXIS_NAMES.get(axis, axis.lower()) for axis in series.axes]
-        if series.kind == "shaped" and series.axes == "QYX" and series.shape[0] > LIKELY_BANDS:
-            names[0] = "z"
-        if "z" not in names and pages != "C" and not is_told:
+        if series.kind == "shaped" and series.axes == "QYX":  # A bare array was saved.
+            if series.shape[2] <= LIKELY_BANDS and series.shape[2] < min(series.shape[:2]):
+                names = ["y", "x", "c"]
+            elif series.shape[0] > LIKELY_BANDS:
+                names[0] = "z"
+        if "z" not in names and "c" not in names[-1:] and pages != "C" and not is_told:
             count = math.prod(series.shape) // series.keyframe.size
             raise ImageError(
                 f"has {count} pages: choose one from 0 to {count - 1} with `ht.load(file, page=N)`"
@@ -48,6 +52,8 @@ def read_stack(file: IO[bytes], max_pixels: int, is_told: bool) -> Stack | None:
         if steps and "Z" not in series.axes:  # Unnamed pages may be planes all the same.
             steps = (sizes["Z"], *steps[1:])
         tags = replace(tags, spacing=None, dpi=None if steps else tags.dpi)
+        for page in {page.keyframe for page in series.pages}:
+            decode_strictly(page)
         return Stack(series.asarray(), tuple(names), tags, steps, unit)
 
 
