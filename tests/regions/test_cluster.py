@@ -89,3 +89,8 @@ def test_too_many_colours_are_refused(monkeypatch):
 
 def test_lenna_beats_the_paper(data):
     assert ht.cluster(data / "photos" / "lenna.png").sigma(20) < 10.5
+
+
+def test_a_page_of_two_tones_is_clustered_exactly():
+    page = np.random.default_rng(0).random((200, 300)) < 0.1
+    assert np.array_equal(ht.cluster(page).cut(2).labels == 2, page)

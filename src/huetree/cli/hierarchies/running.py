@@ -63,7 +63,7 @@ def run(args: argparse.Namespace, build: Callable[..., Hierarchy]) -> int:
     if not args.quiet:
         summary = f"{regions.count:,} {_noun(hierarchy)}, sigma {regions.sigma:.4g}"
         if thresholds is not None and 0 < len(thresholds) <= MOST_THRESHOLDS_SHOWN:
-            summary += f", thresholds {' '.join(f'{value:g}' for value in thresholds)}"
+            summary += f", thresholds {' '.join(f'{value:.10g}' for value in thresholds)}"
         say(f"{item.name} -> {', '.join(targets.values())}: {summary}")
     record: dict[str, Any] = {"input": item.name, **targets}
     record |= {"count": regions.count, "sigma": regions.sigma}

@@ -9,7 +9,7 @@ from huetree.formats.arrays import ChannelAxis
 from huetree.formats.inputs import ImageSource
 from huetree.jobs.regions.inputs import load_bands
 from huetree.regions.band_weights import BandWeights
-from huetree.regions.clusters.clustering import cluster_colors, cluster_superpixels
+from huetree.regions.clusters.clustering import cluster_colors, cluster_superpixels, has_few_colors
 from huetree.regions.hierarchy import Hierarchy
 
 
@@ -34,7 +34,8 @@ def cluster(
 
     Args:
         superpixels: the number of regions to start from, or the nearest number that the image and
-            the mask allow. None starts from the distinct colours, with no regard for position.
+            the mask allow. None starts from the distinct colours, with no regard for position,
+            as an image of at most 32 colours always does.
         image, mask, space, channel_axis, alpha, spacing, band_weights, threads, progress: as in
             `segment`.
 
@@ -55,6 +56,6 @@ def cluster(
             spacing=spacing,
             band_weights=band_weights,
         )
-        if count is None:
+        if count is None or has_few_colors(bands):
             return cluster_colors(bands, threads)
         return cluster_superpixels(bands, count, threads)

@@ -22,6 +22,15 @@ from huetree.regions.refine.cycles import refine_labels
 # The search for the nearest cluster slows down steeply with the number of bands.
 # So the most points fall with it: for up to so many bands, so many.
 MAX_POINTS = {4: 1 << 24, 16: 1 << 18, math.inf: 1 << 16}
+# So few colours are classes or inks, which superpixels would mix. A sample of rows is tried first.
+FEW_COLORS, SAMPLE_STEP = 32, 16
+
+
+def has_few_colors(bands: Bands) -> bool:
+    return all(
+        len(find_colors(bands.values[::step], bands.mask[::step]).values) <= FEW_COLORS
+        for step in (SAMPLE_STEP, 1)
+    )
 
 
 def cluster_superpixels(bands: Bands, count: int, threads: int | None) -> Hierarchy:
