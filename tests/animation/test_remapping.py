@@ -90,6 +90,13 @@ def test_the_slides_of_a_slideshow_get_a_palette_each_and_their_pauses_no_table(
     assert np.array_equal(through_pillow(data), long)
 
 
+def test_a_dissolve_gets_more_than_one_palette():
+    one, other = (scene(160, 200) // np.uint8(dark) for dark in ((1, 4, 4), (4, 4, 1)))
+    shares = np.linspace(0, 1, 50)[:, None, None, None]
+    frames = np.rint(one * (1 - shares) + other * shares).astype(np.uint8)
+    assert len(ht.quantize_animation(frames, palettes="scenes").palettes) > 1
+
+
 def test_a_slow_fade_ends_on_its_flat_colour():
     shares = np.linspace(1, 0, 60)[:, None, None, None]
     frames = np.rint(shares * (scene(160, 200) // 2) + (1 - shares) * 235).astype(np.uint8)

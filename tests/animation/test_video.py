@@ -188,10 +188,45 @@ def test_a_video_that_turns_midway_keeps_its_proportions():
     assert [(frame.pixels[16, :, 0] > 100).sum() for frame in load(file.getvalue())] == [64, 16]
 
 
-def test_frames_without_delay_are_cut_by_the_time_that_browsers_give_them():
+def test_a_clip_that_was_trimmed_at_an_open_gop_is_whole():
+    wide = scene(64, 200)
+    pictures = [np.ascontiguousarray(wide[:, 2 * number :][:, :96]) for number in range(48)]
+    options = {"x264-params": "keyint=16:min-keyint=16:scenecut=0:b-adapt=0:open-gop=1"}
+    data, file = clip(pictures, "matroska", "libx264", options=options), io.BytesIO()
+    with av.open(io.BytesIO(data)) as source, av.open(file, "w", format="matroska") as output:
+        stream = output.add_stream_from_template(source.streams.video[0])
+        packets = [packet for packet in source.demux() if packet.size]
+        for packet in packets[[at for at, each in enumerate(packets) if each.is_keyframe][1] :]:
+            packet.stream = stream
+            output.mux(packet)
+    whole, trimmed = (np.array([f.pixels for f in load(each)]) for each in (data, file.getvalue()))
+    assert np.array_equal(trimmed, whole[16:])
+
+
+def test_a_part_of_a_clip_with_a_palette_has_its_colours():
+    file, table = io.BytesIO(), np.uint8([(255, grey, grey, grey) for grey in range(256)])
+    with av.open(file, "w", format="mov") as output:
+        stream = output.add_stream("rawvideo", 10, width=48, height=32, pix_fmt="pal8")
+        for number, pixels in enumerate(steps()):
+            frame = av.VideoFrame.from_ndarray((pixels[..., 0].copy(), table), "pal8")
+            frame.pts = number
+            output.mux(stream.encode(frame))
+    assert numbers(load(file.getvalue(), start=1)) == [10, 11]
+
+
+def test_only_the_frames_that_are_kept_count_towards_the_limit(monkeypatch):
+    monkeypatch.setattr(sys.modules[ht.load_frames.__module__], "MAX_FRAMES", 4)
+    data = clip(steps(), "avi")
+    assert numbers(load(data, start=0.8)) == [8, 9, 10, 11]
+    with pytest.raises(ht.ImageError, match="over the limit of 4 frames"):
+        len(load(data))
+
+
+@pytest.mark.parametrize("format", ["gif", "png", "webp"])
+def test_frames_without_delay_are_cut_by_the_time_that_browsers_give_them(format):
     first, *rest = map(Image.fromarray, steps(10))
     for delay in (0, 10):
-        data = saved(first, "gif", save_all=True, append_images=rest, duration=delay)
+        data = saved(first, format, save_all=True, append_images=rest, duration=delay)
         assert numbers(load(data, start=0.2, fps=5)) == [2, 4, 6, 8]
 
 

@@ -20,6 +20,9 @@ PROBES = 4096
 NOVELTY = 0.25
 # and this share changes by more than noise, so that little of the old frame could have stayed.
 TURNOVER, NOISE = 0.5, 6
+# In a dissolve, it starts where this share has colours that the scene's first frame had too little
+# of. Every pixel is repainted anyway while `TURNOVER` changes by more than these levels.
+DRIFT, CREEP = 0.45, 1
 # Each new frame of a scene carries its table. That pays if so many pixels change for each entry.
 PIXELS_PER_ENTRY = 40
 
@@ -93,13 +96,13 @@ class _Pass:
         )
         # All the colours, while there are no more than the limit.
         self.few_colors: NDArray[np.uint32] | None = np.empty(0, np.uint32)
-        # About how many pixels have changed by more than noise.
+        # About how many pixels have changed by more than `CREEP`.
         self.changed = 0.0
         # The rows that have changed at all, in whole frames.
         self.changed_frames = 0.0
         # The frames that differ from the one before.
         self.new_frames = 0
-        self._most = np.zeros(1 << 12)
+        self._first = self._most = np.zeros(1 << 12)
 
     def mosaics(self) -> Iterator[tuple[int, Mosaic]]:
         """Each scene's first frame and its sample, as soon as it is over."""
@@ -130,11 +133,14 @@ class _Pass:
         shares = np.bincount(cells, minlength=len(self._most)) / len(cells)
         is_cut = False
         if before is not None:
-            turnover = (
-                np.abs(probes - unpacked(before.ravel()[places].copy())).max(axis=1) > NOISE
-            ).mean()
-            self.changed += turnover * frame.size
-            novelty = np.maximum(shares - 2 * self._most, 0).sum()
-            is_cut = novelty > NOVELTY and turnover > TURNOVER
-        self._most = shares if is_cut else np.maximum(self._most, shares)
+            steps = np.abs(probes - unpacked(before.ravel()[places].copy())).max(axis=1)
+            turnover, creep = (steps > NOISE).mean(), (steps > CREEP).mean()
+            self.changed += creep * frame.size
+            if turnover > TURNOVER:
+                is_cut = np.maximum(shares - 2 * self._most, 0).sum() > NOVELTY
+            elif creep > TURNOVER:
+                is_cut = np.maximum(shares - 2 * self._first, 0).sum() > DRIFT
+        if is_cut or before is None:
+            self._first = self._most = shares
+        self._most = np.maximum(self._most, shares)
         return is_cut

@@ -25,6 +25,8 @@ class Decoder(ABC):
     animated: bool = False
     # Whether the frames of an animation come with their durations.
     is_timed: bool = True
+    # Whether it is what FFmpeg writes to a pipe, which no browser plays.
+    is_piped: bool = False
     # How many times an animation plays. 0 is for ever.
     plays: int = 0
     # Pixels that are decoded but fall outside the picture.

@@ -74,7 +74,7 @@ class IndexedFrames:
             if number == self.count and given > 1.01 * due:
                 warnings.warn(
                     f"browsers show no frame of this format for under {least * milliseconds} ms, "
-                    "so the animation is slower: PNG keeps the timing",
+                    "so the animation is slower: lower `fps`",
                     stacklevel=2,
                 )
             yield frame, ticks

@@ -18,6 +18,8 @@ from huetree.animation.spool import Spool
 from huetree.core.checks import check_integer, check_threads
 from huetree.core.file_bytes import Spooled, pieces_of
 from huetree.formats.decoder import DEFAULT_DURATION
+from huetree.formats.errors import ImageError
+from huetree.formats.indexed_frames import TOO_BRIEF
 from huetree.formats.inputs import ImageSource, is_file, is_pil, load, load_for_palette
 from huetree.formats.picture import Picture
 from huetree.formats.reading import (
@@ -38,8 +40,6 @@ from huetree.resizing.layout import SizeLike
 
 # Browsers slow a GIF of briefer frames, so a faster video loses some. In milliseconds.
 BRIEFEST_VIDEO_FRAME = 20.0
-# They show a frame of up to this for the default duration, which is what a user then cuts by.
-SLOWED_IN_GIF = 10.0
 
 
 def load_frames(
@@ -103,7 +103,8 @@ def frames_of_file(
                 reported.update(file.reported)
                 if not file.decoder.is_timed:
                     duration = edit.interval or duration
-                elif edit.retimes and duration <= (SLOWED_IN_GIF if file.format == "gif" else 0):
+                elif edit.retimes and duration <= TOO_BRIEF and not file.decoder.is_piped:
+                    # So long a browser shows it, which is what a user then cuts by.
                     duration = DEFAULT_DURATION
                 yield marked_private(picture, source), duration
 
@@ -123,7 +124,12 @@ def _of_video(
         ):
             shots = edit.retimed(every)
             shots = shots if edit.interval else no_briefer_than(BRIEFEST_VIDEO_FRAME, shots)
-            for picture, duration in edit.resized_by_decoder(shots):
+            for number, (picture, duration) in enumerate(edit.resized_by_decoder(shots)):
+                if number == MAX_FRAMES:
+                    raise ImageError(
+                        f"{clip.name}: over the limit of {MAX_FRAMES:,} frames: "
+                        "lower `fps` or `duration`"
+                    )
                 yield marked_private(picture, source), duration
 
     whole = clip.milliseconds(binary)

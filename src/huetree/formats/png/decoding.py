@@ -52,9 +52,8 @@ class PngDecoder(Decoder):
         return self._finish(_with_alpha(self._default_image()))
 
     def frames(self) -> Iterator[tuple[Picture, float]]:
-        # FFmpeg clears to stored zeros, which may be opaque. No browser plays what it pipes.
-        is_piped = self.chunks.get(b"acTL", b"").startswith(UNKNOWN_COUNT.to_bytes(4))
-        cleared = _with_alpha(zero_pixel(self.chunks)) if is_piped else 0
+        # FFmpeg clears to stored zeros, which may be opaque.
+        cleared = _with_alpha(zero_pixel(self.chunks)) if self.is_piped else 0
         for canvas, duration in composed(self._layers(), self.shape(0), cleared):
             yield self._finish(canvas.copy()), duration
 
@@ -69,6 +68,7 @@ class PngDecoder(Decoder):
     def _count_frames(self) -> bool:
         """Go by the frames that are there, up to the number announced. Return whether any are."""
         announced, self.plays = png.ANIMATION_CONTROL.unpack(self.chunks[b"acTL"])
+        self.is_piped = announced == UNKNOWN_COUNT
         stored, others, pending = 0, [], False
         for name, body in png.read_chunks(self.file, note=self.note):
             if name in (b"fcTL", b"fdAT", b"IDAT"):
@@ -79,7 +79,7 @@ class PngDecoder(Decoder):
             raise ValueError(f"the file ends before frame {stored - pending} of {announced}")
         # Without any frame browsers show nothing, so decoding is left to fail.
         stored = stored or announced
-        if announced not in (stored, UNKNOWN_COUNT):
+        if announced != stored and not self.is_piped:
             self.note(f"it announces {announced:,} frames and holds {stored:,}")
         self._read_rights(others)
         self.count = max(min(stored, announced), 1)

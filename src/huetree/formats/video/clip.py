@@ -14,7 +14,6 @@ from huetree.core.threads import available_cores
 from huetree.formats.errors import ImageError
 from huetree.formats.extras import import_extra
 from huetree.formats.picture import Picture, Tags, upright
-from huetree.formats.reading import MAX_FRAMES
 from huetree.formats.video.endings import is_cut_short
 
 # From the width and height at which a frame is shown to those that are wanted.
@@ -95,7 +94,8 @@ class Clip:
             from av.video.reformatter import VideoReformatter
 
             tick, origin = 1000 * float(stream.time_base), stream.start_time or 0
-            if start:
+            # A palette comes only with the first packet.
+            if start and stream.codec_context.pix_fmt != "pal8":
                 container.seek(origin + int(start / tick), stream=stream)
             aspect = float(stream.sample_aspect_ratio or 1)
             convert = partial(_picture, VideoReformatter(), aspect)
@@ -173,7 +173,8 @@ class Clip:
             from av import CodecContext
 
             decoder = CodecContext.create(ALPHA_DECODERS[decoder.name], "r")
-        decoder.options = {"err_detect": "explode"}
+        # H.264 marks its damaged frames. Strictly, it would refuse a clip trimmed at an open GOP.
+        decoder.options = {} if decoder.name == "h264" else {"err_detect": "explode"}
         decoder.thread_type = "AUTO"
         decoder.thread_count = min(self.threads or available_cores(), MOST_THREADS)
         return decoder
@@ -181,8 +182,6 @@ class Clip:
     def _check(self, frame: Any, number: int) -> None:
         if frame.is_corrupt:
             raise self._damaged(f"frame {number} has errors")
-        if number > MAX_FRAMES:
-            raise ImageError(f"{self.name}: over the limit of {MAX_FRAMES:,} frames")
         if frame.color_trc in HDR_CURVES:
             raise ImageError(
                 f"{self.name}: the video is HDR ({HDR_CURVES[frame.color_trc]}), which a "
