@@ -97,6 +97,12 @@ def test_a_dissolve_gets_more_than_one_palette():
     assert len(ht.quantize_animation(frames, palettes="scenes").palettes) > 1
 
 
+def test_wavering_exposure_on_a_plain_wall_is_one_scene():
+    frames = np.array([noise(160, 200, 3, seed=n) // 64 + 203 + 5 * (n % 2) for n in range(12)])
+    frames[:, :20] = scene(20, 200)
+    assert len(ht.quantize_animation(frames, palettes="scenes").palettes) == 1
+
+
 def test_a_slow_fade_ends_on_its_flat_colour():
     shares = np.linspace(1, 0, 60)[:, None, None, None]
     frames = np.rint(shares * (scene(160, 200) // 2) + (1 - shares) * 235).astype(np.uint8)

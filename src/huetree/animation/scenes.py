@@ -23,6 +23,8 @@ TURNOVER, NOISE = 0.5, 6
 # In a dissolve, it starts where this share has colours that the scene's first frame had too little
 # of. Every pixel is repainted anyway while `TURNOVER` changes by more than these levels.
 DRIFT, CREEP = 0.45, 1
+# Most pixels must also be so many levels from that frame, which wavering exposure never makes them.
+FAR = 24
 # Each new frame of a scene carries its table. That pays if so many pixels change for each entry.
 PIXELS_PER_ENTRY = 40
 
@@ -102,7 +104,9 @@ class _Pass:
         self.changed_frames = 0.0
         # The frames that differ from the one before.
         self.new_frames = 0
+        # The shares of colours in the scene's first frame and at most, and that frame's probes.
         self._first = self._most = np.zeros(1 << 12)
+        self._opening = np.empty(0, np.int16)
 
     def mosaics(self) -> Iterator[tuple[int, Mosaic]]:
         """Each scene's first frame and its sample, as soon as it is over."""
@@ -138,9 +142,9 @@ class _Pass:
             self.changed += creep * frame.size
             if turnover > TURNOVER:
                 is_cut = np.maximum(shares - 2 * self._most, 0).sum() > NOVELTY
-            elif creep > TURNOVER:
+            elif creep > TURNOVER and np.median(np.abs(probes - self._opening).max(axis=1)) > FAR:
                 is_cut = np.maximum(shares - 2 * self._first, 0).sum() > DRIFT
         if is_cut or before is None:
-            self._first = self._most = shares
+            self._first, self._most, self._opening = shares, shares, probes
         self._most = np.maximum(self._most, shares)
         return is_cut
