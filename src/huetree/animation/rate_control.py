@@ -7,7 +7,7 @@ from typing import NamedTuple
 # About what a step up in level takes from the logarithm of a score's distance to the best,
 GAIN_PER_STEP = 0.24
 # and by how many steps a frame loses where its price doubles. It is 0.75 to 1.2.
-STEPS_PER_DOUBLING = 1.1
+LOSS_PER_DOUBLING = 1.1
 # Frames are aimed so many steps above the bound, since their scores are only foreseen.
 CUSHION = 0.12
 # Past this, a frame loses much for few bytes, and fades leave ghosts.
@@ -33,7 +33,7 @@ class Slack(NamedTuple):
         return cls(
             {
                 number: steps_above(quality, score)
-                + STEPS_PER_DOUBLING * math.log2(markups.get(number, 1))
+                + LOSS_PER_DOUBLING * math.log2(markups.get(number, 1))
                 - level
                 for number, score in scores.items()
             }
@@ -44,6 +44,6 @@ class Slack(NamedTuple):
         found = {}
         for number, own in self.steps.items():
             least = min(self.steps.get(number + ahead, own) for ahead in range(LOOKAHEAD + 1))
-            doublings = max(least + level - CUSHION, 0) / STEPS_PER_DOUBLING
+            doublings = max(least + level - CUSHION, 0) / LOSS_PER_DOUBLING
             found[number] = min(2**doublings, MOST_MARKUP)
         return found

@@ -129,7 +129,7 @@ def axis_of_bands(shape: tuple[int, ...], names: list[str], given: ChannelAxis) 
     is_volume = not DEPTH_NAMES.isdisjoint(names)
     if len(named) == 1 or (len(others) == 1 and not is_volume):
         return (named or others)[0]
-    is_last = shape[2] <= SURELY_BANDS or (shape[2] <= LIKELY_BANDS and shape[2] < min(shape[:2]))
+    is_last = shape[2] <= SURELY_BANDS or has_short_last_axis(shape)
     if given == "auto" and (is_volume or not is_last):
         raise ValueError(
             f"an array of shape {shape} does not say which axis holds its bands: give "
@@ -137,6 +137,11 @@ def axis_of_bands(shape: tuple[int, ...], names: list[str], given: ChannelAxis) 
             "`channel_axis=None` for a volume"
         )
     return 2
+
+
+def has_short_last_axis(shape: tuple[int, ...]) -> bool:
+    """Whether the last of three axes is likely to hold bands."""
+    return shape[2] <= LIKELY_BANDS and shape[2] < min(shape[:2])
 
 
 def _check_size(shape: tuple[int, ...], max_pixels: int) -> None:

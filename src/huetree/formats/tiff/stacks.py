@@ -9,7 +9,7 @@ from typing import IO, Any
 import numpy as np
 import tifffile
 
-from huetree.formats.arrays import LIKELY_BANDS
+from huetree.formats.arrays import LIKELY_BANDS, has_short_last_axis
 from huetree.formats.errors import ImageError
 from huetree.formats.tiff.fields import options_for, tags_of
 from huetree.formats.tiff.pages import TiffDecoder
@@ -34,7 +34,7 @@ def read_stack(file: IO[bytes], max_pixels: int, is_told: bool) -> Stack | None:
             return None
         names = [AXIS_NAMES.get(axis, axis.lower()) for axis in series.axes]
         if series.kind == "shaped" and series.axes == "QYX":  # A bare array was saved.
-            if series.shape[2] <= LIKELY_BANDS and series.shape[2] < min(series.shape[:2]):
+            if has_short_last_axis(series.shape):
                 names = ["y", "x", "c"]
             elif series.shape[0] > LIKELY_BANDS:
                 names[0] = "z"

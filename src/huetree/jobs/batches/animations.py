@@ -27,8 +27,8 @@ ONE_PALETTE = ("colors", "locked", "palette", "transparent_first")
 
 
 def edit_of(options: dict[str, Any], max_pixels: int = MAX_PIXELS) -> Edit:
-    fps, resize, background, start, duration = map(options.get, EDITS)
-    return Edit.of(fps, start, duration, Framing.of(resize, background, max_pixels))
+    framing = Framing.of(options.get("resize"), options.get("background"), max_pixels)
+    return Edit.of(options.get("fps"), options.get("start"), options.get("duration"), framing)
 
 
 def check_motion(motion: dict[str, Any], others: dict[str, Any], is_settled: bool) -> None:

@@ -9,7 +9,7 @@ from huetree.formats.arrays import ChannelAxis
 from huetree.formats.inputs import ImageSource
 from huetree.jobs.regions.inputs import load_bands
 from huetree.regions.band_weights import BandWeights
-from huetree.regions.clusters.clustering import cluster_colors, cluster_superpixels, has_few_colors
+from huetree.regions.clusters.clustering import cluster_bands
 from huetree.regions.hierarchy import Hierarchy
 
 
@@ -56,6 +56,4 @@ def cluster(
             spacing=spacing,
             band_weights=band_weights,
         )
-        if count is None or has_few_colors(bands):
-            return cluster_colors(bands, threads)
-        return cluster_superpixels(bands, count, threads)
+        return cluster_bands(bands, count, threads)

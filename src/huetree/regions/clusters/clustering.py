@@ -12,7 +12,7 @@ from huetree.core.progress import stage
 from huetree.core.trees import Tree
 from huetree.core.ward_linkage import link, link_colors
 from huetree.regions.bands import Bands
-from huetree.regions.clusters.distinct_values import find_colors
+from huetree.regions.clusters.distinct_values import Colors, find_colors
 from huetree.regions.features import Features
 from huetree.regions.hierarchy import Hierarchy
 from huetree.regions.merging.building import build_grid_tree
@@ -26,14 +26,19 @@ MAX_POINTS = {4: 1 << 24, 16: 1 << 18, math.inf: 1 << 16}
 FEW_COLORS, SAMPLE_STEP = 32, 16
 
 
-def has_few_colors(bands: Bands) -> bool:
-    return all(
-        len(find_colors(bands.values[::step], bands.mask[::step]).values) <= FEW_COLORS
-        for step in (SAMPLE_STEP, 1)
-    )
+def cluster_bands(bands: Bands, superpixels: int | None, threads: int | None) -> Hierarchy:
+    """Link so many superpixels, or the distinct colours if that is None or they are few."""
+    if superpixels is None:
+        return _cluster_colors(bands, find_colors(bands.values, bands.mask), threads)
+    for step in (SAMPLE_STEP, 1):
+        colors = find_colors(bands.values[::step], bands.mask[::step])
+        if len(colors.values) > FEW_COLORS:
+            del colors  # It holds a number for each pixel.
+            return _cluster_superpixels(bands, superpixels, threads)
+    return _cluster_colors(bands, colors, threads)
 
 
-def cluster_superpixels(bands: Bands, count: int, threads: int | None) -> Hierarchy:
+def _cluster_superpixels(bands: Bands, count: int, threads: int | None) -> Hierarchy:
     """Link `count` refined regions, or as near to that as the mask and uniform areas allow."""
     features, dimensions = Features.of(bands), bands.mask.ndim
     grid = Grid(dimensions, 2 * dimensions, bands.spacing)
@@ -48,9 +53,7 @@ def cluster_superpixels(bands: Bands, count: int, threads: int | None) -> Hierar
     return Hierarchy(_over_pixels(tree, labels), bands, None, 0.0, error, threads)
 
 
-def cluster_colors(bands: Bands, threads: int | None) -> Hierarchy:
-    """Link the distinct colours."""
-    colors = find_colors(bands.values, bands.mask)
+def _cluster_colors(bands: Bands, colors: Colors, threads: int | None) -> Hierarchy:
     _check_points(bands, len(colors.values))
     origin = Features.of(bands).origin
     tree = link_colors(colors.values, colors.weights, bands.light_bands, threads, origin)
